@@ -1,0 +1,31 @@
+package agent
+
+import (
+	"errors"
+	"time"
+)
+
+// FaultKind says why a turn could not run.
+type FaultKind string
+
+// The kinds of fault.
+const (
+	Transient   FaultKind = "transient"   // a rate limit, an outage, or a backend that died and restarts on the next Open
+	UsageLimit  FaultKind = "usage-limit" // ResetsAt says until when, if known
+	LoggedOut   FaultKind = "logged-out"
+	ContextFull FaultKind = "context-full"
+	Integration FaultKind = "integration" // a required MCP server is not available
+	Rejected    FaultKind = "rejected"    // asking again will not help, as for an unknown model
+)
+
+// Fault is a turn that could not run. It is never a judgement of the work.
+type Fault struct {
+	Kind     FaultKind
+	Message  string
+	ResetsAt time.Time
+}
+
+func (f *Fault) Error() string { return f.Message }
+
+// ErrNoHandoff is a prewalk whose planner, though nudged, never made a to-do list and an edit.
+var ErrNoHandoff = errors.New("the planner ended its turns without a to-do list and a first edit")

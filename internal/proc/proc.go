@@ -1,0 +1,126 @@
+// Package proc is the only caller of os/exec. Its children die with belay.
+package proc
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// pipeGrace bounds the wait for a descendant that holds a pipe open.
+const pipeGrace = 500 * time.Millisecond
+
+// Cmd describes a child process.
+type Cmd struct {
+	Args           []string
+	Dir            string
+	Env            []string // nil inherits belay's environment
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// ExitError reports a child that ran and failed.
+type ExitError struct {
+	Program string
+	Code    int // -1 after a signal
+	Stderr  string
+}
+
+func (e *ExitError) Error() string {
+	return strings.TrimSuffix(fmt.Sprintf("%s exited with %d: %s", e.Program, e.Code, e.Stderr), ": ")
+}
+
+// ExitCode gives the code of a child that ran and failed.
+func ExitCode(err error) (int, bool) {
+	if e, ok := errors.AsType[*ExitError](err); ok {
+		return e.Code, true
+	}
+	return 0, false
+}
+
+// LookPath finds a program on PATH.
+func LookPath(name string) (string, error) { return exec.LookPath(name) }
+
+// Process is a started child, in a process group of its own.
+type Process struct {
+	cmd    *exec.Cmd
+	ctx    context.Context
+	stderr bytes.Buffer
+}
+
+// Start starts c. Ending ctx kills its whole process group.
+func Start(ctx context.Context, c Cmd) (*Process, error) {
+	p := &Process{ctx: ctx, cmd: exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)}
+	p.cmd.Dir, p.cmd.Env = c.Dir, c.Env
+	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = c.Stdin, c.Stdout, c.Stderr
+	if c.Stderr == nil {
+		p.cmd.Stderr = &p.stderr
+	}
+	p.cmd.SysProcAttr = tethered()
+	p.cmd.Cancel = func() error { return killGroup(p.cmd.Process) }
+	p.cmd.WaitDelay = pipeGrace
+	return p, p.cmd.Start()
+}
+
+// Wait waits for the child, and then kills whatever it left in its group.
+func (p *Process) Wait() error {
+	err := p.cmd.Wait()
+	_ = killGroup(p.cmd.Process) // the group is usually empty already
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
+		return nil
+	}
+	if p.ctx.Err() != nil {
+		return context.Cause(p.ctx)
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return &ExitError{filepath.Base(p.cmd.Path), exit.ExitCode(), strings.TrimSpace(p.stderr.String())}
+	}
+	return err
+}
+
+// Run starts c and waits for it.
+func Run(ctx context.Context, c Cmd) error {
+	p, err := Start(ctx, c)
+	if err != nil {
+		return err
+	}
+	return p.Wait()
+}
+
+// Output runs c and returns what it printed, even if it failed.
+func Output(ctx context.Context, c Cmd) ([]byte, error) {
+	var out bytes.Buffer
+	c.Stdout = &out
+	err := Run(ctx, c)
+	return out.Bytes(), err
+}
+
+// Interactive runs c on belay's own terminal, as an editor needs.
+func Interactive(ctx context.Context, c Cmd) error {
+	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, c.Env, c.Stdin, c.Stdout, c.Stderr
+	return cmd.Run()
+}
+
+// Detach starts c so that it outlives belay. Its streams must be files or nil.
+// The channel is closed if the child ends while belay still runs.
+func Detach(c Cmd) (<-chan struct{}, error) {
+	cmd := exec.CommandContext(context.Background(), c.Args[0], c.Args[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.Dir, c.Env, c.Stdout, c.Stderr
+	cmd.SysProcAttr = detached()
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	ended := make(chan struct{})
+	go func() {
+		_ = cmd.Wait() // the child reports through its own streams
+		close(ended)
+	}()
+	return ended, nil
+}
