@@ -1,38 +1,46 @@
 // Package plan reads, checks and imports plans, and decides what a step's scope allows.
 package plan
 
+import "slices"
+
+// The limits of a plan.
+const (
+	MaxSteps = 1000
+	MaxBytes = 4 << 20
+)
+
 // Plan is a goal and a graph of steps. Its JSON form is stored in journals
 // and bound by approval.
 type Plan struct {
-	Goal   string   `json:"goal"`
-	Checks []Check  `json:"checks,omitempty"` // run on the final tree
-	Done   []string `json:"done,omitempty"`
-	Steps  []Step   `json:"steps"`
+	Goal   string   `json:"goal" yaml:"goal"`
+	Checks []Check  `json:"checks,omitempty" yaml:"checks,omitempty"` // run on the final tree
+	Done   []string `json:"done,omitempty" yaml:"done,omitempty"`
+	Steps  []Step   `json:"steps" yaml:"steps"`
 }
 
 // Step is one gated change.
 type Step struct {
-	ID           string     `json:"id"`
-	Goal         string     `json:"goal"`
-	Scope        []string   `json:"scope"`
-	Forbid       []string   `json:"forbid,omitempty"`
-	Checks       []Check    `json:"checks"`
-	Done         []string   `json:"done,omitempty"`
-	Needs        []string   `json:"needs,omitempty"`
-	Tests        TestPolicy `json:"tests,omitempty"`
-	Prove        bool       `json:"prove,omitempty"`
-	Network      bool       `json:"network,omitempty"`
-	Human        bool       `json:"human,omitempty"`
-	Integrations []string   `json:"integrations,omitempty"`
-	Model        string     `json:"model,omitempty"`
-	Effort       string     `json:"effort,omitempty"`
-	Prewalk      bool       `json:"prewalk,omitempty"`
+	ID           string     `json:"id" yaml:"id"`
+	Goal         string     `json:"goal" yaml:"goal"`
+	Scope        []string   `json:"scope" yaml:"scope"`
+	Forbid       []string   `json:"forbid,omitempty" yaml:"forbid,omitempty"`
+	Checks       []Check    `json:"checks" yaml:"checks"`
+	Done         []string   `json:"done,omitempty" yaml:"done,omitempty"`
+	Needs        []string   `json:"needs,omitempty" yaml:"needs,omitempty"`
+	Tests        TestPolicy `json:"tests,omitempty" yaml:"tests,omitempty"`
+	Prove        bool       `json:"prove,omitempty" yaml:"prove,omitempty"`
+	Network      bool       `json:"network,omitempty" yaml:"network,omitempty"`
+	Human        bool       `json:"human,omitempty" yaml:"human,omitempty"`
+	Integrations []string   `json:"integrations,omitempty" yaml:"integrations,omitempty"`
+	Model        string     `json:"model,omitempty" yaml:"model,omitempty"`
+	Effort       string     `json:"effort,omitempty" yaml:"effort,omitempty"`
+	Prewalk      bool       `json:"prewalk,omitempty" yaml:"prewalk,omitempty"`
 }
 
 // Check is a shell command that must pass.
 type Check struct {
-	Run     string `json:"run"`
-	Timeout int    `json:"timeout,omitempty"` // seconds; 0 is the default
+	Run     string `json:"run" yaml:"run"`
+	Timeout int    `json:"timeout,omitempty" yaml:"timeout,omitempty"` // seconds; 0 is the default
 }
 
 // TestPolicy says what a step may do to test files. Empty means TestsAllow.
@@ -45,3 +53,57 @@ const (
 	TestsAddOnly TestPolicy = "add-only"
 	TestsNever   TestPolicy = "never"
 )
+
+// Step finds a step by its id.
+func (p Plan) Step(id string) (Step, bool) {
+	if i := slices.IndexFunc(p.Steps, func(s Step) bool { return s.ID == id }); i >= 0 {
+		return p.Steps[i], true
+	}
+	return Step{}, false
+}
+
+// IDs lists the steps as they were written.
+func (p Plan) IDs() []string {
+	ids := make([]string, len(p.Steps))
+	for i, s := range p.Steps {
+		ids[i] = s.ID
+	}
+	return ids
+}
+
+// AllChecks gives each distinct command once: the steps' and then the plan's.
+func (p Plan) AllChecks() []Check {
+	var all []Check
+	for _, s := range p.Steps {
+		all = append(all, s.Checks...)
+	}
+	return distinctChecks(append(all, p.Checks...))
+}
+
+// distinctChecks keeps the first of each command, with the longest timeout given for it.
+func distinctChecks(checks []Check) []Check {
+	var out []Check
+	at := map[string]int{}
+	for _, c := range checks {
+		if i, seen := at[c.Run]; seen {
+			out[i].Timeout = max(out[i].Timeout, c.Timeout)
+			continue
+		}
+		at[c.Run] = len(out)
+		out = append(out, c)
+	}
+	return out
+}
+
+// distinct keeps the first of each item, and drops empty ones.
+func distinct(items []string) []string {
+	var out []string
+	seen := map[string]bool{"": true}
+	for _, item := range items {
+		if !seen[item] {
+			seen[item] = true
+			out = append(out, item)
+		}
+	}
+	return out
+}

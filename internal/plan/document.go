@@ -1,0 +1,165 @@
+package plan
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"belay/internal/text"
+)
+
+const (
+	maxDepth = 32
+	// maxExpanded bounds a document with its aliases written out: a byte for each node and each byte of text.
+	maxExpanded = 2 * MaxBytes
+)
+
+// document parses YAML or JSON into one kind of tree. It gives nil after reporting a fault.
+func (r *reader) document(data []byte) *yaml.Node {
+	if len(data) > MaxBytes {
+		r.add(0, "the plan is larger than 4 MiB; split it into several plans")
+		return nil
+	}
+	data, err := text.Decode(data)
+	if err != nil {
+		r.add(0, "the plan is not text: %v", err)
+		return nil
+	}
+	var root *yaml.Node
+	if json.Valid(data) { // the YAML parser refuses some JSON, such as escaped surrogate pairs
+		tree := jsonTree{decoder: json.NewDecoder(bytes.NewReader(data)), data: data, line: 1}
+		tree.decoder.UseNumber()
+		root = tree.value()
+	} else if root = r.yamlTree(data); root == nil {
+		return nil
+	}
+	if budget := maxExpanded; !r.bounded(root, 0, &budget) {
+		return nil
+	}
+	return root
+}
+
+func (r *reader) yamlTree(data []byte) *yaml.Node {
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var doc yaml.Node
+		err := decoder.Decode(&doc)
+		switch {
+		case errors.Is(err, io.EOF):
+			if root == nil {
+				r.add(0, "the plan is empty; it needs a goal and steps")
+			} else if bytes.ContainsRune(data, '!') {
+				r.refuseTags(root, sourceLines(data))
+			}
+			return root
+		case err != nil:
+			r.syntaxError(err)
+			return nil
+		case isNull(doc.Content[0]):
+		case root != nil:
+			r.add(doc.Line, "a second document starts here; a file holds one plan")
+			return nil
+		default:
+			root = doc.Content[0]
+		}
+	}
+}
+
+func (r *reader) syntaxError(err error) {
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	var line int
+	if _, err := fmt.Sscanf(message, "line %d:", &line); err == nil {
+		_, message, _ = strings.Cut(message, ": ")
+	}
+	hint := ""
+	switch {
+	case strings.Contains(message, "alphabetic or numeric"), strings.Contains(message, "unknown anchor"):
+		hint = `; put a value that starts with * or & in quotes, as in "*.go"`
+	case strings.Contains(message, "mapping values are not allowed"):
+		hint = `; put text that holds ": " in quotes, and check the indentation`
+	case strings.Contains(message, "cannot start any token"):
+		hint = "; indent with spaces, and put a value that starts with a symbol in quotes"
+	}
+	r.add(line, "not valid YAML or JSON: %s%s", text.Clip(message, 200), hint)
+}
+
+func sourceLines(data []byte) [][]rune {
+	var lines [][]rune
+	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))) {
+		lines = append(lines, []rune(line))
+	}
+	return lines
+}
+
+// refuseTags catches `! grep TODO`, from which YAML would silently drop the ! and so invert the check.
+func (r *reader) refuseTags(n *yaml.Node, source [][]rune) {
+	if n.Kind == yaml.ScalarNode && n.Line >= 1 && n.Line <= len(source) {
+		if line := source[n.Line-1]; n.Column >= 1 && n.Column <= len(line) && line[n.Column-1] == '!' {
+			r.add(n.Line, "YAML drops a ! at the start of a value; put the whole value in quotes")
+		}
+	}
+	for _, child := range n.Content {
+		r.refuseTags(child, source)
+	}
+}
+
+// bounded replaces aliases by what they name, and reports whether the result is of a sane size.
+func (r *reader) bounded(n *yaml.Node, depth int, budget *int) bool {
+	if *budget -= 1 + len(n.Value); *budget < 0 {
+		r.add(n.Line, "the plan's aliases expand to more than 8 MiB")
+		return false
+	}
+	if depth > maxDepth {
+		r.add(n.Line, "the plan is nested more than %d levels deep", maxDepth)
+		return false
+	}
+	for i, child := range n.Content {
+		if child.Kind == yaml.AliasNode {
+			n.Content[i] = child.Alias
+		}
+		if !r.bounded(n.Content[i], depth+1, budget) {
+			return false
+		}
+	}
+	return true
+}
+
+// jsonTree reads JSON that is known to be valid, keeping each value's line.
+type jsonTree struct {
+	decoder      *json.Decoder
+	data         []byte
+	offset, line int
+}
+
+func (t *jsonTree) value() *yaml.Node {
+	token, _ := t.decoder.Token() // the text is valid
+	end := int(t.decoder.InputOffset())
+	t.offset, t.line = end, t.line+bytes.Count(t.data[t.offset:end], []byte("\n"))
+	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Line: t.line}
+	switch token := token.(type) {
+	case json.Delim:
+		n.Kind, n.Tag = yaml.SequenceNode, ""
+		if token == '{' {
+			n.Kind = yaml.MappingNode
+		}
+		for t.decoder.More() {
+			n.Content = append(n.Content, t.value())
+		}
+		_, _ = t.decoder.Token() // the closing bracket
+	case string:
+		n.Value = token
+	case json.Number:
+		n.Value = token.String()
+	case bool:
+		n.Value = strconv.FormatBool(token)
+	default:
+		n.Tag = "!!null"
+	}
+	return n
+}

@@ -1,0 +1,96 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"belay/internal/pattern"
+	"belay/internal/problem"
+	"belay/internal/text"
+)
+
+// Scope decides which of a step's changes may land.
+type Scope struct {
+	step      Step
+	scripts   []string // in lower case
+	protected []string // in lower case
+}
+
+// NewScope prepares the rules of a normalized step. Scripts that its own
+// checks or planChecks run directly steer the work, as protected paths do.
+func NewScope(step Step, planChecks []Check, protected []string) Scope {
+	s := Scope{step: step, scripts: scripts(slices.Concat(step.Checks, planChecks))}
+	for _, p := range protected {
+		s.protected = append(s.protected, strings.ToLower(p))
+	}
+	return s
+}
+
+// Refuses says why a change to a path may not land, or "" if it may.
+// existed is whether the path was there before the step.
+func (s Scope) Refuses(path string, existed bool) string {
+	switch {
+	case pattern.InGit(path), !slices.ContainsFunc(s.step.Scope, func(p string) bool { return pattern.Allows(p, path) }):
+		return "outside the scope"
+	case Match(s.step.Forbid, path):
+		return "forbidden"
+	case s.Steers(path) && !named(s.step.Scope, path):
+		return "steers the work, so must be named literally"
+	case s.step.Tests == TestsNever && IsTest(path):
+		return "tests may not change"
+	case s.step.Tests == TestsAddOnly && existed && IsTest(path):
+		return "existing tests are frozen"
+	}
+	return ""
+}
+
+// Steers reports whether a path is in scope only when named literally. Letter
+// case does not count, because it does not on many file systems.
+func (s Scope) Steers(path string) bool {
+	lower := strings.ToLower(path)
+	return steersByName(lower) || Match(s.protected, lower) ||
+		slices.ContainsFunc(s.scripts, func(script string) bool { return isScript(script, lower) })
+}
+
+func named(patterns []string, path string) bool {
+	return slices.ContainsFunc(patterns, func(p string) bool { return pattern.Names(p, path) })
+}
+
+// Match reports whether any of the files, directories and globs covers the
+// path. It reads them widely, as suits a restriction: *.sql matches at any depth.
+func Match(patterns []string, path string) bool {
+	return slices.ContainsFunc(patterns, func(p string) bool { return pattern.Restricts(p, path) })
+}
+
+// Overlap reports whether two steps might change the same file. When in doubt, they might.
+func Overlap(a, b Step) bool {
+	return slices.ContainsFunc(a.Scope, func(x string) bool {
+		return slices.ContainsFunc(b.Scope, func(y string) bool { return pattern.Overlap(x, y) })
+	})
+}
+
+func insideAny(inner string, outers []string) bool {
+	return slices.ContainsFunc(outers, func(outer string) bool { return pattern.Inside(inner, outer) })
+}
+
+// Within checks that a workflow's step can change nothing that the approved scope could not.
+func Within(approved []string, step Step, checks []Check, protected []string) error {
+	v := validator{faults: &faults{}, id: step.ID}
+	approved, own := v.patterns("scope", approved), v.patterns("scope", step.Scope)
+	if err := v.err(); err != nil {
+		return err
+	}
+	rules := NewScope(step, checks, protected)
+	for _, p := range own {
+		switch {
+		case slices.Contains(approved, p):
+		case !insideAny(p, approved):
+			return problem.New(problem.Usage, "%s is not inside the approved scope (%s); widen it with --scope",
+				quote(text.Line(p)), text.List(approved, 8))
+		case rules.Steers(p) || rules.Steers(pattern.Unescape(p)):
+			return problem.New(problem.Usage, "%s steers the work, so the approved scope must name it literally; add it with --scope",
+				quote(text.Line(p)))
+		}
+	}
+	return nil
+}
