@@ -1,0 +1,70 @@
+package sandbox
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"belay/internal/redact"
+)
+
+// Environment is the value of Codex's shell_environment_policy. A thread also
+// needs allow_login_shell = false, since a login shell may replace PATH.
+type Environment struct {
+	Inherit               string            `json:"inherit"`
+	IgnoreDefaultExcludes bool              `json:"ignore_default_excludes"`
+	Exclude               []string          `json:"exclude"`
+	IncludeOnly           []string          `json:"include_only"`
+	Set                   map[string]string `json:"set"`
+}
+
+// Environment says how a command's environment differs from belay's own.
+func (p Policy) Environment() Environment {
+	e := Environment{Inherit: "all", IgnoreDefaultExcludes: true, Exclude: []string{}, IncludeOnly: []string{}, Set: p.caches()}
+	keys := codexKeys()
+	for _, pair := range os.Environ() {
+		name, value, _ := strings.Cut(pair, "=")
+		switch {
+		case p.passes(name):
+			delete(e.Set, name)
+		case redact.Credential(name, value), slices.Contains(keys, name), strings.HasPrefix(name, "GIT_"), name == "VIRTUAL_ENV":
+			e.Exclude = append(e.Exclude, name)
+		}
+	}
+	if p.Temp != "" {
+		e.Set["TMPDIR"], e.Set["TMP"], e.Set["TEMP"] = p.Temp, p.Temp, p.Temp
+	}
+	venv := filepath.Join(p.Dir, ".venv")
+	if _, err := os.Stat(filepath.Join(venv, "pyvenv.cfg")); err == nil {
+		e.Set["VIRTUAL_ENV"] = venv
+		e.Set["PATH"] = filepath.Join(venv, "bin") + string(os.PathListSeparator) + os.Getenv("PATH")
+	}
+	for _, pair := range p.Env {
+		name, value, _ := strings.Cut(pair, "=")
+		e.Set[name] = value
+	}
+	return e
+}
+
+// Environ is the whole environment of a command that belay starts itself.
+func (p Policy) Environ() []string {
+	e := p.Environment()
+	environ := slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		_, replaced := e.Set[name]
+		return replaced || slices.Contains(e.Exclude, name)
+	})
+	for _, name := range slices.Sorted(maps.Keys(e.Set)) {
+		environ = append(environ, name+"="+e.Set[name])
+	}
+	return environ
+}
+
+func (p Policy) passes(name string) bool {
+	return slices.ContainsFunc(p.PassEnv, func(pattern string) bool {
+		ok, _ := filepath.Match(pattern, name)
+		return ok
+	})
+}
