@@ -1,0 +1,149 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"belay/internal/problem"
+)
+
+// Value is a setting in force.
+type Value struct {
+	Key    string `json:"key"`
+	Value  string `json:"value"`  // in TOML, except that text has no quotes; "" if it is not set
+	Source string `json:"source"` // "default", a file or a variable; several for layers that add up
+}
+
+// layers are settings as they build up, with where each came from.
+type layers struct {
+	Settings
+	sources map[string]string
+}
+
+// Load merges the defaults, the user's file, the repository's and the
+// environment. repoRoot is "" outside a repository.
+func Load(repoRoot string) (Settings, error) {
+	l, err := load(repoRoot)
+	if err != nil {
+		return Settings{}, err
+	}
+	return l.Settings, nil
+}
+
+// List gives every setting in force, and its source.
+func List(repoRoot string) ([]Value, error) {
+	l, err := load(repoRoot)
+	if err != nil {
+		return nil, err
+	}
+	var values []Value
+	for _, k := range l.keys() {
+		values = append(values, Value{k.name, k.shown(), cmp.Or(l.sources[k.name], "default")})
+	}
+	return values, nil
+}
+
+// Get is List for one setting.
+func Get(repoRoot, name string) (Value, error) {
+	l, err := load(repoRoot)
+	if err != nil {
+		return Value{}, err
+	}
+	k, err := l.key(fullName(name))
+	if err != nil {
+		return Value{}, problem.New(problem.Usage, "%w", err)
+	}
+	return Value{k.name, k.shown(), cmp.Or(l.sources[k.name], "default")}, nil
+}
+
+func load(repoRoot string) (*layers, error) {
+	user, err := UserFile()
+	if err != nil {
+		return nil, err
+	}
+	files := []string{user}
+	if repoRoot != "" {
+		files = append(files, RepoFile(repoRoot))
+	}
+	l := &layers{Settings: defaults(), sources: map[string]string{}}
+	for _, file := range files {
+		if err := l.file(file); err != nil {
+			return nil, err
+		}
+	}
+	return l, l.environment()
+}
+
+func (l *layers) file(file string) error {
+	d, err := open(file)
+	if err != nil {
+		return err
+	}
+	for _, s := range d.statements {
+		for _, e := range s.entries {
+			k, err := l.assign(file, e.name, e.values)
+			if err != nil {
+				return d.fault(e.offset, err)
+			}
+			if earlier := l.sources[k.name]; k.adds && earlier != "" {
+				l.sources[k.name] = earlier + ", " + file
+			} else {
+				l.sources[k.name] = file
+			}
+		}
+	}
+	return nil
+}
+
+// assign sets a key, if the file may.
+func (s *Settings) assign(file, name string, values []string) (key, error) {
+	k, err := s.key(name)
+	if err != nil {
+		return k, err
+	}
+	if k.userOnly && isRepoFile(file) {
+		user, _ := UserFile() // only to name it
+		return k, fmt.Errorf("a repository cannot set %s, which is for each user to decide; it belongs in %s",
+			name, cmp.Or(user, "the user's config.toml"))
+	}
+	return k, k.set(values)
+}
+
+func (l *layers) environment() error {
+	for _, k := range l.keys() {
+		for _, name := range k.env {
+			value := strings.TrimSpace(os.Getenv(name))
+			if value == "" {
+				continue
+			}
+			if (k.text == &l.Codex && filepath.Base(value) != value || k.text == &l.SigningKey) && value[0] != '~' {
+				if full, err := filepath.Abs(value); err == nil { // a variable, unlike a file, is given in a directory
+					value = full
+				}
+			}
+			if err := k.set([]string{value}); err != nil {
+				return problem.New(problem.Usage, "%s sets %w", name, err).Then("unset " + name)
+			}
+			l.sources[k.name] = name
+		}
+	}
+	return nil
+}
+
+func (k key) shown() string {
+	switch {
+	case k.text != nil:
+		return *k.text
+	case k.flag != nil:
+		return strconv.FormatBool(*k.flag)
+	case k.count != nil:
+		return strconv.Itoa(*k.count)
+	case *k.list == nil:
+		return ""
+	}
+	return tomlList(*k.list)
+}
