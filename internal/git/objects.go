@@ -1,0 +1,115 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strings"
+
+	"belay/internal/text"
+)
+
+// The modes of tree entries that are not ordinary files.
+const (
+	ModeSymlink   = "120000"
+	ModeSubmodule = "160000"
+	modeTree      = "40000"
+)
+
+// Commit writes a commit as the user. It moves no ref.
+func (r *Repo) Commit(ctx context.Context, tree, message string, parents ...string) (string, error) {
+	id, err := r.commitTree(tree, message, parents...).line(ctx)
+	if err != nil {
+		return "", identityFailure(err)
+	}
+	return id, nil
+}
+
+func (r *Repo) commitTree(tree, message string, parents ...string) call {
+	args := []string{"commit-tree", "--no-gpg-sign"}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	message = strings.TrimRight(strings.ReplaceAll(message, "\x00", ""), "\n") + "\n"
+	return r.git(append(args, "--end-of-options", tree+"^{tree}")...).input([]byte(message))
+}
+
+// WriteBlob stores data exactly as it is.
+func (r *Repo) WriteBlob(ctx context.Context, data []byte) (string, error) {
+	return r.git("hash-object", "-w", "--no-filters", "--stdin").input(data).line(ctx)
+}
+
+// ReadFile gives the stored content of a file, or ErrNotFound.
+func (r *Repo) ReadFile(ctx context.Context, rev, path string) ([]byte, error) {
+	found, err := r.read(ctx, []string{rev + ":" + path})
+	if err != nil {
+		return nil, err
+	}
+	if found[0].kind != "blob" {
+		return nil, fmt.Errorf("%s at %s: %w", text.Line(path), text.Line(rev), ErrNotFound)
+	}
+	return found[0].data, nil
+}
+
+// ReadObjects gives the content of each named object, and nil for a missing one.
+func (r *Repo) ReadObjects(ctx context.Context, names ...string) ([][]byte, error) {
+	found, err := r.read(ctx, names)
+	contents := make([][]byte, len(found))
+	for i, o := range found {
+		contents[i] = o.data
+	}
+	return contents, err
+}
+
+type object struct {
+	id, kind string
+	data     []byte
+}
+
+func (r *Repo) read(ctx context.Context, names []string) ([]object, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	if strings.Contains(strings.Join(names, ""), "\x00") {
+		return nil, fmt.Errorf("a name with a NUL byte: %w", ErrNotFound)
+	}
+	out, err := r.git("cat-file", "--batch", "--buffer", "-z").input(terminated(names)).run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	found := make([]object, len(names))
+	for i, name := range names {
+		if rest, missing := bytes.CutPrefix(out, []byte(name+" missing\n")); missing {
+			out = rest
+			continue
+		}
+		header, rest, _ := bytes.Cut(out, []byte("\n"))
+		if out = rest; bytes.HasSuffix(header, []byte(" submodule")) {
+			continue
+		}
+		var size int
+		if _, err := fmt.Sscan(string(header), &found[i].id, &found[i].kind, &size); err != nil || size >= len(rest) {
+			return nil, fmt.Errorf("git cannot read %q: %q", name, header)
+		}
+		found[i].data, out = rest[:size:size], rest[size+1:]
+	}
+	return found, nil
+}
+
+// Entry is a file, symlink or submodule in a tree.
+type Entry struct{ Path, Mode, ID string }
+
+// Files lists everything in a tree.
+func (r *Repo) Files(ctx context.Context, rev string) ([]Entry, error) {
+	records, err := r.git("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", rev).records(ctx)
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]Entry, len(records))
+	for i, record := range records {
+		about, path, _ := strings.Cut(record, "\t")
+		mode, _, _ := strings.Cut(about, " ")
+		entries[i] = Entry{Path: path, Mode: mode, ID: about[strings.LastIndexByte(about, ' ')+1:]}
+	}
+	return entries, nil
+}

@@ -1,0 +1,142 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"belay/internal/text"
+)
+
+// lockPatience is how long a ref's lock may be held before its owner counts as dead.
+const lockPatience = 2 * time.Second
+
+// IsID tells a full object id from any other way to name a revision.
+func IsID(rev string) bool {
+	return (len(rev) == 40 || len(rev) == 64) && strings.Trim(rev, "0123456789abcdef") == ""
+}
+
+// Resolve gives the id of the object that rev names, or ErrNotFound.
+func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
+	name := rev
+	if IsID(rev) {
+		name += "^{object}" // git accepts any well-formed id unless it must read the object
+	}
+	id, err := r.git("rev-parse", "--verify", "--quiet", "--end-of-options", name).line(ctx)
+	if saidNo(err) || err == nil && !IsID(id) {
+		return "", fmt.Errorf("revision %s: %w", text.Line(rev), ErrNotFound)
+	}
+	return id, err
+}
+
+// Refs maps full ref names to ids. A pattern is a name, a directory of refs or a glob.
+func (r *Repo) Refs(ctx context.Context, patterns ...string) (map[string]string, error) {
+	out, err := r.git(append([]string{"for-each-ref", "--format=%(objectname) %(refname)", "--"}, patterns...)...).line(ctx)
+	if err != nil {
+		return nil, err
+	}
+	refs := map[string]string{}
+	for line := range strings.SplitSeq(out, "\n") {
+		if id, name, ok := strings.Cut(line, " "); ok {
+			refs[name] = id
+		}
+	}
+	return refs, nil
+}
+
+// RefUpdate moves a ref from Old to New. An empty Old means that the ref must
+// not exist, and an empty New deletes it. Force ignores Old.
+type RefUpdate struct {
+	Name, New, Old string
+	Force          bool
+}
+
+// RefMovedError reports a ref that was not where an update expected it.
+type RefMovedError struct{ Name, Want, Got string }
+
+func (e *RefMovedError) Error() string {
+	return fmt.Sprintf("%s has moved: expected %s, found %s", e.Name, cmp.Or(text.Short(e.Want), "nothing"), cmp.Or(text.Short(e.Got), "nothing"))
+}
+
+func (u RefUpdate) records() []string {
+	switch {
+	case u.Force && u.New == "":
+		return []string{"delete " + u.Name, ""}
+	case u.Force:
+		return []string{"update " + u.Name, u.New, ""}
+	case u.New == "" && u.Old == "":
+		return []string{"verify " + u.Name, ""}
+	case u.New == "":
+		return []string{"delete " + u.Name, u.Old}
+	case u.Old == "":
+		return []string{"create " + u.Name, u.New}
+	}
+	return []string{"update " + u.Name, u.New, u.Old}
+}
+
+// UpdateRefs makes all of the updates or none.
+func (r *Repo) UpdateRefs(ctx context.Context, updates ...RefUpdate) error {
+	if len(updates) == 0 {
+		return nil
+	}
+	// Without the closing "commit", input cut short by a kill changes nothing.
+	records, names := []string{"start"}, []string{}
+	for _, u := range updates {
+		records, names = append(records, u.records()...), append(names, u.Name)
+	}
+	update := r.git("update-ref", "-m", "belay", "--no-deref", "-z", "--stdin").
+		with("core.filesRefLockTimeout", fmt.Sprint(lockPatience.Milliseconds())).input(terminated(append(records, "commit")))
+	r.breakStaleLocks(names)
+	err := update.do(ctx)
+	if err != nil && r.breakStaleLocks(names) {
+		err = update.do(ctx)
+	}
+	if err == nil {
+		return nil
+	}
+	if now, readErr := r.Refs(ctx, names...); readErr == nil {
+		for _, u := range updates {
+			if !u.Force && now[u.Name] != u.Old {
+				return &RefMovedError{Name: u.Name, Want: u.Old, Got: now[u.Name]}
+			}
+		}
+	}
+	return err
+}
+
+// breakStaleLocks removes the locks that a killed process left on belay's own refs.
+func (r *Repo) breakStaleLocks(names []string) (broke bool) {
+	for _, name := range names {
+		ours := strings.HasPrefix(name, "refs/belay/") || strings.HasPrefix(name, "refs/heads/belay/")
+		if !ours || strings.Contains(name, "..") {
+			continue
+		}
+		lock := filepath.Join(r.CommonDir, name+".lock")
+		if info, err := os.Lstat(lock); err == nil && time.Since(info.ModTime()).Abs() >= lockPatience && os.Remove(lock) == nil {
+			broke = true
+		}
+	}
+	return broke
+}
+
+// IsAncestor tells whether b contains a.
+func (r *Repo) IsAncestor(ctx context.Context, a, b string) (bool, error) {
+	err := r.git("merge-base", "--is-ancestor", "--end-of-options", a, b).do(ctx)
+	if saidNo(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// MergeBase gives the best common ancestor, or ErrNotFound.
+func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
+	id, err := r.git("merge-base", "--end-of-options", a, b).line(ctx)
+	if saidNo(err) {
+		return "", fmt.Errorf("common ancestor of %s and %s: %w", text.Line(a), text.Line(b), ErrNotFound)
+	}
+	return id, err
+}
