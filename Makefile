@@ -1,0 +1,37 @@
+CODEX_VERSION := 0.177.4
+LINT_VERSION  := 2.15.0
+
+TOOLS := $(CURDIR)/.tools
+LINT  := $(TOOLS)/bin/golangci-lint
+
+export CGO_ENABLED := 0
+
+.PHONY: build test demo lint cross dist codex linter
+
+build:
+	go build -o bin/belay ./cmd/belay
+
+test: codex
+	go test $(TESTFLAGS) ./...
+
+demo: build
+	bin/belay demo
+
+lint: linter
+	"$(LINT)" run --allow-serial-runners ./...
+
+cross:
+	for system in linux darwin windows; do GOOS=$$system go build ./... || exit 1; done
+
+# make dist VERSION=1.2.3 TARGET=linux/amd64
+dist:
+	go run ./scripts/dist $(if $(VERSION),-version $(VERSION)) $(if $(TARGET),-target $(TARGET))
+
+# The tests drive the real Codex, at this version, against a scripted model.
+codex:
+	@grep -qsF '"version": "$(CODEX_VERSION)"' "$(TOOLS)/node_modules/@openai/codex/package.json" || \
+		npm install --prefix "$(TOOLS)" --no-save --no-package-lock --no-audit --no-fund @openai/codex@$(CODEX_VERSION)
+
+linter:
+	@[ "$$("$(LINT)" version --short 2>/dev/null)" = $(LINT_VERSION) ] || \
+		GOBIN="$(TOOLS)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
