@@ -5,6 +5,12 @@ import (
 	"syscall"
 )
 
+// Shell is a POSIX shell, such as Git for Windows provides.
+const Shell = "sh"
+
+// Windows has no process groups to guard.
+func (*Process) guard(*Cmd) error { return nil }
+
 func killGroup(p *os.Process) error { return p.Kill() }
 
 func detached() *syscall.SysProcAttr {

@@ -3,18 +3,16 @@ package proc
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 )
-
-// pipeGrace bounds the wait for a descendant that holds a pipe open.
-const pipeGrace = 500 * time.Millisecond
 
 // Cmd describes a child process.
 type Cmd struct {
@@ -23,6 +21,10 @@ type Cmd struct {
 	Env            []string // nil inherits belay's environment
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+
+	// Guard makes the child's whole group die with belay, even on SIGKILL, at
+	// the cost of a shell that watches. The child then gets no Stdin.
+	Guard bool
 }
 
 // ExitError reports a child that ran and failed.
@@ -49,39 +51,72 @@ func LookPath(name string) (string, error) { return exec.LookPath(name) }
 
 // Process is a started child, in a process group of its own.
 type Process struct {
-	cmd    *exec.Cmd
-	ctx    context.Context
-	stderr bytes.Buffer
+	cmd       *exec.Cmd
+	ctx       context.Context
+	program   string
+	stderr    lastBytes
+	relays    []*relay
+	childEnds []*os.File
+	lifeline  *os.File // open for as long as a guarded child may live
 }
 
 // Start starts c. Ending ctx kills its whole process group.
 func Start(ctx context.Context, c Cmd) (*Process, error) {
-	p := &Process{ctx: ctx, cmd: exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)}
-	p.cmd.Dir, p.cmd.Env = c.Dir, c.Env
-	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = c.Stdin, c.Stdout, c.Stderr
-	if c.Stderr == nil {
-		p.cmd.Stderr = &p.stderr
+	p := &Process{ctx: ctx, program: filepath.Base(c.Args[0])}
+	err := p.start(c)
+	for _, end := range p.childEnds {
+		_ = end.Close() // the child has its own copy
 	}
+	if err != nil {
+		_ = p.lifeline.Close()
+	}
+	return p, err
+}
+
+func (p *Process) start(c Cmd) (err error) {
+	if c.Guard {
+		if err := p.guard(&c); err != nil {
+			return err
+		}
+	}
+	p.cmd = exec.CommandContext(p.ctx, c.Args[0], c.Args[1:]...)
+	p.cmd.Dir, p.cmd.Env, p.cmd.Stdin = c.Dir, c.Env, c.Stdin
 	p.cmd.SysProcAttr = tethered()
 	p.cmd.Cancel = func() error { return killGroup(p.cmd.Process) }
 	p.cmd.WaitDelay = pipeGrace
-	return p, p.cmd.Start()
+	if c.Stderr == nil {
+		c.Stderr = &p.stderr
+	}
+	if p.cmd.Stdout, err = p.stream(c.Stdout); err != nil {
+		return err
+	}
+	if c.Stderr == c.Stdout {
+		p.cmd.Stderr = p.cmd.Stdout
+	} else if p.cmd.Stderr, err = p.stream(c.Stderr); err != nil {
+		return err
+	}
+	return p.cmd.Start()
 }
 
 // Wait waits for the child, and then kills whatever it left in its group.
 func (p *Process) Wait() error {
 	err := p.cmd.Wait()
 	_ = killGroup(p.cmd.Process) // the group is usually empty already
+	_ = p.lifeline.Close()
+	var copying error
+	for _, r := range p.relays {
+		copying = cmp.Or(copying, r.drain())
+	}
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
-		return nil
+		return copying
 	}
 	if p.ctx.Err() != nil {
 		return context.Cause(p.ctx)
 	}
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return &ExitError{filepath.Base(p.cmd.Path), exit.ExitCode(), strings.TrimSpace(p.stderr.String())}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && copying == nil {
+		return &ExitError{p.program, exit.ExitCode(), strings.TrimSpace(string(p.stderr))}
 	}
-	return err
+	return cmp.Or(copying, err)
 }
 
 // Run starts c and waits for it.

@@ -4,6 +4,7 @@ package redact
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Credential reports whether an environment variable seems to hold a
@@ -31,28 +32,51 @@ var secretEndings = []string{
 	"CREDENTIAL", "CREDENTIALS", "APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY",
 }
 
-// urlSecret is the password of the first URL in s that has one, or a user name
-// that stands alone, as a token does.
+// endsInSecret tells DB_PASSWORD from PASSWORD_POLICY.
+func endsInSecret(name string) bool {
+	name = strings.TrimRight(strings.ToUpper(name), digits+" \t\"'_")
+	return surelySecretName(name) || strings.HasSuffix(name, "PASS") || strings.HasSuffix(name, "PWD")
+}
+
+// surelySecretName is for names in any text, where a bare "key" is rarely a credential.
+func surelySecretName(name string) bool {
+	name = strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' {
+			return -1
+		}
+		return unicode.ToUpper(r)
+	}, name)
+	return slices.ContainsFunc(secretEndings, func(end string) bool { return strings.HasSuffix(name, end) })
+}
+
+// urlSecret is the secret of the first URL in s that has one.
 func urlSecret(s string) string {
-	for {
-		before, rest, found := strings.Cut(s, "://")
-		if !found {
+	for after := 0; ; {
+		i := strings.Index(s[after:], "://")
+		if i < 0 {
 			return ""
 		}
-		s = rest
-		if end := strings.IndexAny(rest, "/ \t\r\n\"',"); end >= 0 {
-			rest = rest[:end]
-		}
-		at := strings.LastIndexByte(rest, '@')
-		if at <= 0 {
-			continue
-		}
-		user, password, _ := strings.Cut(rest[:at], ":")
-		if password != "" {
-			return password
-		}
-		if strings.HasSuffix(before, "http") || strings.HasSuffix(before, "https") {
-			return user
+		after += i + len("://")
+		if start, end := urlLogin(s, after-len("://"), after); start < end {
+			return s[start:end]
 		}
 	}
+}
+
+// urlLogin finds the password of the URL whose "://" is s[at:after], or a user
+// name that stands alone, as a token does.
+func urlLogin(s string, at, after int) (start, end int) {
+	authority := s[after:min(len(s), after+maxSecret/2)]
+	if i := strings.IndexAny(authority, "/ \t\r\n\"',"); i >= 0 {
+		authority = authority[:i]
+	}
+	login := authority[:max(0, strings.LastIndexByte(authority, '@'))]
+	user, password, _ := strings.Cut(login, ":")
+	switch {
+	case password != "":
+		return after + len(user) + 1, after + len(login)
+	case strings.HasSuffix(s[:at], "http"), strings.HasSuffix(s[:at], "https"):
+		return after, after + len(user)
+	}
+	return 0, 0
 }

@@ -13,11 +13,11 @@ import (
 // Environment is the value of Codex's shell_environment_policy. A thread also
 // needs allow_login_shell = false, since a login shell may replace PATH.
 type Environment struct {
-	Inherit               string            `json:"inherit"`
-	IgnoreDefaultExcludes bool              `json:"ignore_default_excludes"`
-	Exclude               []string          `json:"exclude"`
-	IncludeOnly           []string          `json:"include_only"`
-	Set                   map[string]string `json:"set"`
+	Inherit               string            `json:"inherit" toml:"inherit"`
+	IgnoreDefaultExcludes bool              `json:"ignore_default_excludes" toml:"ignore_default_excludes"`
+	Exclude               []string          `json:"exclude" toml:"exclude"`
+	IncludeOnly           []string          `json:"include_only" toml:"include_only"`
+	Set                   map[string]string `json:"set" toml:"set"`
 }
 
 // Environment says how a command's environment differs from belay's own.
@@ -49,8 +49,9 @@ func (p Policy) Environment() Environment {
 }
 
 // Environ is the whole environment of a command that belay starts itself.
-func (p Policy) Environ() []string {
-	e := p.Environment()
+func (p Policy) Environ() []string { return p.Environment().apply() }
+
+func (e Environment) apply() []string {
 	environ := slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
 		_, replaced := e.Set[name]

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"belay/internal/config"
 )
 
 // Access is what commands may do under a path. The longest matching path decides.
@@ -85,11 +87,8 @@ func (p Policy) allowWrites(files map[string]Access) {
 
 // OwnDir is belay's directory in the user's cache, or "" if the user has none.
 func OwnDir() string {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return ""
-	}
-	return filepath.Join(cache, "belay")
+	dirs, _ := config.Dirs()
+	return dirs.Cache
 }
 
 // resolve gives the real locations of those paths that exist.
