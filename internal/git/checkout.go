@@ -40,6 +40,11 @@ func (r *Repo) Untracked(ctx context.Context, patterns []string) ([]string, erro
 	return slices.DeleteFunc(paths, func(p string) bool { return strings.HasSuffix(p, "/") }), err // nested repositories
 }
 
+// Ignored gives those of paths that git ignores in the user's checkout, by their personal rules too.
+func (r *Repo) Ignored(ctx context.Context, paths []string) (map[string]bool, error) {
+	return ignored(ctx, r.git, paths)
+}
+
 // SnapshotCheckout stores the user's files as a tree, leaving their index alone.
 func (r *Repo) SnapshotCheckout(ctx context.Context) (string, error) {
 	dir, err := os.MkdirTemp("", "belay-index-")

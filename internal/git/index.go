@@ -95,12 +95,19 @@ func (x Index) WriteTree(ctx context.Context) (string, error) {
 // Ignored gives those of paths that the directory's .gitignore files or the
 // repository's info/exclude ignore. The paths need not exist.
 func (x Index) Ignored(ctx context.Context, paths []string) (map[string]bool, error) {
+	return ignored(ctx, x.git, paths)
+}
+
+func ignored(ctx context.Context, git func(...string) call, paths []string) (map[string]bool, error) {
+	if len(paths) == 0 {
+		return map[string]bool{}, nil
+	}
 	// This command refuses literal pathspecs; after "./" nothing is special.
 	relative := make([]string, len(paths))
 	for i, p := range paths {
 		relative[i] = "./" + p
 	}
-	records, err := x.git("check-ignore", "--no-index", "-z", "--stdin").setenv("GIT_LITERAL_PATHSPECS=0").input(terminated(relative)).records(ctx)
+	records, err := git("check-ignore", "--no-index", "-z", "--stdin").setenv("GIT_LITERAL_PATHSPECS=0").input(terminated(relative)).records(ctx)
 	if err != nil && !saidNo(err) {
 		return nil, err
 	}

@@ -1,0 +1,137 @@
+package workspace
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"belay/internal/git"
+)
+
+var errNotClaimed = errors.New("the worktree has not been claimed")
+
+// claim says where a worktree's unsaved work belongs.
+type claim struct {
+	Ref    string
+	Pinned bool
+	Tree   string `json:",omitempty"` // last saved since Reset
+	Commit string `json:",omitempty"`
+}
+
+func readClaim(home string) (c claim) {
+	if data, err := os.ReadFile(filepath.Join(home, claimFile)); err == nil {
+		_ = json.Unmarshal(data, &c) // it is written whole or not at all
+	}
+	return c
+}
+
+// setClaim keeps a claim off the disk until Reset, as the files are still an earlier holder's.
+func (w *Worktree) setClaim(c claim) error {
+	if w.claim = c; c.Ref == "" {
+		return removeAll(w.own(claimFile))
+	}
+	if w.state == nil {
+		return nil
+	}
+	data, err := json.Marshal(c)
+	if err != nil {
+		return err
+	}
+	return replaceFile(w.own(claimFile), data)
+}
+
+// Claim records that the worktree's work belongs to ref. From then on, whoever
+// resets, takes or removes the worktree saves the work there first.
+func (w *Worktree) Claim(ref string) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if ref == w.claim.Ref {
+		return nil
+	}
+	return w.setClaim(claim{Ref: ref})
+}
+
+// Unclaim says that the worktree holds nothing more to save. It also unpins.
+func (w *Worktree) Unclaim() error {
+	if !w.lock.Locked() {
+		return nil // the slot may be someone else's by now
+	}
+	return w.Claim("")
+}
+
+// Pin reserves the worktree for its claim after Release and after the process ends.
+func (w *Worktree) Pin() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.claim.Ref == "" {
+		return errNotClaimed
+	}
+	c := w.claim
+	c.Pinned = true
+	return w.setClaim(c)
+}
+
+// Save commits a snapshot to the claimed ref, with the last Reset's head as its parent.
+func (w *Worktree) Save(ctx context.Context) (commit string, err error) {
+	return locked(w, func() (string, error) {
+		if w.claim.Ref == "" {
+			return "", errNotClaimed
+		}
+		tree, err := w.snapshot(ctx)
+		if err != nil {
+			return "", err
+		}
+		return w.saveTree(ctx, tree)
+	})
+}
+
+func (w *Worktree) saveTree(ctx context.Context, tree string) (_ string, err error) {
+	c := w.claim
+	if c.Tree != tree {
+		c.Tree = tree
+		if c.Commit, err = w.repo.Commit(ctx, tree, "Save work in progress", w.state.Head); err != nil {
+			return "", err
+		}
+	}
+	if err := w.repo.UpdateRefs(ctx, git.RefUpdate{Name: c.Ref, New: c.Commit, Force: true}); err != nil {
+		return "", err
+	}
+	return c.Commit, w.setClaim(c)
+}
+
+// protect saves claimed work, if there is any that the ref has not had.
+func (w *Worktree) protect(ctx context.Context) error {
+	if w.claim.Ref == "" || w.state == nil {
+		return nil
+	}
+	tree, err := w.snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	saved := w.claim.Tree
+	if saved == "" {
+		if saved, err = w.repo.Resolve(ctx, w.state.Head+"^{tree}"); err != nil {
+			return err
+		}
+	}
+	if tree != saved {
+		_, err = w.saveTree(ctx, tree)
+	}
+	return err
+}
+
+// salvage saves what the claim on disk covers, and ends the claim unless it is pinned.
+func (w *Worktree) salvage(ctx context.Context) error {
+	if w.claim = readClaim(w.home); w.claim.Ref == "" {
+		return nil
+	}
+	defer func() { w.state = nil }()
+	if w.state != nil || w.resume() {
+		if err := w.protect(ctx); err != nil || w.claim.Pinned {
+			return err
+		}
+	}
+	return w.setClaim(claim{})
+}

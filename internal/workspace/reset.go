@@ -1,0 +1,197 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"belay/internal/git"
+)
+
+const attributesFile = ".gitattributes"
+
+var errStartOver = errors.New("the worktree must be checked out afresh")
+
+// Reset makes HEAD the commit head, and the files those of the commit or tree
+// files, or of head if that is "". It removes everything else but what Provide
+// put there and nothing has changed since; call Provide next to fill any gap.
+// Claimed work is saved first.
+func (w *Worktree) Reset(ctx context.Context, head, files string) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.lock.Locked() {
+		return errors.New("the worktree has been released")
+	}
+	head, err := w.identify(ctx, head)
+	if err != nil {
+		return err
+	}
+	if files, err = w.identify(ctx, cmp.Or(files, head)); err != nil {
+		return err
+	}
+	return w.reset(ctx, head, files)
+}
+
+// Tidy goes back to the last Reset, and provides again whatever that spoils.
+func (w *Worktree) Tidy(ctx context.Context) error {
+	return w.do(func() error {
+		if err := w.reset(ctx, w.state.Head, w.state.Files); err != nil || w.provision == nil {
+			return err
+		}
+		return w.provide(ctx, *w.provision)
+	})
+}
+
+func (w *Worktree) identify(ctx context.Context, rev string) (string, error) {
+	if git.IsID(rev) {
+		return rev, nil
+	}
+	return w.repo.Resolve(ctx, rev)
+}
+
+func (w *Worktree) reset(ctx context.Context, head, files string) error {
+	if err := w.protect(ctx); err != nil {
+		return err
+	}
+	warm := (w.state != nil || w.resume()) && w.state.Dir == w.Dir
+	return w.change(func() error {
+		// An update can fail where a checkout would not, as when git has pruned the old files.
+		if !warm || w.update(ctx, files) != nil {
+			if err := w.checkOut(ctx, files); err != nil {
+				return err
+			}
+		}
+		w.state.Head, w.state.Files = head, files
+		if err := errors.Join(w.link(ctx), emptyDir(w.Temp)); err != nil {
+			return err
+		}
+		return w.setClaim(claim{Ref: w.claim.Ref, Pinned: w.claim.Pinned})
+	})
+}
+
+// checkOut writes every file.
+func (w *Worktree) checkOut(ctx context.Context, files string) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	w.state = newState(w.Dir)
+	if err := errors.Join(emptyDir(w.Dir), removeAll(w.own(modulesDir)), removeAll(w.own(indexFile)), removeAll(w.own(indexFile+".lock"))); err != nil {
+		return err
+	}
+	if err := w.unpack(ctx, w.index(), ".", files); err != nil {
+		return err
+	}
+	return w.track(ctx, ".")
+}
+
+// track takes every file under dir as tracked.
+func (w *Worktree) track(ctx context.Context, dir string) error {
+	return walk(ctx, w.Dir, dir, func(name string, s stamp) {
+		if !s.Mode.IsDir() {
+			w.state.Tracked[name] = s
+		}
+	})
+}
+
+// update writes only the files that differ from what is there.
+func (w *Worktree) update(ctx context.Context, files string) error {
+	s := w.state
+	d, err := w.scan(ctx)
+	if err != nil {
+		return err
+	}
+	var changes []git.Change
+	if files != s.Files {
+		if changes, err = w.repo.Changes(ctx, s.Files, files); err != nil {
+			return err
+		}
+	}
+	if slices.ContainsFunc(changes, upsets) || !w.modulesIntact(ctx, d) {
+		return errStartOver
+	}
+	write := setOf(d.edited())
+	stale := slices.AppendSeq(slices.Clone(d.changed), maps.Keys(d.added))
+	for _, c := range changes {
+		if write[c.Path] = true; c.Deleted() {
+			delete(write, c.Path)
+			delete(s.Tracked, c.Path)
+		}
+		stale = append(stale, c.Path)
+	}
+	stale = append(stale, s.withdraw(append(d.spoiled, s.displaced(changes)...))...)
+	if s.Mixed {
+		stale = append(stale, s.withdrawSetup()...)
+	}
+	if err := errors.Join(w.remove(stale...), w.prune(d.dirs)); err != nil {
+		return err
+	}
+	if err := w.index().Set(ctx, changes); err != nil {
+		return err
+	}
+	return w.write(ctx, slices.Sorted(maps.Keys(write)))
+}
+
+// upsets tells whether a change reaches beyond its own path.
+func upsets(c git.Change) bool {
+	return path.Base(c.Path) == attributesFile || c.OldMode == git.ModeSubmodule || c.NewMode == git.ModeSubmodule
+}
+
+func (w *Worktree) write(ctx context.Context, names []string) (err error) {
+	if err := w.index().Checkout(ctx, names); err != nil {
+		return err
+	}
+	for _, name := range names {
+		if w.state.Tracked[name], err = stampAt(w.abs(name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prune removes those of dirs that hold nothing of the state's.
+func (w *Worktree) prune(dirs []string) error {
+	needed := make(map[string]bool, len(dirs))
+	for name := range w.state.Tracked {
+		addParents(needed, name)
+	}
+	for name := range w.state.Provided {
+		addParents(needed, name+"/")
+	}
+	for name := range w.state.Modules {
+		addParents(needed, name+"/")
+	}
+	return w.remove(slices.DeleteFunc(dirs, func(dir string) bool { return needed[dir] })...)
+}
+
+// link gives the worktree a new git directory, whose index holds head, so that
+// git status and git diff show the work so far.
+func (w *Worktree) link(ctx context.Context) error {
+	view, err := attach(ctx, w.index(), w.own(gitDir), w.state.Head)
+	if err != nil || w.state.Files == w.state.Head {
+		return err
+	}
+	back, err := w.repo.Changes(ctx, w.state.Files, w.state.Head)
+	if err != nil {
+		return err
+	}
+	return view.Set(ctx, back)
+}
+
+// attach makes x's directory a worktree at head, with a copy of x as its index.
+func attach(ctx context.Context, x git.Index, dir, head string) (git.Index, error) {
+	view := git.Index{Repo: x.Repo, File: filepath.Join(dir, indexFile), Dir: x.Dir}
+	dotGit := filepath.Join(x.Dir, ".git")
+	if err := errors.Join(emptyDir(dir), removeAll(dotGit)); err != nil {
+		return view, err
+	}
+	return view, errors.Join(
+		x.Repo.InitWorktree(ctx, dir, head),
+		git.CopyIndex(x.File, view.File),
+		os.WriteFile(dotGit, []byte("gitdir: "+filepath.ToSlash(dir)+"\n"), 0o600),
+	)
+}

@@ -1,0 +1,127 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"belay/internal/git"
+	"belay/internal/problem"
+	"belay/internal/text"
+)
+
+// module is a submodule. One that the user never initialized is an empty directory, as it is for them.
+type module struct {
+	Commit  string
+	Present bool
+}
+
+// unpack writes all of rev's files into x's directory, which is dir of the
+// worktree, and its submodules from the user's own copies.
+func (w *Worktree) unpack(ctx context.Context, x git.Index, dir, rev string) error {
+	if err := x.CheckoutTree(ctx, rev); err != nil {
+		return err
+	}
+	entries, err := x.Repo.Files(ctx, rev)
+	if err != nil {
+		return err
+	}
+	for _, e := range entries {
+		if e.Mode == git.ModeSubmodule {
+			if err := w.unpackModule(ctx, path.Join(dir, e.Path), e.ID); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *Worktree) unpackModule(ctx context.Context, dir, commit string) error {
+	repo, err := w.repo.Submodule(ctx, dir)
+	w.state.Modules[dir] = module{Commit: commit, Present: err == nil}
+	if errors.Is(err, git.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if _, err := repo.Resolve(ctx, commit); errors.Is(err, git.ErrNotFound) {
+		return problem.New(problem.Broken, "your copy of the submodule %s lacks commit %s", text.Line(dir), text.Short(commit)).
+			Then("git submodule update --init --recursive")
+	}
+	home := w.own(modulesDir, shortHash(dir))
+	if err := os.MkdirAll(home, 0o700); err != nil {
+		return err
+	}
+	x := git.Index{Repo: repo, File: filepath.Join(home, indexFile), Dir: w.abs(dir)}
+	if err := w.unpack(ctx, x, dir, commit); err != nil {
+		return err
+	}
+	_, err = attach(ctx, x, filepath.Join(home, gitDir), commit)
+	return err
+}
+
+// modulesIntact tells whether the submodules' own files can stay as they are.
+func (w *Worktree) modulesIntact(ctx context.Context, d *drift) bool {
+	for dir, m := range w.state.Modules {
+		if m.Present {
+			continue
+		}
+		if _, err := w.repo.Submodule(ctx, dir); !errors.Is(err, git.ErrNotFound) || !slices.Contains(d.dirs, dir) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(d.edited(), w.state.inModule)
+}
+
+func (s *state) inModule(name string) bool {
+	_, is := s.Modules[name]
+	return is || len(s.Modules) > 0 && enclosing(s.Modules, name) != ""
+}
+
+// SubmoduleEdits lists the files that were changed, deleted or added inside
+// submodules. A snapshot cannot hold them.
+func (w *Worktree) SubmoduleEdits(ctx context.Context) ([]string, error) {
+	return locked(w, func() ([]string, error) {
+		if len(w.state.Modules) == 0 {
+			return nil, nil
+		}
+		d, err := w.scan(ctx)
+		if err != nil {
+			return nil, err
+		}
+		edits := slices.DeleteFunc(d.edited(), func(name string) bool { return !w.state.inModule(name) || inGitDir(name) })
+		added := map[string][]string{}
+		for name := range maps.Keys(d.added) {
+			if dir := enclosing(w.state.Modules, name); dir != "" && !inGitDir(name) {
+				added[dir] = append(added[dir], strings.TrimPrefix(name, dir+"/"))
+			}
+		}
+		for dir, names := range added {
+			if names, err = w.unignoredInModule(ctx, dir, names); err != nil {
+				return nil, err
+			}
+			for _, name := range names {
+				edits = append(edits, path.Join(dir, name))
+			}
+		}
+		slices.Sort(edits)
+		return edits, nil
+	})
+}
+
+func (w *Worktree) unignoredInModule(ctx context.Context, dir string, names []string) ([]string, error) {
+	m := w.state.Modules[dir]
+	if !m.Present {
+		return names, nil
+	}
+	repo, err := w.repo.Submodule(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	return w.unignored(ctx, repo, m.Commit, names)
+}

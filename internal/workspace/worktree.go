@@ -1,0 +1,163 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/gofrs/flock"
+
+	"belay/internal/git"
+)
+
+// What a slot's directory holds, besides Temp. Commands can write only the first.
+const (
+	treeDir    = "tree"
+	gitDir     = "git"     // what git sees from inside the worktree
+	modulesDir = "modules" // the same for submodules
+	scratchDir = "scratch"
+	indexFile  = "index" // the files of the last Reset
+	stateFile  = "state"
+	claimFile  = "claim"
+)
+
+var errNotReset = errors.New("the worktree has not been reset")
+
+// Worktree is a slot of the pool, held until Release or the end of the process.
+type Worktree struct {
+	Dir  string // the files
+	Temp string // a temporary directory, emptied by Reset and Tidy
+
+	repo  *git.Repo
+	home  string
+	lock  *flock.Flock
+	spare bool
+
+	mu        sync.Mutex
+	state     *state // nil until this holder has reset the worktree
+	claim     claim
+	provision *Provision // the last one, for Tidy
+}
+
+// state is what belay put in a worktree. It is absent from disk while belay
+// changes the worktree, so that whoever follows a crash starts from nothing.
+type state struct {
+	Dir         string
+	Head, Files string
+	Tracked     map[string]stamp  // submodules' files too
+	Modules     map[string]module // nested ones too
+	Provided    map[string]provided
+	SetUp       bool
+	Key         string
+	Mixed       bool // Setup ran among files that the next Reset removes
+}
+
+func (w *Worktree) own(name ...string) string {
+	return filepath.Join(append([]string{w.home}, name...)...)
+}
+
+func (w *Worktree) abs(path string) string { return filepath.Join(w.Dir, path) }
+
+func (w *Worktree) index() git.Index {
+	return git.Index{Repo: w.repo, File: w.own(indexFile), Dir: w.Dir}
+}
+
+// resume reads the state that an earlier holder left.
+func (w *Worktree) resume() bool {
+	data, err := os.ReadFile(w.own(stateFile))
+	s := newState("")
+	if err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(s) != nil {
+		return false
+	}
+	if info, err := os.Lstat(w.Dir); err != nil || !info.IsDir() {
+		return false
+	}
+	w.state = s
+	return true
+}
+
+func newState(dir string) *state {
+	return &state{Dir: dir, Tracked: map[string]stamp{}, Modules: map[string]module{}, Provided: map[string]provided{}}
+}
+
+// change runs f, which alters the worktree and its state, and records the result.
+func (w *Worktree) change(f func() error) error {
+	err := removeAll(w.own(stateFile))
+	if err == nil {
+		err = f()
+	}
+	if err == nil {
+		err = w.record()
+	}
+	if err != nil {
+		w.state = nil
+	}
+	return err
+}
+
+func (w *Worktree) record() error {
+	var data bytes.Buffer
+	if err := gob.NewEncoder(&data).Encode(w.state); err != nil {
+		return err
+	}
+	if err := replaceFile(w.own(stateFile), data.Bytes()); err != nil {
+		return err
+	}
+	return outlast(w.own(stateFile), w.state.newest())
+}
+
+func (s *state) newest() (newest int64) {
+	for _, st := range s.Tracked {
+		newest = max(newest, st.Changed)
+	}
+	for _, p := range s.Provided {
+		newest = max(newest, p.Stamp.Changed)
+	}
+	return newest
+}
+
+// locked runs f on a worktree that has been reset.
+func locked[T any](w *Worktree, f func() (T, error)) (none T, _ error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.state == nil {
+		return none, errNotReset
+	}
+	return f()
+}
+
+func (w *Worktree) do(f func() error) error {
+	_, err := locked(w, func() (struct{}, error) { return struct{}{}, f() })
+	return err
+}
+
+// Release gives the worktree back. Work that is still claimed and not pinned is
+// saved; if that fails, the claim stays for the next holder. A second call does nothing.
+func (w *Worktree) Release() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.lock.Locked() {
+		return
+	}
+	defer w.unlock()
+	if !w.claim.Pinned && w.salvage(context.Background()) == nil && w.spare {
+		_ = w.destroy() // what is left is reused, or cleaned
+	}
+}
+
+func (w *Worktree) unlock() {
+	w.state = nil
+	_ = w.lock.Close() // the kernel drops the lock with the file
+}
+
+// destroy removes the state first, so that half a worktree is never saved as work.
+func (w *Worktree) destroy() error {
+	if err := removeAll(w.own(stateFile)); err != nil {
+		return err
+	}
+	return removeAll(w.home)
+}
