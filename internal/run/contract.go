@@ -1,0 +1,124 @@
+package run
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"time"
+
+	"belay/internal/agent"
+	"belay/internal/config"
+	"belay/internal/plan"
+)
+
+// Contract is everything that an approval binds.
+type Contract struct {
+	Plan     plan.Plan `json:"plan"` // with no steps, the planner or the workflow supplies them
+	Source   *Source   `json:"source,omitempty"`
+	Workflow *Workflow `json:"workflow,omitempty"`
+	InPlace  bool      `json:"in_place,omitempty"` // a prewalk in the user's checkout, with no gates
+
+	Base  string   `json:"base"`
+	Dirty []string `json:"dirty,omitempty"` // uncommitted files that Base includes
+
+	Setup     []string       `json:"setup,omitempty"`
+	Copy      []string       `json:"copy,omitempty"` // ignored files, by name
+	Protected []string       `json:"protected,omitempty"`
+	Sensitive []string       `json:"sensitive,omitempty"`
+	Sandbox   config.Sandbox `json:"sandbox"`
+
+	Backend       agent.Info              `json:"backend"`
+	ReviewBackend agent.Info              `json:"review_backend"`
+	Choice        Choice                  `json:"choice"`
+	Models        config.Models           `json:"models"`
+	StepModels    map[string]config.Model `json:"step_models,omitempty"` // where they differ from Models.Worker
+	Prewalk       *config.Prewalk         `json:"prewalk,omitempty"`     // set if any step prewalks
+	Suffix        string                  `json:"prompt_suffix,omitempty"`
+	Budget        Budget                  `json:"budget"`
+}
+
+// Source is the document that a plan was made from.
+type Source struct {
+	Path   string `json:"path"`
+	SHA256 string `json:"sha256"`
+	Text   string `json:"text,omitempty"`
+}
+
+// Workflow is an approved script, and the bounds of the steps that it may add.
+type Workflow struct {
+	Name        string          `json:"name"`
+	Origin      string          `json:"origin"`
+	Script      string          `json:"script"`
+	Args        json.RawMessage `json:"args,omitempty"`
+	Scope       []string        `json:"scope,omitempty"` // empty: it is read-only
+	Concurrency int             `json:"concurrency"`
+	MaxAgents   int             `json:"max_agents"`
+	Outline     []string        `json:"outline,omitempty"` // its phases and agents, for the preview
+	Models      []string        `json:"models,omitempty"`  // those that the script names
+}
+
+// Choice is what the caller said about models. It beats plans, scripts and settings.
+type Choice struct {
+	Model   config.Model            `json:"model,omitzero"`
+	Map     map[string]config.Model `json:"map,omitempty"` // by role, step, phase or agent
+	Prewalk bool                    `json:"prewalk,omitempty"`
+}
+
+// Budget bounds a run.
+type Budget struct {
+	Profile  string `json:"profile"`
+	Repairs  int    `json:"repairs"`
+	Parallel int    `json:"parallel"`
+	Ops      int    `json:"ops"`
+	OpsFixed bool   `json:"ops_fixed,omitempty"` // Ops was given, not worked out from the plan
+	Tokens   int64  `json:"tokens,omitempty"`    // 0 is no limit
+	Millis   int64  `json:"active_ms"`
+}
+
+// Time is the limit of active time.
+func (b Budget) Time() time.Duration { return time.Duration(b.Millis) * time.Millisecond }
+
+// Digest identifies the contract.
+func (c Contract) Digest() string { return Digest(c) }
+
+// Unplanned reports that the planner has yet to propose the steps.
+func (c Contract) Unplanned() bool {
+	return len(c.Plan.Steps) == 0 && c.Workflow == nil && !c.InPlace
+}
+
+// ReadOnly reports a workflow that can change nothing.
+func (c Contract) ReadOnly() bool { return c.Workflow != nil && len(c.Workflow.Scope) == 0 }
+
+// Prewalks reports whether a step starts on the frontier model.
+func (c Contract) Prewalks(s plan.Step) bool {
+	return c.Prewalk != nil && (s.Prewalk || c.Choice.Prewalk)
+}
+
+// NeededOps is the most operations that the plan or script could take.
+func (c Contract) NeededOps() int {
+	perStep := 2 * (1 + c.Budget.Repairs)
+	switch {
+	case c.InPlace:
+		return 1
+	case c.Workflow != nil:
+		return c.Workflow.MaxAgents
+	case len(c.Plan.Steps) > 1:
+		return perStep*len(c.Plan.Steps) + 1
+	}
+	return perStep
+}
+
+// Digest is the SHA-256 of a value's JSON.
+func Digest[T any](value T) string {
+	sum := sha256.Sum256(mustJSON(value))
+	return hex.EncodeToString(sum[:])
+}
+
+// mustJSON encodes belay's own types, none of which can fail to encode.
+func mustJSON[T any](value T) []byte {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}

@@ -1,0 +1,126 @@
+package run
+
+import (
+	"encoding/json"
+
+	"belay/internal/agent"
+	"belay/internal/config"
+)
+
+// TurnStarted begins an operation.
+type TurnStarted struct {
+	Agent  string       `json:"agent"`
+	Role   Role         `json:"role"`
+	Step   string       `json:"step,omitempty"`
+	Phase  string       `json:"phase,omitempty"`
+	Key    string       `json:"key,omitempty"` // of a workflow's call
+	Model  config.Model `json:"model"`
+	Thread string       `json:"thread,omitempty"`
+	Log    string       `json:"log"`
+}
+
+// Used is observed usage.
+type Used struct {
+	Agent  string       `json:"agent"`
+	Model  string       `json:"model"`
+	Tokens agent.Tokens `json:"tokens"`
+	Tools  int          `json:"tools,omitempty"` // calls so far in this turn
+}
+
+// HandedOff says that a prewalk's executor took over.
+type HandedOff struct {
+	Agent string `json:"agent"`
+	Model string `json:"model"`
+}
+
+// Outcome is how a turn ended.
+type Outcome string
+
+// The outcomes. Only Answer and Failure spend an operation.
+const (
+	Answer      Outcome = "answered"
+	Failure     Outcome = "failed"      // the agent's own: no valid answer, or no hand-off
+	Fault       Outcome = "fault"       // it could not run
+	Interrupted Outcome = "interrupted" // by a person or a budget
+)
+
+// TurnEnded ends an operation.
+type TurnEnded struct {
+	Agent   string          `json:"agent"`
+	Outcome Outcome         `json:"outcome"`
+	Error   string          `json:"error,omitempty"`
+	Tools   int             `json:"tools,omitempty"`
+	Result  json.RawMessage `json:"result,omitempty"` // of a workflow's call
+	SHA256  string          `json:"log_sha256,omitempty"`
+}
+
+// Phase is a workflow's phase() call.
+type Phase struct {
+	Title string `json:"title"`
+}
+
+// Returned is the end of a workflow's script, or of a prewalk in place.
+type Returned struct {
+	Result json.RawMessage `json:"result,omitempty"`
+	Error  string          `json:"error,omitempty"`
+	Failed []string        `json:"failed,omitempty"` // agents and steps that gave no result
+}
+
+func (*TurnStarted) Kind() string { return "turn_started" }
+func (*Used) Kind() string        { return "used" }
+func (*HandedOff) Kind() string   { return "handed_off" }
+func (*TurnEnded) Kind() string   { return "turn_ended" }
+func (*Phase) Kind() string       { return "phase" }
+func (*Returned) Kind() string    { return "returned" }
+
+func (b *TurnStarted) apply(r *Run, e Event) {
+	a := r.Agent(b.Agent)
+	if a == nil {
+		a = &Agent{ID: b.Agent}
+		r.agents[a.ID] = a
+		r.Agents = append(r.Agents, a)
+	}
+	a.Role, a.Step, a.Phase, a.Key, a.Model = b.Role, b.Step, b.Phase, b.Key, b.Model.Name
+	a.State, a.Error = AgentRunning, ""
+	a.Turns = append(a.Turns, Turn{Started: e.Time, Model: b.Model, Log: Log{File: b.Log}})
+	r.open[a.ID] = a
+	r.Ops += b.Role.cost()
+	if s := r.Step(b.Step); s != nil && b.Role == Worker {
+		s.Thread = b.Thread
+	}
+}
+
+func (b *Used) apply(r *Run, _ Event) {
+	if a := r.open[b.Agent]; a != nil {
+		t := a.Turn()
+		t.Observed, t.Tools, t.Tokens = true, b.Tools, t.Tokens.Plus(b.Tokens)
+		u := r.usage(a.Role, b.Model)
+		u.Observed, u.Tokens = true, u.Tokens.Plus(b.Tokens)
+		r.Tokens += b.Tokens.Total()
+	}
+}
+
+func (b *HandedOff) apply(r *Run, _ Event) {
+	if a := r.open[b.Agent]; a != nil {
+		a.Model, a.Turn().HandedTo = b.Model, b.Model
+		if s := r.Step(a.Step); s != nil {
+			s.HandedOff = true
+		}
+	}
+}
+
+func (b *TurnEnded) apply(r *Run, e Event) {
+	a := r.open[b.Agent]
+	if a == nil {
+		return
+	}
+	t := a.Turn()
+	t.Tools, t.Log.SHA256, a.Error = b.Tools, b.SHA256, b.Error
+	r.endTurn(a, b.Outcome, e.Time)
+	if a.Key != "" && (b.Outcome == Answer || b.Outcome == Failure) {
+		r.Calls[a.Key] = Call{Agent: a.ID, Result: b.Result, Error: b.Error}
+	}
+}
+
+func (b *Phase) apply(r *Run, _ Event)    { r.Phase = b.Title }
+func (b *Returned) apply(r *Run, _ Event) { r.Returned = b }

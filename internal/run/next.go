@@ -1,0 +1,184 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+
+	"belay/internal/plan"
+	"belay/internal/text"
+)
+
+// Stage is what a step needs next.
+type Stage string
+
+// The stages.
+const (
+	Work   Stage = "work"
+	Retake Stage = "retake" // a new snapshot of existing work: after a revision, or for the final gate
+	Check  Stage = "check"
+	Review Stage = "review"
+	Wait   Stage = "wait" // for a person
+	Land   Stage = "land"
+	Block  Stage = "block"
+	Done   Stage = "done"
+)
+
+// Next decides what a step needs. Only Land leads to a gate, and only an
+// attempt that was checked, reviewed and, where needed, approved reaches it.
+func (r *Run) Next(s *Step) Stage {
+	a := s.Last()
+	final := s.ID == FinalID
+	switch {
+	case s.Gate != nil:
+		return Done
+	case final && (a == nil || a.Commit != r.Tip() || s.Revised || s.Redo):
+		return Retake
+	case s.Failure != "":
+		return Block
+	case s.Revised:
+		return Retake
+	case a == nil || s.Redo:
+		return Work
+	case a.Shortfall() != "":
+		if final || s.Left(r.Contract.Budget) <= 0 || s.stuck() {
+			return Block
+		}
+		return Work
+	case a.Checked == nil:
+		return Check
+	case final && len(r.Gates) == 1:
+		return Land // the step's own review was of the whole
+	case a.Reviewed == nil:
+		return Review
+	case len(a.Reviewed.Holds) > 0 && a.Answered == nil:
+		return Wait
+	}
+	return Land
+}
+
+// stuck reports that a repair gave the tree that had just failed.
+func (s *Step) stuck() bool {
+	n := len(s.Attempts)
+	return n-s.Since >= 2 && s.Attempts[n-1].Tree == s.Attempts[n-2].Tree && s.Attempts[n-1].Base == s.Attempts[n-2].Base
+}
+
+// Why says what holds a blocked or waiting step.
+func (r *Run) Why(s *Step) string {
+	name := fmt.Sprintf("step %q", s.ID)
+	if s.ID == FinalID {
+		name = "the final gate"
+	}
+	switch stage := r.Next(s); {
+	case stage == Wait:
+		return name + " waits for a person: " + text.List(s.Last().Reviewed.Holds, 5)
+	case stage == Work && s.Assigned != nil && !s.Submitted:
+		return name + " waits for your edits in " + s.Assigned.Dir
+	case stage != Block:
+		return ""
+	case s.Failure != "":
+		return name + " is blocked: " + s.Failure
+	case s.ID == FinalID:
+		return name + " stayed closed: " + s.Last().Shortfall()
+	}
+	why := fmt.Sprintf("%s is blocked after %s: %s", name, text.Count(s.Spent(), "attempt"), s.Last().Shortfall())
+	if s.stuck() {
+		why += "; the repair made no difference"
+	}
+	if aside := asidePaths(s.SetAside()); len(aside) > 0 {
+		why += "; set aside: " + text.List(aside, 5)
+	}
+	return why
+}
+
+// Remedies are the commands that move a blocked or waiting step on.
+func (r *Run) Remedies(s *Step) []string {
+	step := " " + r.ID + " --step " + s.ID
+	switch stage := r.Next(s); {
+	case stage == Wait:
+		return []string{"belay diff" + step, "belay approve" + step}
+	case stage == Work && s.Assigned != nil && !s.Submitted:
+		return []string{"belay submit" + step}
+	case stage != Block:
+		return nil
+	case s.ID == FinalID && r.Contract.Workflow == nil && r.Contract.Backend.Name != Manual:
+		return []string{"belay logs" + step, "belay plan extend " + r.ID}
+	}
+	return []string{"belay logs" + step, "belay retry" + step}
+}
+
+// Manual is the backend under which a person does the work.
+const Manual = "manual"
+
+// Criteria are what the reviewer of an attempt must answer.
+func (r *Run) Criteria(s *Step) []string {
+	criteria := slices.Clone(s.Done)
+	if s.ID != FinalID {
+		for _, done := range r.planDone() {
+			if !slices.Contains(criteria, done) {
+				criteria = append(criteria, done)
+			}
+		}
+	}
+	if len(criteria) == 0 {
+		criteria = []string{"The change achieves its goal."}
+	}
+	var weakened []string
+	for _, f := range s.Last().Files {
+		if plan.IsTest(f.Path) && f.Change != "added" {
+			weakened = append(weakened, f.Path)
+		}
+	}
+	if len(weakened) > 0 && s.ID != FinalID {
+		criteria = append(criteria, "The edits to existing tests ("+text.List(weakened, 50)+
+			") are justified by the goal: no test is skipped, removed or weakened to make a check pass.")
+	}
+	return criteria
+}
+
+// ChecksFor lists what a step's change must pass on top of onto: its own
+// checks, those of steps gated since its base, and those of steps whose scope it touches.
+func (r *Run) ChecksFor(s *Step, onto string) []plan.Check {
+	var p plan.Plan
+	if s.ID == FinalID {
+		p.Checks = s.Checks
+		for _, g := range r.Gates {
+			p.Steps = append(p.Steps, r.Step(g.Step).Step)
+		}
+		return p.AllChecks()
+	}
+	a := s.Last()
+	p.Steps = []plan.Step{s.Step}
+	paths := a.Paths()
+	known := slices.IndexFunc(r.Gates, func(g Gate) bool { return g.Commit == a.Base })
+	for i, g := range r.Gates {
+		other := r.Step(g.Step).Step
+		touched := func(path string) bool { return plan.Match(other.Scope, path) }
+		if i > known && onto != a.Base || i <= known && slices.ContainsFunc(paths, touched) {
+			p.Steps = append(p.Steps, other)
+		}
+	}
+	return p.AllChecks()
+}
+
+// Reserved counts the operations that are held back to review work that is
+// done or under way, leaving out one step's.
+func (r *Run) Reserved(except string) int {
+	n := 0
+	for _, s := range r.Steps {
+		if s.ID == except || s.Gate != nil || r.open[ReviewerID(s.ID)] != nil {
+			continue
+		}
+		if stage := r.Next(s); r.open[s.ID] != nil || stage == Check || stage == Review {
+			n++
+		}
+	}
+	return n
+}
+
+func asidePaths(aside []Aside) []string {
+	paths := make([]string, len(aside))
+	for i, a := range aside {
+		paths[i] = a.Path
+	}
+	return paths
+}

@@ -1,0 +1,225 @@
+package run
+
+import (
+	"strconv"
+	"time"
+
+	"belay/internal/journal"
+	"belay/internal/plan"
+)
+
+// FinalID is the step that stands for the final gate.
+const FinalID = "final"
+
+// Run is the fold of a run's events.
+type Run struct {
+	ID               string
+	Created, Updated time.Time
+	Branch           string // such as belay/name
+	Onto             string // the user's branch when the run began, as a full ref
+	Notices          []string
+	Events           []Event
+
+	Contract     Contract
+	Digest       string
+	LastApproved *Contract
+	Changes      []string // from LastApproved to Contract
+
+	Steps    []*Step // the plan's, or those that the workflow added
+	Final    *Step
+	Gates    []Gate // as they stand on the branch
+	Sealed   *Gate  // the latest to be signed, even if it was rolled back
+	BranchAt string // where the branch was last seen; "" before it exists
+	Results  map[CheckKey]CheckResult
+
+	Agents   []*Agent
+	Calls    map[string]Call
+	Phase    string
+	Returned *Returned
+
+	Ops    int
+	Tokens int64
+	Active time.Duration
+	Usage  []Usage
+
+	Driver    *Started
+	Live      bool // Driver's process still holds the run's lock; set by whoever loads the run
+	Grant     *Granted
+	Request   *Requested
+	Stop      *Stopped
+	Cancelled *Cancelled
+	Finalized *Finalized
+	Merged    *Merged
+
+	approved string // a digest
+	passed   string // a commit
+	extraOps int
+	steps    map[string]*Step // also those that a revision dropped
+	agents   map[string]*Agent
+	open     map[string]*Agent
+}
+
+// New is a run before its first event.
+func New(id string) *Run {
+	return &Run{
+		ID: id, Results: map[CheckKey]CheckResult{}, Calls: map[string]Call{},
+		steps: map[string]*Step{}, agents: map[string]*Agent{}, open: map[string]*Agent{},
+	}
+}
+
+// Fold applies records, which follow those already applied.
+func (r *Run) Fold(records []journal.Record) error {
+	for _, rec := range records {
+		e, err := Decode(rec)
+		if err != nil {
+			return err
+		}
+		r.Apply(e)
+	}
+	return nil
+}
+
+// Apply moves the run on by one event.
+func (r *Run) Apply(e Event) {
+	e.Body.apply(r, e)
+	r.Events, r.Updated = append(r.Events, e), e.Time
+}
+
+// Head is the last event applied.
+func (r *Run) Head() journal.Head {
+	if len(r.Events) == 0 {
+		return journal.Head{}
+	}
+	last := r.Events[len(r.Events)-1]
+	return journal.Head{Seq: last.Seq, Hash: last.Hash}
+}
+
+// Step finds a step, or the final gate. It is nil for an unknown id.
+func (r *Run) Step(id string) *Step { return r.steps[id] }
+
+// Agent finds an agent that has had a turn, or is nil.
+func (r *Run) Agent(id string) *Agent { return r.agents[id] }
+
+// Approved reports whether the contract in force is approved.
+func (r *Run) Approved() bool { return r.approved == r.Digest }
+
+// Tip is the commit that the branch should be at.
+func (r *Run) Tip() string {
+	if len(r.Gates) == 0 {
+		return r.Contract.Base
+	}
+	return r.Gates[len(r.Gates)-1].Commit
+}
+
+// Plan is the contract's plan, with the steps that a workflow added.
+func (r *Run) Plan() plan.Plan {
+	p := r.Contract.Plan
+	if r.Contract.Workflow != nil {
+		for _, s := range r.Steps {
+			p.Steps = append(p.Steps, s.Step)
+		}
+	}
+	return p
+}
+
+// MaxOps is the approved cap, with what retries added.
+func (r *Run) MaxOps() int { return r.Contract.Budget.Ops + r.extraOps }
+
+// Passed reports that nothing is left but to finalize.
+func (r *Run) Passed() bool {
+	if !r.Approved() {
+		return false
+	}
+	if r.Contract.Workflow != nil || r.Contract.InPlace {
+		if r.Returned == nil || r.Returned.Error != "" || len(r.Returned.Failed) > 0 {
+			return false
+		}
+		if len(r.Gates) == 0 {
+			return true
+		}
+	} else if len(r.Gates) < len(r.Steps) || len(r.Steps) == 0 {
+		return false
+	}
+	return r.passed == r.Tip() && r.Next(r.Final) == Land
+}
+
+// BranchRef is the full name of the run's branch.
+func (r *Run) BranchRef() string { return "refs/heads/" + r.Branch }
+
+// Ref names a ref that holds the run's evidence.
+func (r *Run) Ref(name string) string { return Ref(r.ID, name) }
+
+// Ref names a ref that holds a run's evidence.
+func Ref(id, name string) string { return "refs/belay/" + id + "/" + name }
+
+// AttemptRef is where the step's next snapshot is kept. With a suffix, it also
+// names the unfinished work, and all that was touched.
+func (r *Run) AttemptRef(s Step) string {
+	return r.Ref("steps/" + s.ID + "/" + strconv.Itoa(s.Serial+1))
+}
+
+// adopt makes the steps agree with the contract. Work on a step whose terms
+// changed is kept, and judged again.
+func (r *Run) adopt() {
+	c := r.Contract
+	if c.Workflow == nil {
+		r.Steps = make([]*Step, len(c.Plan.Steps))
+		for i, def := range c.Plan.Steps {
+			r.Steps[i] = r.define(def)
+			r.Steps[i].WorkerModel = c.Models.Worker
+			if model, own := c.StepModels[def.ID]; own {
+				r.Steps[i].WorkerModel = model
+			}
+		}
+	}
+	r.Final = r.define(plan.Step{ID: FinalID, Goal: c.Plan.Goal, Checks: c.Plan.Checks, Done: c.Plan.Done})
+}
+
+func (r *Run) define(def plan.Step) *Step {
+	s := r.steps[def.ID]
+	if s == nil {
+		s = &Step{}
+		r.steps[def.ID] = s
+	}
+	judged := def
+	judged.Model, judged.Effort, judged.Prewalk = "", "", false
+	c := r.Contract
+	terms := Digest(struct {
+		Step  plan.Step
+		Lists [][]string
+		Off   bool
+	}{judged, [][]string{r.planDone(), c.Setup, c.Copy, c.Protected, c.Sensitive}, c.Sandbox.Off})
+	if s.terms != "" && s.terms != terms && s.Gate == nil {
+		s.Revised, s.Restate = len(s.Attempts) > 0, true
+		s.renew(0, s.Woken)
+	}
+	s.Step, s.terms = def, terms
+	return s
+}
+
+// planDone is the plan's criteria, if a step's review has to answer them
+// because there is no other.
+func (r *Run) planDone() []string {
+	if len(r.Contract.Plan.Steps) == 1 {
+		return r.Contract.Plan.Done
+	}
+	return nil
+}
+
+func (r *Run) onStep(id string, change func(*Step)) {
+	if s := r.steps[id]; s != nil {
+		change(s)
+	}
+}
+
+func (r *Run) onAttempt(id string, change func(*Attempt)) {
+	if s := r.steps[id]; s != nil && s.Last() != nil {
+		change(s.Last())
+	}
+}
+
+func (r *Run) remember(results Results) {
+	for _, c := range results {
+		r.Results[c.Key()] = c
+	}
+}
