@@ -1,0 +1,53 @@
+package codex
+
+import (
+	"context"
+	"fmt"
+	"hash/fnv"
+	"io/fs"
+	"path/filepath"
+)
+
+// editProbe tells whether the worktree has changed since the to-do list.
+type editProbe struct {
+	dir    string
+	edited func(context.Context) (bool, error)
+
+	// An edit before the list leaves edited true for good. From then on, the
+	// files are compared with how they last were before the list.
+	early  bool
+	before uint64
+}
+
+func (p *editProbe) look(ctx context.Context, listed bool) (bool, error) {
+	if p.edited == nil {
+		return false, nil
+	}
+	if p.early && listed {
+		return fingerprint(p.dir) != p.before, nil
+	}
+	edited, err := p.edited(ctx)
+	if edited && !listed {
+		p.early, p.before = true, fingerprint(p.dir)
+	}
+	return edited && listed, err
+}
+
+// fingerprint covers each file's name, size, mode and time. It leaves out
+// directories, since the sandbox makes and removes some for every command.
+func fingerprint(dir string) uint64 {
+	hash := fnv.New64a()
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+		case entry.IsDir() && entry.Name() == ".git":
+			return filepath.SkipDir
+		case !entry.IsDir():
+			if info, err := entry.Info(); err == nil {
+				fmt.Fprintln(hash, path, info.Size(), info.Mode(), info.ModTime().UnixNano())
+			}
+		}
+		return nil
+	})
+	return hash.Sum64()
+}

@@ -1,0 +1,114 @@
+package codex
+
+import (
+	"encoding/json"
+	"time"
+
+	"belay/internal/agent"
+)
+
+// event is a notification. It has the fields of all those that belay reads.
+type event struct {
+	method string
+
+	ThreadID string
+	Turn     struct {
+		ID, Status string
+		Error      *turnError
+	}
+	Item       item
+	TokenUsage struct{ Total counts }
+	Plan       []struct{ Step, Status string }
+	RateLimits struct{ Primary, Secondary window }
+
+	WillRetry             bool
+	Error                 turnError
+	Name, Status, ToModel string
+}
+
+// item is something that an agent does or says.
+type item struct {
+	Type, ID, Status string
+
+	Text, Phase, Delivery     string
+	Command, AggregatedOutput string
+	Changes                   []struct {
+		Path string
+		Kind struct {
+			MovePath string `json:"move_path"`
+		}
+	}
+	Server, Tool, Query string
+	Result              struct{ Content []struct{ Text string } }
+	Error               turnError
+
+	Model, AgentThreadID string
+	ReceiverThreadIDs    []string
+}
+
+type counts struct{ InputTokens, CachedInputTokens, OutputTokens int64 }
+
+// since gives the growth of a total. Codex zeroes it when the context overflows.
+func (c counts) since(before counts) agent.Tokens {
+	return agent.Tokens{
+		Input:  max(0, c.InputTokens-before.InputTokens),
+		Cached: max(0, c.CachedInputTokens-before.CachedInputTokens),
+		Output: max(0, c.OutputTokens-before.OutputTokens),
+	}
+}
+
+type window struct {
+	UsedPercent float64
+	ResetsAt    int64
+}
+
+// turnError is an error object, or just its message.
+type turnError struct {
+	Message, AdditionalDetails string
+	CodexErrorInfo             json.RawMessage
+}
+
+func (e *turnError) UnmarshalJSON(data []byte) error {
+	type object turnError
+	if json.Unmarshal(data, &e.Message) != nil {
+		_ = json.Unmarshal(data, (*object)(e)) // an error here would drop the rest of the event
+	}
+	return nil
+}
+
+// Bounds on events kept for threads that nobody has claimed.
+const (
+	maxStrayThreads = 4096
+	maxStrayEvents  = 256
+)
+
+// route gives an event to its thread. A thread's first events can come before
+// the reply or item that says whose it is, so those are kept.
+func (c *conn) route(e event) {
+	m := c.members[e.ThreadID]
+	switch {
+	case e.method == "account/rateLimits/updated":
+		c.noteLimits(e.RateLimits.Primary, e.RateLimits.Secondary)
+	case e.method == "thread/closed":
+		delete(c.strays, e.ThreadID)
+		if m != nil {
+			delete(c.members, e.ThreadID)
+			m.unload()
+		}
+	case m != nil:
+		m.handle(e)
+		m.thread.wakeUp()
+	case e.ThreadID != "" && len(c.strays) < maxStrayThreads && len(c.strays[e.ThreadID]) < maxStrayEvents:
+		c.strays[e.ThreadID] = append(c.strays[e.ThreadID], e)
+	}
+}
+
+// noteLimits keeps the time at which every spent window has reset.
+func (c *conn) noteLimits(windows ...window) {
+	c.resetsAt = time.Time{}
+	for _, w := range windows {
+		if at := time.Unix(w.ResetsAt, 0); w.UsedPercent >= 100 && w.ResetsAt > 0 && at.After(c.resetsAt) {
+			c.resetsAt = at
+		}
+	}
+}

@@ -1,0 +1,134 @@
+package codex
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"sync"
+
+	"belay/internal/agent"
+)
+
+// Integration is one of the MCP servers in the user's Codex.
+type Integration struct {
+	Name   string           `json:"name"`
+	State  IntegrationState `json:"state"`
+	Target string           `json:"target,omitempty"` // its program or host; arguments and paths may hold keys
+	Plugin string           `json:"plugin,omitempty"` // the plugin that provides it
+	Error  string           `json:"error,omitempty"`
+	Tools  []string         `json:"tools,omitempty"`
+}
+
+// IntegrationState says whether a step could use an Integration.
+type IntegrationState string
+
+// The states of an integration.
+const (
+	Configured IntegrationState = "configured" // enabled, and not started
+	Disabled   IntegrationState = "disabled"
+	Ready      IntegrationState = "ready"
+	NeedsLogin IntegrationState = "needs-login"
+	Failed     IntegrationState = "failed"
+)
+
+// Integrations lists the MCP servers in Codex's settings by name, leaving out
+// belay's own. With start it starts them, and those of plugins too, to learn
+// their state and tools. It makes no model call.
+func (s *Server) Integrations(ctx context.Context, start bool) ([]Integration, error) {
+	c, err := s.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	user, err := c.userSettings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	found := map[string]Integration{}
+	for name, server := range user.Servers {
+		i := Integration{Name: name, State: Configured, Target: server.Command}
+		if u, err := url.Parse(server.URL); err == nil && u.Host != "" {
+			i.Target = u.Scheme + "://" + u.Host
+		}
+		if !server.Enabled {
+			i.State = Disabled
+		}
+		found[name] = i
+	}
+	if start {
+		started, err := c.probe(ctx, listParams{})
+		if err != nil {
+			return nil, err
+		}
+		for _, i := range started {
+			if known := found[i.Name]; known.State != Disabled {
+				i.Target = known.Target
+				found[i.Name] = i
+			}
+		}
+	}
+	maps.DeleteFunc(found, func(name string, _ Integration) bool { return user.Servers[name].own(name) })
+	return slices.SortedFunc(maps.Values(found), func(a, b Integration) int { return cmp.Compare(a.Name, b.Name) }), nil
+}
+
+type serverStatus struct {
+	Name, PluginID, RuntimeStatus, AuthStatus, ToolsError string
+
+	ServerInfo *struct{}
+	Tools      map[string]struct{}
+}
+
+// probe waits for servers to start, and reports on them.
+func (c *conn) probe(ctx context.Context, params listParams) ([]Integration, error) {
+	params.Detail = "toolsAndAuthOnly"
+	statuses, err := list[serverStatus](ctx, c, "mcpServerStatus/list", params)
+	var found []Integration
+	for _, s := range statuses {
+		i := Integration{Name: s.Name, Plugin: s.PluginID, Error: plain(s.ToolsError), Tools: slices.Sorted(maps.Keys(s.Tools))}
+		switch {
+		case s.RuntimeStatus == "disabled":
+			i.State = Disabled
+		case s.ToolsError == "" && (s.ServerInfo != nil || len(s.Tools) > 0):
+			i.State = Ready
+		case s.RuntimeStatus == "authenticationRequired", s.AuthStatus == "notLoggedIn":
+			i.State = NeedsLogin
+		default:
+			i.State = Failed
+		}
+		found = append(found, i)
+	}
+	return found, broken("list its MCP servers", err)
+}
+
+// require fails unless each named server is ready for the thread.
+func (t *thread) require(ctx context.Context, names []string) error {
+	for _, name := range names {
+		found, err := t.conn.probe(ctx, listParams{ThreadID: t.ID(), Server: name})
+		if err != nil {
+			return err
+		}
+		var why string
+		switch at := slices.IndexFunc(found, func(i Integration) bool { return i.Name == name }); {
+		case at < 0:
+			why = "is not in Codex's settings"
+		case found[at].State == Ready:
+			continue
+		case found[at].State == Disabled:
+			why = "is disabled"
+		case found[at].State == NeedsLogin:
+			why = "needs a login"
+		default:
+			why = "did not start: " + found[at].Error
+		}
+		return &agent.Fault{Kind: agent.Integration, Message: fmt.Sprintf("the required MCP server %q %s", name, why)}
+	}
+	return nil
+}
+
+var rustTypes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` \[\w+::[^\]]*\]`) })
+
+// plain removes the Rust type names from one of Codex's transport errors.
+func plain(message string) string { return brief(rustTypes().ReplaceAllString(message, "")) }

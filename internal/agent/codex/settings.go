@@ -1,0 +1,65 @@
+package codex
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"belay/internal/problem"
+	"belay/internal/text"
+)
+
+// settings is the part of the user's Codex configuration that belay must know.
+type settings struct {
+	Model        string `json:"model"`
+	Effort       string `json:"model_reasoning_effort"`
+	Provider     string `json:"model_provider"`
+	BaseURL      string `json:"openai_base_url"`
+	Instructions string `json:"developer_instructions"`
+
+	Servers     map[string]mcpServer `json:"mcp_servers"`
+	Plugins     map[string]struct{}  `json:"plugins"`
+	Environment struct {
+		Set map[string]string `json:"set"`
+	} `json:"shell_environment_policy"`
+}
+
+type mcpServer struct {
+	Command string `json:"command"`
+	URL     string `json:"url"`
+	Enabled bool   `json:"enabled"`
+}
+
+// ownName names belay's own MCP server and plugin.
+const ownName = "belay"
+
+// own also knows belay's server when the user has given it another name.
+func (m mcpServer) own(name string) bool {
+	return name == ownName || strings.TrimSuffix(filepath.Base(m.Command), ".exe") == ownName
+}
+
+// userSettings asks Codex again once the file changes: each new thread rereads
+// it, and a server that was added meanwhile must not reach an isolated one.
+func (c *conn) userSettings(ctx context.Context) (settings, error) {
+	var stamp string
+	if info, err := os.Stat(filepath.Join(c.home, "config.toml")); err == nil {
+		stamp = fmt.Sprint(info.ModTime().UnixNano(), info.Size())
+	}
+	return c.settings.get(stamp, func() (settings, error) {
+		var reply struct{ Config settings }
+		err := c.call(ctx, "config/read", struct{}{}, &reply)
+		return reply.Config, broken("read its settings", err)
+	})
+}
+
+// broken explains Codex's refusal of a request that belay cannot do without.
+func broken(what string, err error) error {
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return problem.New(problem.Broken, "Codex cannot %s: %s", what, text.Line(strings.Join(strings.Fields(r.Message), " "))).
+			Then("codex doctor")
+	}
+	return err
+}
