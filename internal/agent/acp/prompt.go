@@ -26,11 +26,11 @@ type exchange struct{ Prompt, Answer string }
 func (t *thread) prompt(turn agent.Turn) (string, error) {
 	var out strings.Builder
 	err := promptTemplate().Execute(&out, struct {
-		Briefed, Write, Elsewhere         bool
+		Briefed, Write                    bool
 		Dir, Instructions, Prompt, Schema string
 		History                           []exchange
 	}{
-		Briefed: t.briefed, Write: t.spec.Sandbox.Write, Elsewhere: t.dir != t.spec.Sandbox.Dir,
+		Briefed: t.briefed, Write: t.spec.Sandbox.Write,
 		Dir: t.spec.Sandbox.Dir, Instructions: t.spec.Instructions, Prompt: turn.Prompt, Schema: string(turn.Schema),
 		History: t.history,
 	})

@@ -101,7 +101,7 @@ func (s *session) serve(_ context.Context, method string, params json.RawMessage
 }
 
 // begin takes up the conversation id if the agent can, and otherwise a new one.
-func (s *session) begin(ctx context.Context, version, dir string, id sdk.SessionId) error {
+func (s *session) begin(ctx context.Context, version string, id sdk.SessionId, dir string, also []string) error {
 	hello, err := sdk.SendRequest[sdk.InitializeResponse](s.conn, ctx, sdk.AgentMethodInitialize, sdk.InitializeRequest{
 		ProtocolVersion: sdk.ProtocolVersionNumber, ClientInfo: &sdk.Implementation{Name: "belay", Version: version},
 	})
@@ -114,20 +114,24 @@ func (s *session) begin(ctx context.Context, version, dir string, id sdk.Session
 	if hello.ProtocolVersion != sdk.ProtocolVersionNumber {
 		return s.fault(agent.Rejected, "speaks version %d of the Agent Client Protocol, and belay speaks %d", hello.ProtocolVersion, sdk.ProtocolVersionNumber)
 	}
-	if can := hello.AgentCapabilities; id != "" && (can.LoadSession || can.SessionCapabilities.Resume != nil) {
+	can := hello.AgentCapabilities
+	if can.SessionCapabilities.AdditionalDirectories == nil {
+		also = nil
+	}
+	if id != "" && (can.LoadSession || can.SessionCapabilities.Resume != nil) {
 		method := sdk.AgentMethodSessionLoad
 		if can.SessionCapabilities.Resume != nil {
 			method = sdk.AgentMethodSessionResume // the same, without a replay of the history
 		}
 		old, err := sdk.SendRequest[sdk.LoadSessionResponse](s.conn, ctx, method,
-			sdk.LoadSessionRequest{SessionId: id, Cwd: dir, McpServers: []sdk.McpServer{}})
+			sdk.LoadSessionRequest{SessionId: id, Cwd: dir, AdditionalDirectories: also, McpServers: []sdk.McpServer{}})
 		if err == nil {
 			s.id, s.options = id, old.ConfigOptions
 			return nil
 		}
 	}
 	fresh, err := sdk.SendRequest[sdk.NewSessionResponse](s.conn, ctx, sdk.AgentMethodSessionNew,
-		sdk.NewSessionRequest{Cwd: dir, McpServers: []sdk.McpServer{}})
+		sdk.NewSessionRequest{Cwd: dir, AdditionalDirectories: also, McpServers: []sdk.McpServer{}})
 	s.id, s.options = fresh.SessionId, fresh.ConfigOptions
 	return err
 }

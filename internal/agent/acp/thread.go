@@ -29,8 +29,9 @@ type thread struct {
 
 func (a *Agent) open(ctx context.Context, spec agent.Spec) (*thread, error) {
 	t := &thread{agent: a, spec: spec, dir: spec.Sandbox.Dir, id: sdk.SessionId(spec.Resume), briefed: true}
-	if spec.Isolated && !spec.Sandbox.Write {
-		// Agents look for instructions and plugins where they start.
+	if !spec.Sandbox.Write {
+		// Agents load instructions and run plugins from where they start, and
+		// OpenCode has no switch that stops all of that.
 		dir, err := emptyDir()
 		if err != nil {
 			return nil, fmt.Errorf("cannot make a directory for the agent: %w", err)
@@ -56,6 +57,8 @@ func emptyDir() (string, error) {
 
 func (t *thread) ID() string { return string(t.id) }
 
+func (t *thread) elsewhere() bool { return t.dir != t.spec.Sandbox.Dir }
+
 // connect starts the agent in the thread's session, or in a new one if the
 // agent cannot take that up again.
 func (t *thread) connect(ctx context.Context) (*session, error) {
@@ -64,7 +67,11 @@ func (t *thread) connect(ctx context.Context) (*session, error) {
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, s.stop)()
-	if err := s.begin(ctx, t.agent.options.Version, t.dir, t.id); err != nil {
+	var also []string
+	if t.elsewhere() && !t.spec.Isolated {
+		also = []string{t.spec.Sandbox.Dir} // an agent may take skills from here
+	}
+	if err := s.begin(ctx, t.agent.options.Version, t.id, t.dir, also); err != nil {
 		return nil, s.fail(ctx, err)
 	}
 	t.briefed = t.briefed && s.id == t.id
@@ -115,7 +122,7 @@ func (t *thread) Close() {
 	if s := t.waiting.Swap(nil); s != nil {
 		s.stop()
 	}
-	if t.dir != t.spec.Sandbox.Dir {
+	if t.elsewhere() {
 		_ = os.RemoveAll(t.dir) // what is left is an empty directory in the cache
 	}
 }

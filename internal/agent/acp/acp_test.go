@@ -1,0 +1,209 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"belay/internal/agent"
+	"belay/internal/config"
+	"belay/internal/problem"
+	"belay/internal/proc"
+	"belay/internal/sandbox"
+)
+
+func backend(t *testing.T, command ...string) *Agent {
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	a := New(Options{Command: command})
+	t.Cleanup(func() { _ = a.Close() })
+	return a
+}
+
+func open(t *testing.T, write bool) agent.Thread {
+	t.Helper()
+	thread, err := backend(t, os.Args[0], "agent").Open(t.Context(), agent.Spec{
+		Instructions: "standing orders", Sandbox: sandbox.Policy{Dir: t.TempDir(), Write: write},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(thread.Close)
+	return thread
+}
+
+func TestDescribe(t *testing.T) {
+	info, err := backend(t, os.Args[0], "agent").Describe(t.Context())
+	if err != nil || info.Provider != "Fake" || info.Version != "7" || info.Default.Name != "small" || info.Confines {
+		t.Errorf("%+v, %v", info, err)
+	}
+	for want, command := range map[string][]string{
+		"needs the command": nil,
+		"not a program":     {"no-such-agent"},
+		"not logged in":     {os.Args[0], "agent", "logged-out"},
+		"unknown flag":      {"sh", "-c", "echo unknown flag >&2; exit 2"},
+	} {
+		_, err := backend(t, command...).Describe(t.Context())
+		if p, ok := errors.AsType[*problem.Error](err); !ok || len(p.Next) == 0 || !strings.Contains(p.Error(), want) {
+			t.Errorf("%v: got %v, want %q and a next command", command, err, want)
+		}
+	}
+}
+
+func TestFaults(t *testing.T) {
+	thread := open(t, true)
+	for _, c := range []struct {
+		turn agent.Turn
+		kind agent.FaultKind
+		says string
+	}{
+		{agent.Turn{Prompt: "do:crash"}, agent.Transient, "out of cheese"},
+		{agent.Turn{Prompt: "do:stop refusal"}, agent.Rejected, "refused"},
+		{agent.Turn{Prompt: "do:stop max_tokens"}, agent.Transient, "limit"},
+		{agent.Turn{Prompt: `do:fail {"code":-32000,"message":"who?"}`}, agent.LoggedOut, "pass_env"},
+		{agent.Turn{Prompt: `do:fail {"code":-32603,"message":"long","data":{"errorName":"ContextOverflowError"}}`}, agent.ContextFull, "long"},
+		{agent.Turn{Prompt: "do:echo", Model: config.Model{Name: "huge"}}, agent.Rejected, "choose from small"},
+		{agent.Turn{Prompt: "do:echo", Model: config.Model{Effort: "high"}}, agent.Rejected, "no choice of effort"},
+		{agent.Turn{Handoff: &agent.Handoff{}}, agent.Rejected, "prewalk"},
+	} {
+		_, err := thread.Turn(t.Context(), c.turn)
+		if fault, ok := errors.AsType[*agent.Fault](err); !ok || fault.Kind != c.kind || !strings.Contains(fault.Message, c.says) {
+			t.Errorf("%+v: got %#v, want %s and %q", c.turn, err, c.kind, c.says)
+		}
+	}
+}
+
+func TestAgentThatCannotResumeIsToldTheHistory(t *testing.T) {
+	thread := open(t, true)
+	if _, err := thread.Turn(t.Context(), agent.Turn{Prompt: "the first job do:ask edit"}); err != nil {
+		t.Fatal(err)
+	}
+	prompt, err := thread.Turn(t.Context(), agent.Turn{Prompt: "do:echo", Schema: []byte(`{"type":"object"}`)})
+	for _, part := range []string{"standing orders", "the first job", "\nyes\n", `{"type":"object"}`} {
+		if !strings.Contains(prompt, part) {
+			t.Errorf("the prompt lacks %q: %s, %v", part, prompt, err)
+		}
+	}
+}
+
+func TestAnswerIsTheWholeLastMessage(t *testing.T) {
+	answer, err := open(t, false).Turn(t.Context(), agent.Turn{Prompt: "do:flood", Observe: func(a agent.Activity) {
+		if a.Kind == agent.Used {
+			t.Error("usage was invented")
+		}
+		time.Sleep(100 * time.Millisecond) // the agent gets far ahead
+	}})
+	if err != nil || answer != strings.Repeat("x", 3000) {
+		t.Errorf("%d bytes, %v", len(answer), err)
+	}
+}
+
+func TestReadOnlyThreadIsRefused(t *testing.T) {
+	thread := open(t, false)
+	for kind, want := range map[string]string{"read": "yes", "edit": "no", "execute": "no", "other": "no"} {
+		if got, err := thread.Turn(t.Context(), agent.Turn{Prompt: "do:ask " + kind}); got != want {
+			t.Errorf("%s: got %q, %v", kind, got, err)
+		}
+	}
+}
+
+func TestWorkerIsRefused(t *testing.T) {
+	dir, outside := t.TempDir(), t.TempDir()
+	hidden := filepath.Join(outside, "hidden")
+	if err := errors.Join(os.Mkdir(hidden, 0o700), os.Symlink(outside, filepath.Join(dir, "link"))); err != nil {
+		t.Fatal(err)
+	}
+	policy := sandbox.Policy{Dir: dir, Write: true, Hide: []string{hidden}, Sandbox: config.Sandbox{Deny: []string{"certs/**/*.pem"}}}
+	for _, c := range []struct {
+		kind    sdk.ToolKind
+		path    string
+		refused bool
+	}{
+		{sdk.ToolKindEdit, "new/file", false},
+		{sdk.ToolKindEdit, "../file", true},
+		{sdk.ToolKindDelete, "link/file", true},
+		{sdk.ToolKindRead, "link/file", false},
+		{sdk.ToolKindRead, "link/hidden/key", true},
+		{sdk.ToolKindRead, "certs/a.pem", true},
+		{sdk.ToolKindSearch, outside, true},
+		{sdk.ToolKindSearch, "src", false},
+		{sdk.ToolKindExecute, dir, false},
+		{sdk.ToolKindFetch, dir, true},
+	} {
+		if reason := refusal(policy, call{kind: c.kind, paths: []string{c.path}}); (reason != "") != c.refused {
+			t.Errorf("%s %s: refusal %q", c.kind, c.path, reason)
+		}
+	}
+}
+
+func TestInterruptEndsAnAgentThatIgnoresIt(t *testing.T) {
+	cause := errors.New("enough")
+	ctx, stop := context.WithCancelCause(t.Context())
+	_, err := open(t, true).Turn(ctx, agent.Turn{Prompt: "do:ignore", Observe: func(agent.Activity) { stop(cause) }})
+	if !errors.Is(err, cause) {
+		t.Error(err)
+	}
+}
+
+func TestCommandsDieWithBelay(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("needs /proc")
+	}
+	dir := t.TempDir()
+	ctx, kill := context.WithCancel(t.Context())
+	defer kill()
+	belay, err := proc.Start(ctx, proc.Cmd{Args: []string{os.Args[0], "belay", dir}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var pid []byte
+	await(t, "the command to start", func() bool {
+		pid, _ = os.ReadFile(filepath.Join(dir, "pid"))
+		return len(pid) > 0
+	})
+	kill()
+	_ = belay.Wait()
+	await(t, "the command to end", func() bool {
+		line, _ := os.ReadFile("/proc/" + strings.TrimSpace(string(pid)) + "/cmdline")
+		return len(line) == 0
+	})
+}
+
+func await(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("gave up waiting for " + what)
+		}
+	}
+}
+
+func TestTokensAreCountedOnce(t *testing.T) {
+	cached, thought := int64(60), int64(4)
+	for _, u := range []sdk.Usage{
+		{InputTokens: 40, OutputTokens: 6, CachedReadTokens: &cached, ThoughtTokens: &thought, TotalTokens: 110},
+		{InputTokens: 100, OutputTokens: 10, CachedReadTokens: &cached, ThoughtTokens: &thought, TotalTokens: 110},
+	} {
+		if got := tokens(&u); got != (agent.Tokens{Input: 100, Cached: 60, Output: 10}) {
+			t.Errorf("%+v", got)
+		}
+	}
+}
+
+func TestUnfence(t *testing.T) {
+	if got := unfence("```json\r\n{}\r\n```\n"); got != "{}" {
+		t.Errorf("got %q", got)
+	}
+	for _, kept := range []string{"{}", "I would say\n```\n{}\n```", "```\n{}\n```\nbut no:\n```\n[]\n```"} {
+		if got := unfence(kept); got != kept {
+			t.Errorf("%q became %q", kept, got)
+		}
+	}
+}
