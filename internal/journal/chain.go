@@ -94,7 +94,7 @@ func (db *database) extend(run string, head Head, entries []Entry) ([]Record, er
 	for i, entry := range entries {
 		r := Record{Seq: head.Seq + 1, Time: time.Now().UTC(), Kind: entry.Kind, Body: entry.Body}
 		r.Hash = r.digest(run, head.Hash)
-		err := db.exec(`INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)`, run, r.Seq, r.Time.UnixNano(), r.Kind, []byte(r.Body), r.Hash)
+		err := db.exec(`INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)`, run, r.Seq, r.Time.UnixNano(), r.Kind, string(r.Body), r.Hash)
 		if err != nil {
 			return nil, err
 		}

@@ -51,7 +51,7 @@ func (db *database) exec(sql string, args ...any) error {
 	return db.query(sql, func(*sqlite3.Stmt) {}, args...)
 }
 
-// query calls each for every row. An argument is an int64, a string or text as a []byte.
+// query calls each for every row. An argument is an int64 or a string.
 func (db *database) query(sql string, each func(row *sqlite3.Stmt), args ...any) (err error) {
 	stmt, ok := db.prepared[sql]
 	if !ok {
@@ -66,8 +66,6 @@ func (db *database) query(sql string, each func(row *sqlite3.Stmt), args ...any)
 			err = stmt.BindInt64(i+1, arg)
 		case string:
 			err = stmt.BindText(i+1, arg)
-		case []byte:
-			err = stmt.BindRawText(i+1, arg)
 		default:
 			err = fmt.Errorf("cannot store a %T", arg)
 		}
