@@ -81,7 +81,7 @@ func fromRoot(prefix, root, p string) string {
 		return "./" + p[2:]
 	case pattern.IsAbs(p):
 		return insideRoot(root, path.Clean(p))
-	case !pattern.Allows(prefix+"*", prefix+"x"):
+	case pattern.Narrow(prefix) == prefix: // route names such as [id] are literal as they stand
 		return path.Join(pattern.Escape(prefix), p)
 	}
 	return path.Join(prefix, p)

@@ -151,6 +151,7 @@ func (r *reader) choice(into *string, choices ...string) field {
 
 func (r *reader) boolean(into *bool) field {
 	return func(name string, n *yaml.Node) {
+		r.mark(name, whole, n)
 		switch strings.ToLower(strings.TrimSpace(n.Value)) {
 		case "true", "yes", "on":
 			*into = true
