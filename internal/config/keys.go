@@ -104,7 +104,9 @@ func (s *Settings) key(name string) (key, error) {
 	}
 	hint := "; belay config lists them all"
 	last := name[strings.LastIndexByte(name, '.')+1:]
-	if near := suggest.Closest(name, Keys()); near != "" {
+	if last == "policy" {
+		hint = "; no file sets a policy, only the command belay policy set"
+	} else if near := suggest.Closest(name, Keys()); near != "" {
 		hint = suggest.Hint(name, Keys())
 	} else if near = suggest.Closest(name+".model", Keys()); near != "" && strings.Count(name, ".") == 1 {
 		hint = suggest.Hint(name+".model", Keys())
