@@ -1,0 +1,177 @@
+package workflow
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"belay/internal/pattern"
+	"belay/internal/plan"
+	"belay/internal/schema"
+	"belay/internal/suggest"
+	"belay/internal/text"
+)
+
+// message is what js/runtime.js sends, beside a body whose form depends on Op.
+type message struct {
+	Op      string   `json:"op"`
+	Promise int      `json:"promise"`
+	Phase   string   `json:"phase"` // the current one, which timing can change, so it is in no key
+	Stack   string   `json:"stack"`
+	Known   []string `json:"known"`
+}
+
+// receive is the script's only way out. An error ends the pass even if the script catches it.
+func (m *machine) receive(args []any) (any, error) {
+	if m.err != nil || len(args) != 2 {
+		m.vm.Interrupt()
+		return nil, errors.New("the workflow has ended")
+	}
+	head, _ := args[0].(string)
+	body, _ := args[1].(string)
+	var msg message
+	var reply string
+	err := json.Unmarshal([]byte(head), &msg)
+	if len(body) > maxMessageBytes && msg.Op != "log" {
+		err = exceeded("a prompt or result is larger than %d MiB", maxMessageBytes>>20)
+	} else if err == nil {
+		reply, err = m.handle(msg, body)
+	}
+	if err == nil {
+		return reply, nil
+	}
+	if m.err = err; !errors.Is(err, errDescribed) {
+		f, ok := errors.AsType[*fault](err)
+		if !ok {
+			f = &fault{Name: misuse, Message: err.Error()}
+		}
+		f.Stack, m.err = cmp.Or(f.Stack, msg.Stack), f
+	}
+	return nil, err
+}
+
+func (m *machine) handle(msg message, body string) (string, error) {
+	switch msg.Op {
+	case "agent":
+		return "", m.agent(msg, []byte(body))
+	case "step":
+		return "", m.step(msg, []byte(body))
+	case "lines":
+		if m.counts.lookups++; m.counts.lookups > maxLookups {
+			return "", exceeded("the script calls lines() more than %d times", maxLookups)
+		}
+		return "", m.queue(request{promise: msg.Promise, size: len(body), path: body})
+	case "phase":
+		if m.counts.phases++; m.counts.phases > maxPhaseChanges {
+			return "", exceeded("the script changes phase more than %d times", maxPhaseChanges)
+		}
+		m.notes = append(m.notes, note{phase: true, text: body})
+	case "log":
+		m.log(body)
+	case "meta":
+		return "", m.declare([]byte(body))
+	case "budget":
+		reply, err := json.Marshal(struct {
+			Budget
+			Agents int `json:"agents"`
+		}{m.budget(), m.agentCap() - m.counts.agents})
+		return string(reply), err
+	case "hint":
+		return suggest.Hint(body, msg.Known), nil
+	case "file":
+		content, err := files.ReadFile(body)
+		return string(content), err
+	case "return":
+		m.result = json.RawMessage(body)
+	case "throw":
+		f := new(fault)
+		return "", cmp.Or(json.Unmarshal([]byte(body), f), error(f))
+	}
+	return "", nil
+}
+
+func (m *machine) agentCap() int {
+	return min(cmp.Or(m.limits.Agents, m.meta.MaxAgents), MaxAgents)
+}
+
+func (m *machine) agent(msg message, body []byte) error {
+	var asked struct {
+		Prompt, Label, Phase, Model, Effort string
+		Schema                              json.RawMessage
+	}
+	err := json.Unmarshal(body, &asked)
+	if err != nil {
+		return err
+	}
+	if m.counts.agents++; m.counts.agents > m.agentCap() {
+		return exceeded("the script starts more than its limit of %s; meta.maxAgents can be up to %d",
+			text.Count(m.agentCap(), "agent"), MaxAgents)
+	}
+	call := &AgentCall{Prompt: asked.Prompt, Model: asked.Model, Effort: asked.Effort}
+	if asked.Schema != nil {
+		if call.Schema, err = schema.Compile(asked.Schema); err != nil {
+			return err
+		}
+	}
+	call.Call = m.names.call(body, asked.Label, cmp.Or(asked.Phase, msg.Phase), asked.Prompt)
+	return m.queue(request{promise: msg.Promise, size: len(body), agent: call})
+}
+
+func (m *machine) step(msg message, body []byte) error {
+	var asked struct {
+		plan.Step
+		Phase string `json:"phase"`
+	}
+	if err := json.Unmarshal(body, &asked); err != nil {
+		return err
+	}
+	if m.counts.steps++; m.counts.steps > plan.MaxSteps {
+		return exceeded("the script starts more than %d steps", plan.MaxSteps)
+	}
+	call := &StepCall{Call: m.names.call(body, asked.ID, cmp.Or(asked.Phase, msg.Phase), asked.Goal), Step: asked.Step}
+	call.Step.ID = call.ID
+	return m.queue(request{promise: msg.Promise, size: len(body), step: call})
+}
+
+func (m *machine) queue(r request) error {
+	if m.waiting += r.size; m.waiting > m.limits.Memory {
+		return &fault{Message: noMemory}
+	}
+	m.requests = append(m.requests, r)
+	return nil
+}
+
+func (m *machine) log(line string) {
+	switch m.counts.logs++; {
+	case m.counts.logs <= maxLogLines:
+		m.notes = append(m.notes, note{text: text.Clip(line, maxLogRunes)})
+	case m.counts.logs == maxLogLines+1:
+		m.notes = append(m.notes, note{text: fmt.Sprintf("the log is cut here, after %d lines", maxLogLines)})
+	}
+}
+
+func (m *machine) declare(body []byte) error {
+	if err := json.Unmarshal(body, &m.meta); err != nil {
+		return err
+	}
+	for i, raw := range m.meta.Scope {
+		clean, err := pattern.Clean(raw)
+		if err != nil {
+			return fmt.Errorf("meta.scope has the path %.80q, which %w", raw, err)
+		}
+		m.meta.Scope[i] = clean
+	}
+	m.listed = len(m.meta.Phases) > 0 && len(m.meta.Phases[0].Agents) > 0
+	if m.metaOnly {
+		return errDescribed
+	}
+	return nil
+}
+
+// insideRoot reports whether a path that a model may have written is fit to look up.
+func insideRoot(path string) bool {
+	return fs.ValidPath(path) && path != "." && !strings.ContainsAny(path, "\x00\n\r") && !pattern.InGit(path)
+}

@@ -1,0 +1,65 @@
+package workflow
+
+import (
+	"fmt"
+	"strings"
+
+	"belay/internal/problem"
+	"belay/internal/text"
+)
+
+// fault is what a script did wrong, or threw.
+type fault struct {
+	Name    string   `json:"name"` // the JavaScript error's class, if one was thrown
+	Message string   `json:"message"`
+	Stack   string   `json:"stack"`
+	Missing []string `json:"missing"` // arguments that the script had read, and not been given
+	line    int
+}
+
+// Classes of error that the runtime raises.
+const (
+	misuse   = "UsageError" // the API was called wrongly
+	overrun  = "LimitError"
+	badCall  = "CallFailed"
+	noMemory = "out of memory"
+)
+
+func exceeded(format string, args ...any) *fault {
+	return &fault{Name: overrun, Message: fmt.Sprintf(format, args...)}
+}
+
+func (f *fault) Error() string {
+	message := f.Message
+	switch f.Name {
+	case "", "Error", misuse, overrun, badCall:
+	default:
+		message = f.Name + ": " + message
+	}
+	return text.Clip(text.Line(message), 1000)
+}
+
+// at gives the script's innermost line. The runtime's own frames are named <input>.
+func (f *fault) at() int {
+	line := f.line
+	if _, frame, found := strings.Cut(f.Stack, "<eval>:"); found && line == 0 {
+		_, _ = fmt.Sscanf(frame, "%d", &line) // without one, the error names just the file
+	}
+	return line
+}
+
+// wantsArgs reports whether a missing argument is the likely cause.
+func (f *fault) wantsArgs() bool {
+	return len(f.Missing) > 0 && (f.Name == "TypeError" || f.Name == "Error" || f.Name == misuse)
+}
+
+func (f *fault) problem(script Script, kind problem.Kind) error {
+	place, hint := script.place(), ""
+	if line := f.at(); line > 0 {
+		place = fmt.Sprintf("%s:%d", place, line)
+	}
+	if f.wantsArgs() {
+		hint = fmt.Sprintf(" (the script reads %s, which --args did not give)", text.List(f.Missing, 5))
+	}
+	return problem.New(kind, "%s: %w%s", place, f, hint)
+}

@@ -1,0 +1,124 @@
+// The declarative form: fixed phases of agents that pass findings on.
+"use strict";
+({ phase, log, load, refuse, known, shape, declare, metaFields, kinds, oneOf, upTo }) => {
+  const { any, text, name, texts, list, object } = kinds;
+  const statuses = { "confirmed": "confirmed", "false-positive": "refuted", "needs-human-review": "unverified" };
+  const verdicts = Object.keys(statuses);
+  const unused = ["expectedTokens", "expectedTools", "durationMs"];
+  const agentFields = {
+    id: name, title: text, prompt: text, model: name, reasoningEffort: name, sandbox: text, contextFrom: object,
+    expectedTokens: any, expectedTools: any, durationMs: any,
+  };
+  const contextFields = { phaseIds: texts, verdicts: texts, maxFindings: upTo(1e6), mode: oneOf("all", "by-index", "round-robin") };
+
+  function readAgent(value, where, earlier) {
+    const a = shape(where, value, agentFields, "id", "prompt");
+    if (a.sandbox && a.sandbox !== "read-only") {
+      refuse(`${where} asks for the sandbox ${a.sandbox}, but agents are read-only; change files with step()`);
+    }
+    if (a.model?.toLowerCase() === "codex") delete a.model;
+    if (a.contextFrom) {
+      a.contextFrom = shape(`the contextFrom of ${where}`, a.contextFrom, contextFields, "phaseIds");
+      for (const id of a.contextFrom.phaseIds) known(`${where} takes context from an unknown or later phase,`, id, earlier);
+      for (const verdict of a.contextFrom.verdicts ?? []) known(`${where} asks for the unknown verdict`, verdict, verdicts);
+    }
+    return a;
+  }
+
+  function read(definition) {
+    const meta = shape("the workflow", definition, metaFields, "name", "phases");
+    const called = (value, index) => JSON.stringify(value?.id ?? index + 1);
+    const phases = [];
+    for (const value of meta.phases) {
+      const where = `phase ${called(value, phases.length)}`;
+      const p = shape(where, value, { id: name, title: text, agents: list }, "id", "agents");
+      const earlier = phases.map(p => p.id), ids = new Set();
+      p.agents = p.agents.map((a, i) => readAgent(a, `agent ${called(a, i)} of ${where}`, earlier));
+      for (const { id } of p.agents) {
+        if (ids.has(id)) refuse(`${where} has the duplicate agent id ${JSON.stringify(id)}`);
+        ids.add(id);
+      }
+      phases.push(p);
+    }
+    const agents = phases.flatMap(p => p.agents), most = meta.maxAgents ?? 1000;
+    if (agents.length > most) refuse(`the workflow has ${agents.length} agents, and maxAgents is ${most}`);
+    const ignored = unused.filter(key => agents.some(a => key in a));
+    declare(meta, {
+      notices: ignored.length ? [`these keys have no effect: ${ignored.join(", ")}`] : [],
+      phases: phases.map(({ id, title = id, agents }) => (
+        { id, title, agents: agents.map(a => ({ label: a.id, model: a.model, effort: a.reasoningEffort })) })),
+    });
+    return phases;
+  }
+
+  function share({ mode, maxFindings }, pool, index, agents) {
+    const size = maxFindings ?? 1;
+    if (mode === "by-index") return pool.slice(index * size, (index + 1) * size);
+    if (mode !== "round-robin") return pool.slice(0, maxFindings);
+    const mine = [];
+    for (let i = index; i < pool.length; i += agents) mine.push(pool[i]);
+    return mine.slice(0, maxFindings);
+  }
+
+  async function run(phases) {
+    const { plain, prompt, ledger, judge, severities, quote } = load("findings");
+    const string = { type: "string" };
+    const schema = { type: "object", required: ["findings"], properties: { findings: { type: "array", items: {
+      type: "object", required: ["verdict", "severity", "summary"], properties: {
+        id: string, summary: string, evidence: { type: "array", items: string }, details: string, repro: string,
+        verdict: { enum: verdicts }, severity: { enum: severities }, confidence: { type: "number", minimum: 0, maximum: 1 },
+      } } } } };
+    const book = ledger(), reports = new Map(), votes = new Map(), pools = new Map();
+    const vote = (id, status, reason) => votes.set(id, [...votes.get(id) ?? [], { status, reason }]);
+    const divided = from => from?.mode !== undefined && from.mode !== "all";
+
+    // Each finding once, as the last of those phases reported it.
+    function pool({ phaseIds, verdicts: wanted = verdicts }) {
+      const key = JSON.stringify([phaseIds, wanted]);
+      if (!pools.has(key)) {
+        const said = phases.filter(p => phaseIds.includes(p.id)).flatMap(p => reports.get(p.id));
+        pools.set(key, [...new Map(said.map(f => [f.id, f])).values()].filter(f => wanted.includes(f.verdict)));
+      }
+      return pools.get(key);
+    }
+
+    // A report on a finding that the agent was given is a vote. Any other is a new claim.
+    function record(from, given, { findings = [], failed }) {
+      if (failed && divided(from)) given.forEach(f => vote(f.id, "unverified", failed));
+      const only = divided(from) && given.length === 1 && findings.length === 1 ? given[0] : undefined;
+      const named = new Map(given.flatMap(f => [[f.id, f], [plain(f.summary), f]]));
+      return findings.map(f => {
+        const judged = named.get(f.id) ?? named.get(plain(f.summary)) ?? only;
+        const id = judged?.id ?? book.add({ ...f, summary: f.summary || "(no summary)" }, f.evidence?.[0] ?? "").id;
+        if (judged) vote(id, statuses[f.verdict], f.details || f.evidence?.join("; ") || f.summary);
+        return { ...f, id };
+      });
+    }
+
+    for (const p of phases) {
+      phase(p.id);
+      const jobs = p.agents.map((a, i) => ({ a, given: a.contextFrom ? share(a.contextFrom, pool(a.contextFrom), i, p.agents.length) : [] }))
+        .filter(({ a, given }) => given.length > 0 || !divided(a.contextFrom));
+      if (jobs.length < p.agents.length) log(`${p.id}: skipped ${p.agents.length - jobs.length} of ${p.agents.length} agents, for want of findings`);
+      const answers = await Promise.all(jobs.map(({ a, given }) => book.ask(
+        prompt("declared", { task: a.prompt, context: a.contextFrom && prompt("context", { findings: quote(given) }) }),
+        { schema, label: a.id, phase: p.id, model: a.model, effort: a.reasoningEffort })));
+      reports.set(p.id, jobs.flatMap(({ a, given }, i) => record(a.contextFrom, given, answers[i])));
+    }
+
+    const findings = await Promise.all(book.all().map(async ({ verdict, ...f }) => {
+      const own = verdict === "false-positive" ? [{ status: "refuted", reason: "the agent that raised it dismissed it" }] : [];
+      const [, file, line] = /([^\s:`'"]{1,300}):(\d{1,9})/.exec(f.evidence?.join(" ").slice(0, 2000) ?? "") ?? [];
+      const place = { file: file?.replace(/^(\(|\.\/)+/, ""), line: Number(line) };
+      return { ...f, ...await book.exists(place) && place, ...judge(votes.get(f.id) ?? own, "no later agent gave a verdict on it") };
+    }));
+    return { findings, failures: book.failures() };
+  }
+
+  let made;
+  return definition => {
+    if (made && definition === made) return made;
+    const phases = read(definition);
+    return made = { run: () => run(phases) };
+  };
+};

@@ -1,0 +1,185 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"time"
+
+	"modernc.org/quickjs"
+
+	"belay/internal/problem"
+	"belay/internal/text"
+)
+
+// machine is one pass through a script. It does nothing for the script but
+// queue requests, so a host's slowness never counts as the script's time.
+type machine struct {
+	vm      *quickjs.VM
+	script  Script
+	program string
+	limits  Limits
+	budget  func() Budget
+	names   *names
+	meta    Meta
+	listed  bool // meta holds every agent, as the script is declarative
+	// metaOnly ends the pass, with errDescribed, once the script has declared itself.
+	metaOnly bool
+
+	requests  []request
+	notes     []note
+	counts    counts
+	waiting   int // bytes held by requests not yet answered
+	computing time.Duration
+
+	result json.RawMessage // set once the script has returned
+	err    error
+}
+
+type counts struct{ agents, steps, lookups, logs, phases int }
+
+// request is a promise that the script holds. It has an agent, a step or else a path.
+type request struct {
+	promise, size int
+	agent         *AgentCall
+	step          *StepCall
+	path          string
+}
+
+// note is the start of a phase, or a line for the log.
+type note struct {
+	phase bool
+	text  string
+}
+
+// answer settles a request: with a value, or with why it failed.
+type answer struct {
+	request
+	value json.RawMessage
+	err   error
+}
+
+var errDescribed = errors.New("the script has described itself")
+
+func newMachine(script Script, limits Limits, budget func() Budget) (*machine, error) {
+	if len(script.Source) > MaxScriptBytes {
+		return nil, script.tooLarge()
+	}
+	if strings.TrimSpace(plainSource(script.Source)) == "" {
+		return nil, problem.New(problem.Usage, "%s is empty", script.place())
+	}
+	vm, err := quickjs.NewVM()
+	if err != nil {
+		return nil, err
+	}
+	limits.Memory, limits.CPU = cmp.Or(limits.Memory, defaultMemory), cmp.Or(limits.CPU, defaultCPU)
+	vm.SetMemoryLimit(uintptr(limits.Memory))
+	vm.SetCanBlock(false)
+	return &machine{
+		vm: vm, script: script, limits: limits, budget: budget, names: newNames(limits.IDs),
+		meta: Meta{Name: script.Name, Concurrency: DefaultConcurrency, MaxAgents: DefaultAgents},
+	}, nil
+}
+
+func (m *machine) close() { _ = m.vm.Close() } // there is nothing to save
+
+// start runs the script until it first waits.
+func (m *machine) start(ctx context.Context, args json.RawMessage) error {
+	args = json.RawMessage(cmp.Or(strings.TrimSpace(string(args)), "{}"))
+	if err := json.Unmarshal(args, new(json.RawMessage)); err != nil {
+		return problem.New(problem.Usage, `--args must be JSON, such as '{"areas": ["auth"]}': %w`, err)
+	}
+	runtime, err := files.ReadFile("js/runtime.js")
+	if err == nil {
+		err = m.vm.RegisterHostFunc("$host", m.receive)
+	}
+	if err != nil {
+		return err
+	}
+	return m.compute(ctx, func() error {
+		if _, err := m.vm.Call("eval", string(runtime)); err != nil {
+			return err
+		}
+		if _, err := m.vm.Call("$belay.setArgs", string(args)); err != nil {
+			return err
+		}
+		program, code, err := compile(m.vm, m.script.Source)
+		if err != nil {
+			return err
+		}
+		m.program = program
+		_, err = m.vm.EvalBytecode(code)
+		return err
+	})
+}
+
+// settle runs the script on from an answer until it waits again.
+func (m *machine) settle(ctx context.Context, a answer) error {
+	m.waiting -= a.size
+	return m.compute(ctx, func() (err error) {
+		if a.err != nil {
+			_, err = m.vm.Call("$belay.reject", a.promise, a.callID(), a.err.Error())
+		} else {
+			_, err = m.vm.Call("$belay.resolve", a.promise, cmp.Or(string(a.value), "null"))
+		}
+		return err
+	})
+}
+
+func (r request) callID() string {
+	if r.step != nil {
+		return r.step.ID
+	}
+	return r.agent.ID
+}
+
+// compute enters the script and runs all that is ready, within the limits.
+func (m *machine) compute(ctx context.Context, enter func() error) error {
+	if err := m.vm.SetEvalTimeout(m.limits.CPU); err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, m.vm.Interrupt)()
+	began := time.Now()
+	err := enter()
+	// A promise can swallow an interruption, so the clock and the context decide.
+	if err == nil && m.err == nil && ctx.Err() == nil {
+		_, err = m.vm.ExecutePendingJobs()
+	}
+	took := time.Since(began)
+	m.computing += took
+	var last fault
+	if f, ok := errors.AsType[*fault](m.err); ok {
+		last = *f
+	} else if thrown, ok := errors.AsType[*quickjs.Error](err); ok {
+		last = fault{Name: thrown.Name, Message: cmp.Or(thrown.Message, noMemory), Stack: thrown.Stack}
+		err = &last
+	} else if err != nil && strings.Contains(err.Error(), "pending jobs") {
+		err = exceeded("the script keeps awaiting, but never an agent; is there an endless loop?")
+	}
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case last.Message == noMemory:
+		err = exceeded("the script ran out of its %d MiB of memory", m.limits.Memory>>20).from(last)
+	case took >= m.limits.CPU:
+		err = exceeded("the script computed for %s without waiting for an agent; is there an endless loop?",
+			text.Duration(m.limits.CPU)).from(last)
+	case m.computing >= stretches*m.limits.CPU:
+		err = exceeded("the script computed for %s in all, which is the limit", text.Duration(stretches*m.limits.CPU))
+	case m.err != nil:
+		err = m.err
+	}
+	return err
+}
+
+// from gives a fault the place of another.
+func (f *fault) from(other fault) *fault {
+	f.Stack = other.Stack
+	return f
+}
+
+func neverSettles() *fault {
+	return &fault{Message: "the script waits for a promise that can never settle, as no agent or step is running"}
+}
