@@ -1,0 +1,64 @@
+package receipt
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"belay/internal/sign"
+)
+
+// envelope is a DSSE envelope.
+type envelope struct {
+	PayloadType string      `json:"payloadType"`
+	Payload     string      `json:"payload"`
+	Signatures  []Signature `json:"signatures"`
+}
+
+// Signature is one of an envelope's.
+type Signature struct {
+	KeyID string `json:"keyid"` // the key's fingerprint
+	Sig   []byte `json:"sig"`   // an armored SSH signature
+}
+
+// Receipt is a statement with its exact bytes and their signatures. Holding one
+// says nothing about whether it verifies.
+type Receipt struct {
+	Statement
+	payload    []byte
+	signatures []Signature
+}
+
+// Unsigned wraps a statement, such as a preview, for reporting.
+func Unsigned(s Statement) (*Receipt, error) {
+	payload, err := encode(s)
+	return &Receipt{Statement: s, payload: payload, signatures: []Signature{}}, err
+}
+
+// Seal signs a statement and gives its DSSE envelope.
+func Seal(s Statement, signer *sign.Signer) ([]byte, error) {
+	if s.Predicate.Preview {
+		return nil, errors.New("a preview cannot be signed")
+	}
+	r, err := Unsigned(s)
+	if err != nil {
+		return nil, err
+	}
+	armored, err := signer.Sign(r.signed())
+	if err != nil {
+		return nil, err
+	}
+	r.signatures = []Signature{{KeyID: sign.Fingerprint(signer.PublicKey()), Sig: []byte(armored)}}
+	return r.envelope()
+}
+
+// signed is DSSE's pre-authentication encoding, which signatures cover.
+func (r *Receipt) signed() []byte {
+	return append(fmt.Appendf(nil, "DSSEv1 %d %s %d ", len(PayloadType), PayloadType, len(r.payload)), r.payload...)
+}
+
+func (r *Receipt) envelope() ([]byte, error) {
+	data, err := json.Marshal(envelope{PayloadType, base64.StdEncoding.EncodeToString(r.payload), r.signatures})
+	return append(data, '\n'), err
+}
