@@ -128,10 +128,47 @@ func (w *Worktree) salvage(ctx context.Context) error {
 		return nil
 	}
 	defer func() { w.state = nil }()
-	if w.state != nil || w.resume() {
-		if err := w.protect(ctx); err != nil || w.claim.Pinned {
+	if w.state == nil {
+		if !w.resume() {
+			return w.setClaim(claim{})
+		}
+		if err := w.reground(ctx); err != nil {
 			return err
 		}
 	}
+	if err := w.protect(ctx); err != nil || w.claim.Pinned {
+		return err
+	}
 	return w.setClaim(claim{})
+}
+
+// reground measures a worktree against a commit that still exists, if git has
+// pruned the objects that it was reset to. Every file is then read again.
+func (w *Worktree) reground(ctx context.Context) error {
+	s := w.state
+	_, err := w.repo.Resolve(ctx, s.Head)
+	if errors.Is(err, git.ErrNotFound) {
+		s.Head, err = w.repo.Resolve(ctx, "HEAD")
+	} else if err == nil {
+		if _, err = w.repo.Resolve(ctx, s.Files); !errors.Is(err, git.ErrNotFound) {
+			return err
+		}
+		err = nil
+	}
+	if err != nil {
+		return err
+	}
+	entries, err := w.repo.Files(ctx, s.Head)
+	if err != nil {
+		return err
+	}
+	s.Files, s.Tracked, w.claim.Tree = s.Head, map[string]stamp{}, ""
+	s.Dir = "" // so that the next Reset starts over
+	for _, e := range entries {
+		s.Tracked[e.Path] = stamp{}
+	}
+	if err := w.index().ReadTree(ctx, s.Head); err != nil {
+		return err
+	}
+	return w.record()
 }

@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 
 	"belay/internal/git"
@@ -127,7 +125,7 @@ func (w *Worktree) update(ctx context.Context, files string) error {
 	if s.Mixed {
 		stale = append(stale, s.withdrawSetup()...)
 	}
-	if err := errors.Join(w.remove(stale...), w.prune(d.dirs)); err != nil {
+	if err := w.sweep(slices.Concat(stale, s.unneeded(d.dirs))); err != nil {
 		return err
 	}
 	if err := w.index().Set(ctx, changes); err != nil {
@@ -153,45 +151,23 @@ func (w *Worktree) write(ctx context.Context, names []string) (err error) {
 	return nil
 }
 
-// prune removes those of dirs that hold nothing of the state's.
-func (w *Worktree) prune(dirs []string) error {
+// unneeded gives those of dirs that hold nothing of the state's.
+func (s *state) unneeded(dirs []string) []string {
 	needed := make(map[string]bool, len(dirs))
-	for name := range w.state.Tracked {
+	for name := range s.Tracked {
 		addParents(needed, name)
 	}
-	for name := range w.state.Provided {
+	for name := range s.Provided {
 		addParents(needed, name+"/")
 	}
-	for name := range w.state.Modules {
+	for name := range s.Modules {
 		addParents(needed, name+"/")
 	}
-	return w.remove(slices.DeleteFunc(dirs, func(dir string) bool { return needed[dir] })...)
+	return slices.DeleteFunc(dirs, func(dir string) bool { return needed[dir] })
 }
 
-// link gives the worktree a new git directory, whose index holds head, so that
-// git status and git diff show the work so far.
-func (w *Worktree) link(ctx context.Context) error {
-	view, err := attach(ctx, w.index(), w.own(gitDir), w.state.Head)
-	if err != nil || w.state.Files == w.state.Head {
-		return err
-	}
-	back, err := w.repo.Changes(ctx, w.state.Files, w.state.Head)
-	if err != nil {
-		return err
-	}
-	return view.Set(ctx, back)
-}
-
-// attach makes x's directory a worktree at head, with a copy of x as its index.
-func attach(ctx context.Context, x git.Index, dir, head string) (git.Index, error) {
-	view := git.Index{Repo: x.Repo, File: filepath.Join(dir, indexFile), Dir: x.Dir}
-	dotGit := filepath.Join(x.Dir, ".git")
-	if err := errors.Join(emptyDir(dir), removeAll(dotGit)); err != nil {
-		return view, err
-	}
-	return view, errors.Join(
-		x.Repo.InitWorktree(ctx, dir, head),
-		git.CopyIndex(x.File, view.File),
-		os.WriteFile(dotGit, []byte("gitdir: "+filepath.ToSlash(dir)+"\n"), 0o600),
-	)
+// sweep removes paths, with one call for all that a listed directory holds.
+func (w *Worktree) sweep(names []string) error {
+	listed := setOf(names)
+	return w.remove(slices.DeleteFunc(names, func(name string) bool { return enclosing(listed, name) != "" })...)
 }

@@ -90,6 +90,7 @@ func walk(ctx context.Context, root, dir string, visit func(string, stamp)) erro
 			}
 		}
 	}
+	_ = os.Chmod(root, 0o700) // a command may have closed it
 	descend(dir)
 	group.Wait()
 	return failure

@@ -120,6 +120,9 @@ func (p *Pool) Reopen(ctx context.Context, ref string) (w *Worktree, err error) 
 	if err == nil && (w == nil || !w.resume()) {
 		err = fmt.Errorf("%w for %s", ErrNotPinned, ref)
 	}
+	if err == nil {
+		err = w.reground(ctx)
+	}
 	if err == nil && w.state.Dir != w.Dir { // the repository has moved
 		err = w.link(ctx)
 	}
