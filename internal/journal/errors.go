@@ -43,7 +43,7 @@ func (j *Journal) explain(err error) error {
 	}
 	var code sqlite3.ErrorCode
 	switch fromSQLite := errors.As(err, &code); {
-	case code == sqlite3.FULL, errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+	case code == sqlite3.FULL, errors.Is(err, sqlite3.IOERR_SHMSIZE), errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return problem.New(problem.Broken, "cannot write the journal %s: the disk is full. Earlier records are safe; free some space", j.path).
 			Then("belay resume")
 	case code == sqlite3.CORRUPT, code == sqlite3.NOTADB, code == sqlite3.ERROR:

@@ -11,7 +11,7 @@ import (
 	"belay/internal/text"
 )
 
-// Create starts a run's chain, or returns ErrExists. It is durable with the next durable Update, or Close.
+// Create starts a run's chain, or returns ErrExists. It reaches the disk with the next durable Update.
 func (j *Journal) Create(run string, first ...Entry) (added []Record, err error) {
 	err = j.write(false, func(db *database) error {
 		err := db.exec(`INSERT INTO runs (id, seq, hash) VALUES (?, 0, '')`, run)
@@ -32,7 +32,7 @@ func (j *Journal) Create(run string, first ...Entry) (added []Record, err error)
 // Update shows decide the records that follow after, and appends the entries
 // that it returns, with no other writer in between. If decide fails, nothing
 // is appended and its error is returned. It must not call the journal.
-// A durable update is on the disk, with all before it, when Update returns.
+// What a durable update appends is on the disk, with all before it, on return.
 func (j *Journal) Update(run string, after Head, durable bool, decide func(missed []Record) ([]Entry, error)) (added []Record, err error) {
 	err = j.write(durable, func(db *database) error {
 		missed, head, err := db.read(run, after)
