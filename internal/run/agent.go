@@ -28,7 +28,7 @@ func (r Role) cost() int {
 }
 
 // ReviewerID names a step's reviewer. Its worker has the step's own id.
-func ReviewerID(step string) string { return step + ".review" }
+func ReviewerID(step string) string { return step + ":review" }
 
 // AgentState is where an agent stands.
 type AgentState string

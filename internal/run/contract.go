@@ -16,6 +16,7 @@ type Contract struct {
 	Plan     plan.Plan `json:"plan"` // with no steps, the planner or the workflow supplies them
 	Source   *Source   `json:"source,omitempty"`
 	Workflow *Workflow `json:"workflow,omitempty"`
+	Given    plan.Step `json:"given,omitzero"`     // what the caller requires of every step that the planner proposes
 	InPlace  bool      `json:"in_place,omitempty"` // a prewalk in the user's checkout, with no gates
 
 	Base  string   `json:"base"`

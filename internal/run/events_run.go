@@ -37,6 +37,8 @@ type Bounds struct {
 	Parallel int    `json:"parallel,omitempty"`
 	Merge    bool   `json:"merge,omitempty"`
 	Wait     bool   `json:"wait,omitempty"` // sleep through a usage limit
+	Only     Stage  `json:"only,omitempty"` // Plan, Check or Review; or Land, for all that needs no worker
+	Note     string `json:"note,omitempty"` // for the planner
 }
 
 // Granted lets one detached process drive the run.

@@ -188,7 +188,7 @@ func (b *Combined) apply(r *Run, _ Event) {
 
 func (b *Gated) apply(r *Run, _ Event) {
 	r.onStep(b.Gate.Step, func(s *Step) { s.Gate = &b.Gate })
-	r.Gates, r.Sealed = append(r.Gates, b.Gate), &b.Gate
+	r.Gates, r.Sealed, r.earned[b.Gate.Commit] = append(r.Gates, b.Gate), &b.Gate, &b.Gate
 }
 
 func (b *Moved) apply(r *Run, _ Event)  { r.BranchAt = b.To }
@@ -218,7 +218,7 @@ func (b *RolledBack) apply(r *Run, e Event) {
 	r.extraOps += b.Ops
 	if first := slices.IndexFunc(r.Gates, func(g Gate) bool { return slices.Contains(b.Steps, g.Step) }); first >= 0 {
 		for _, g := range r.Gates[first:] {
-			r.onStep(g.Step, func(s *Step) { s.Gate = nil })
+			r.onStep(g.Step, func(s *Step) { s.Gate, s.Last().Combined = nil, nil })
 		}
 		r.Gates = slices.Clone(r.Gates[:first])
 	}

@@ -13,6 +13,7 @@ type Stage string
 
 // The stages.
 const (
+	Plan   Stage = "plan" // of a run, never of a step
 	Work   Stage = "work"
 	Retake Stage = "retake" // a new snapshot of existing work: after a revision, or for the final gate
 	Check  Stage = "check"
@@ -149,11 +150,14 @@ func (r *Run) ChecksFor(s *Step, onto string) []plan.Check {
 	a := s.Last()
 	p.Steps = []plan.Step{s.Step}
 	paths := a.Paths()
-	known := slices.IndexFunc(r.Gates, func(g Gate) bool { return g.Commit == a.Base })
-	for i, g := range r.Gates {
+	known := map[string]bool{}
+	for g := r.earned[a.Base]; g != nil; g = r.earned[g.Parent] {
+		known[g.Step] = true
+	}
+	for _, g := range r.Gates {
 		other := r.Step(g.Step).Step
 		touched := func(path string) bool { return plan.Match(other.Scope, path) }
-		if i > known && onto != a.Base || i <= known && slices.ContainsFunc(paths, touched) {
+		if !known[g.Step] && onto != a.Base || known[g.Step] && slices.ContainsFunc(paths, touched) {
 			p.Steps = append(p.Steps, other)
 		}
 	}

@@ -54,6 +54,7 @@ type Run struct {
 	approved string // a digest
 	passed   string // a commit
 	extraOps int
+	earned   map[string]*Gate // by commit, also those rolled back
 	steps    map[string]*Step // also those that a revision dropped
 	agents   map[string]*Agent
 	open     map[string]*Agent
@@ -63,7 +64,7 @@ type Run struct {
 func New(id string) *Run {
 	return &Run{
 		ID: id, Results: map[CheckKey]CheckResult{}, Calls: map[string]Call{},
-		steps: map[string]*Step{}, agents: map[string]*Agent{}, open: map[string]*Agent{},
+		earned: map[string]*Gate{}, steps: map[string]*Step{}, agents: map[string]*Agent{}, open: map[string]*Agent{},
 	}
 }
 

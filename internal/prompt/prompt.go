@@ -1,0 +1,106 @@
+// Package prompt words what belay tells each role. A role's standing
+// instructions never vary, so that the model's prompt cache keeps hitting.
+package prompt
+
+import (
+	"embed"
+	"strings"
+	"sync"
+	"text/template"
+
+	"belay/internal/plan"
+	"belay/internal/run"
+	"belay/internal/text"
+)
+
+//go:embed text
+var files embed.FS
+
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"fenced":   fenced,
+		"list":     text.List,
+		"line":     text.Line,
+		"steering": func() string { return plan.Steering },
+	}).ParseFS(files, "text/*"))
+})
+
+func render[T any](name string, data T) string {
+	var out strings.Builder
+	if err := templates().ExecuteTemplate(&out, name+".md", data); err != nil {
+		panic(err) // the templates are embedded, and the tests render each
+	}
+	return strings.TrimSpace(out.String())
+}
+
+// fenced quotes text in a fence that nothing inside it can close.
+func fenced(s string) string {
+	longest, streak := 2, 0
+	for _, c := range []byte(s) {
+		if streak++; c != '`' {
+			streak = 0
+		}
+		longest = max(longest, streak)
+	}
+	fence := strings.Repeat("`", longest+1)
+	return fence + "\n" + strings.TrimRight(s, "\n") + "\n" + fence
+}
+
+// Instructions are a role's standing orders, followed by the repository's own.
+func Instructions(role run.Role, agentsMD string) string {
+	return render("instructions", struct {
+		Role     run.Role
+		AgentsMD string
+	}{role, agentsMD})
+}
+
+// Task is a worker's turn.
+type Task struct {
+	Intro       bool   // the thread does not know the step as it now is
+	Goal        string // of the whole plan, if that is more than this step
+	Step        plan.Step
+	Earlier     []Landed     // the steps that it needs
+	Last        *run.Attempt // the attempt to repair
+	SetAside    []run.Aside
+	Rebased     bool // its work was moved onto a newer branch
+	Conflicts   []string
+	Note        string
+	Interrupted bool
+	Suffix      string
+}
+
+// Landed is what a gated step did.
+type Landed struct {
+	ID, Summary string
+	Files       []string
+}
+
+// Work asks for a step, or for its repair.
+func Work(t Task) string { return render("work", t) }
+
+// Brief is a planner's turn.
+type Brief struct {
+	Goal      string
+	Source    *run.Source
+	Checks    []plan.Check // that the final tree must pass
+	Done      []string
+	Given     plan.Step
+	Suggested []string // the project's usual checks
+	Protected []string
+	Current   string   // the plan so far, as YAML
+	Gated     []string // its steps that have landed
+	Shortfall *run.Attempt
+	Note      string
+	Suffix    string
+}
+
+// Plan asks for a plan.
+func Plan(b Brief) string { return render("plan", b) }
+
+// Again returns an answer that could not be used.
+func Again(why error) string { return render("again", why.Error()) }
+
+// Plain is a caller's own prompt, with a person's note and the run's suffix.
+func Plain(prompt, note, suffix string) string {
+	return render("plain", struct{ Prompt, Note, Suffix string }{prompt, note, suffix})
+}

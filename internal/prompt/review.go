@@ -1,0 +1,71 @@
+package prompt
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"belay/internal/run"
+	"belay/internal/schema"
+)
+
+// MaxDiff is the largest diff that goes in a prompt. A reviewer reads a larger one itself.
+const MaxDiff = 200 << 10
+
+// Case is what a reviewer judges.
+type Case struct {
+	Goal     string
+	Context  string // the goal of the whole plan, if that is more than this step
+	Source   *run.Source
+	Landed   []Landed // for the final review
+	Criteria []string
+	Attempt  run.Attempt
+	SetAside []run.Aside
+	Earlier  []run.Finding
+	Note     string
+	Diff     string // "" if it is larger than MaxDiff
+	Suffix   string
+}
+
+// Questions numbers the criteria.
+func (c Case) Questions() []run.Criterion {
+	questions := make([]run.Criterion, len(c.Criteria))
+	for i, criterion := range c.Criteria {
+		questions[i] = run.Criterion{ID: fmt.Sprintf("c%d", i+1), Text: criterion}
+	}
+	return questions
+}
+
+// Review asks for a verdict.
+func Review(c Case) string { return render("review", c) }
+
+// VerdictSchema has one required property per criterion, so that none can be skipped.
+func VerdictSchema(c Case) (*schema.Schema, error) {
+	return schema.Compile(json.RawMessage(render("verdict", c.Questions())))
+}
+
+// ReadVerdict validates an answer to VerdictSchema.
+func ReadVerdict(c Case, s *schema.Schema, answer string) (run.Verdict, error) {
+	valid, err := s.Accept(answer)
+	if err != nil {
+		return run.Verdict{}, err
+	}
+	var said struct {
+		Decision run.Decision
+		Summary  string
+		Criteria map[string]run.Criterion
+		Findings []run.Finding
+	}
+	if err := json.Unmarshal(valid, &said); err != nil {
+		return run.Verdict{}, err
+	}
+	if strings.TrimSpace(said.Summary) == "" {
+		return run.Verdict{}, errors.New("the summary is empty")
+	}
+	verdict := run.Verdict{Decision: said.Decision, Summary: said.Summary, Criteria: c.Questions(), Findings: said.Findings}
+	for i, q := range verdict.Criteria {
+		verdict.Criteria[i].Met, verdict.Criteria[i].Evidence = said.Criteria[q.ID].Met, said.Criteria[q.ID].Evidence
+	}
+	return verdict.Settle(), nil
+}

@@ -1,0 +1,49 @@
+package run
+
+import (
+	"fmt"
+	"strconv"
+
+	"belay/internal/plan"
+	"belay/internal/text"
+)
+
+// ChangesFrom says how the contract differs from an earlier one, a line for each difference.
+func (c Contract) ChangesFrom(old Contract) []string {
+	lines := plan.Compare(old.Plan, c.Plan)
+	note := func(name string, before, after []byte) {
+		if string(before) != string(after) {
+			lines = append(lines, fmt.Sprintf("%s: %s -> %s", name, before, after))
+		}
+	}
+	list := func(items []string) []byte { return mustJSON(append([]string{}, items...)) }
+	count := func(n int64) []byte { return []byte(strconv.FormatInt(n, 10)) }
+	if old.Source != nil && c.Source != nil {
+		note(c.Source.Path, []byte(text.Short(old.Source.SHA256)), []byte(text.Short(c.Source.SHA256)))
+	}
+	if old.Workflow != nil && c.Workflow != nil {
+		note("script", []byte(text.Short(Digest(old.Workflow.Script))), []byte(text.Short(Digest(c.Workflow.Script))))
+		note("scope", list(old.Workflow.Scope), list(c.Workflow.Scope))
+	}
+	note("setup", list(old.Setup), list(c.Setup))
+	note("copy", list(old.Copy), list(c.Copy))
+	note("protected", list(old.Protected), list(c.Protected))
+	note("sensitive", list(old.Sensitive), list(c.Sensitive))
+	note("sandbox", mustJSON(old.Sandbox), mustJSON(c.Sandbox))
+	note("backend", []byte(old.Backend.Name), []byte(c.Backend.Name))
+	note("review backend", []byte(old.ReviewBackend.Name), []byte(c.ReviewBackend.Name))
+	note("planner's model", mustJSON(old.Models.Planner), mustJSON(c.Models.Planner))
+	note("worker's model", mustJSON(old.Models.Worker), mustJSON(c.Models.Worker))
+	note("reviewer's model", mustJSON(old.Models.Reviewer), mustJSON(c.Models.Reviewer))
+	note("agents' model", mustJSON(old.Models.Agent), mustJSON(c.Models.Agent))
+	note("steps' models", mustJSON(old.StepModels), mustJSON(c.StepModels))
+	note("model map", mustJSON(old.Choice.Map), mustJSON(c.Choice.Map))
+	note("prewalk", mustJSON(old.Prewalk), mustJSON(c.Prewalk))
+	note("prompt suffix", mustJSON(old.Suffix), mustJSON(c.Suffix))
+	note("repairs per step", count(int64(old.Budget.Repairs)), count(int64(c.Budget.Repairs)))
+	note("parallel steps", count(int64(old.Budget.Parallel)), count(int64(c.Budget.Parallel)))
+	note("operations", count(int64(old.Budget.Ops)), count(int64(c.Budget.Ops)))
+	note("tokens", count(old.Budget.Tokens), count(c.Budget.Tokens))
+	note("active time", []byte(text.Duration(old.Budget.Time())), []byte(text.Duration(c.Budget.Time())))
+	return lines
+}
