@@ -56,7 +56,7 @@ func (r *Repo) SnapshotCheckout(ctx context.Context) (string, error) {
 	if err := CopyIndex(filepath.Join(r.gitDir, "index"), index); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	if err := r.git("add", "--all").with("add.ignoreErrors", "false").setenv("GIT_INDEX_FILE=" + index).do(ctx); err != nil {
+	if err := r.git("add", "--all", "--sparse").with("add.ignoreErrors", "false").setenv("GIT_INDEX_FILE=" + index).do(ctx); err != nil {
 		return "", err
 	}
 	return r.git("write-tree").setenv("GIT_INDEX_FILE=" + index).line(ctx)

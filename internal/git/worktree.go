@@ -24,3 +24,9 @@ func (r *Repo) InitWorktree(ctx context.Context, dir, commit string) error {
 	}
 	return call{args: []string{"update-ref", "--no-deref", "HEAD", commit}, dir: dir, env: []string{"GIT_DIR=" + dir}}.do(ctx)
 }
+
+// UsesLFS tells whether Git LFS has stored anything for the repository.
+func (r *Repo) UsesLFS() bool {
+	_, err := os.Lstat(filepath.Join(r.CommonDir, "lfs"))
+	return err == nil
+}

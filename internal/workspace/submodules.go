@@ -61,8 +61,7 @@ func (w *Worktree) unpackModule(ctx context.Context, dir, commit string) error {
 	if err := w.unpack(ctx, x, dir, commit); err != nil {
 		return err
 	}
-	_, err = attach(ctx, x, filepath.Join(home, gitDir), commit)
-	return err
+	return attach(ctx, x, filepath.Join(home, gitDir), commit, nil)
 }
 
 // modulesIntact tells whether the submodules' own files can stay as they are.
