@@ -26,7 +26,9 @@ type message struct {
 
 // receive is the script's only way out. An error ends the pass even if the script catches it.
 func (m *machine) receive(args []any) (any, error) {
-	if m.err != nil || len(args) != 2 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.abandoned || m.err != nil || len(args) != 2 {
 		m.vm.Interrupt()
 		return nil, errors.New("the workflow has ended")
 	}

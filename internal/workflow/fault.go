@@ -63,3 +63,7 @@ func (f *fault) problem(script Script, kind problem.Kind) error {
 	}
 	return problem.New(kind, "%s: %w%s", place, f, hint)
 }
+
+func neverSettles() *fault {
+	return &fault{Message: "the script waits for a promise that can never settle, as no agent or step is running"}
+}

@@ -31,8 +31,8 @@ const (
 
 // Host carries out what a script asks for.
 //
-// Agent, Step and Lines are called on their own goroutines; the other methods
-// on the goroutine of Run. A *Failed error rejects just that call. Any other
+// Agent, Step and Lines are called on their own goroutines, and the other
+// methods one at a time. A *Failed error rejects just that call. Any other
 // ends the run: calls under way are left to finish if its kind is
 // problem.Paused, since they are paid for, and are cancelled otherwise.
 type Host interface {
@@ -46,7 +46,8 @@ type Host interface {
 	Log(text string)
 	Budget() Budget
 	// Lines counts the lines of a file at the run's tip. The path is clean,
-	// relative to the root and inside it.
+	// relative to the root and inside it. So that a replay sees what the first
+	// pass saw, the tip is the run's base until a Step of this pass has returned.
 	Lines(ctx context.Context, path string) (n int, exists bool)
 }
 

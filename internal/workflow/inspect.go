@@ -32,9 +32,9 @@ func Inspect(ctx context.Context, script Script, args json.RawMessage) (Meta, er
 	}
 	meta := m.meta
 	for i := range meta.Phases {
-		// Answers may lead to phases that placeholders did not.
+		// Real answers may lead to calls that placeholders did not.
 		p := &meta.Phases[i]
-		p.Open = p.Open || (len(p.Agents) == 0 && !p.Steps && m.counts.agents > 0)
+		p.Open = p.Open || (r.guessed && (i == len(meta.Phases)-1 || len(p.Agents) == 0 && !p.Steps))
 	}
 	meta.Writes = m.counts.steps > 0 || callsStep(m.vm, m.program)
 	return meta, nil
@@ -127,11 +127,11 @@ func (r *rehearsal) record() []request {
 func (r *rehearsal) excuse(f *fault, noArgs bool) error {
 	err := f.problem(r.script, problem.Usage)
 	switch {
-	case !r.guessed && noArgs && f.wantsArgs():
+	case !r.guessed && !r.abandoned && noArgs && f.wantsArgs():
 		r.meta.MissingArgs = f.Missing
 		r.meta.Notices = append(r.meta.Notices, fmt.Sprintf("the script was checked only as far as line %d, as it needs --args with %s",
 			f.at(), text.List(f.Missing, 5)))
-	case r.guessed && !slices.Contains([]string{misuse, "ReferenceError"}, f.Name):
+	case r.guessed && !r.abandoned && !slices.Contains([]string{misuse, "ReferenceError"}, f.Name):
 		r.meta.Notices = append(r.meta.Notices, "with placeholders for answers, the script stopped at "+err.Error())
 	default:
 		return err

@@ -6,18 +6,20 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+	"sync"
 	"time"
 
 	"modernc.org/quickjs"
 
 	"belay/internal/problem"
-	"belay/internal/text"
 )
 
 // machine is one pass through a script. It does nothing for the script but
 // queue requests, so a host's slowness never counts as the script's time.
 type machine struct {
 	vm      *quickjs.VM
+	jobs    chan func() error
+	done    chan error
 	script  Script
 	program string
 	limits  Limits
@@ -36,6 +38,9 @@ type machine struct {
 
 	result json.RawMessage // set once the script has returned
 	err    error
+
+	mu        sync.Mutex // held while the script calls out
+	abandoned bool       // the interpreter would not stop, and may change nothing more
 }
 
 type counts struct{ agents, steps, lookups, logs, phases int }
@@ -76,14 +81,16 @@ func newMachine(script Script, limits Limits, budget func() Budget) (*machine, e
 	}
 	limits.Memory, limits.CPU = cmp.Or(limits.Memory, defaultMemory), cmp.Or(limits.CPU, defaultCPU)
 	vm.SetMemoryLimit(uintptr(limits.Memory))
+	vm.SetGCThreshold(uintptr(limits.Memory / 64)) // a short script never needs the collector
 	vm.SetCanBlock(false)
-	return &machine{
-		vm: vm, script: script, limits: limits, budget: budget, names: newNames(limits.IDs),
+	m := &machine{
+		vm: vm, jobs: make(chan func() error), done: make(chan error, 1),
+		script: script, limits: limits, budget: budget, names: newNames(limits.IDs),
 		meta: Meta{Name: script.Name, Concurrency: DefaultConcurrency, MaxAgents: DefaultAgents},
-	}, nil
+	}
+	go m.interpret()
+	return m, nil
 }
-
-func (m *machine) close() { _ = m.vm.Close() } // there is nothing to save
 
 // start runs the script until it first waits.
 func (m *machine) start(ctx context.Context, args json.RawMessage) error {
@@ -133,53 +140,4 @@ func (r request) callID() string {
 		return r.step.ID
 	}
 	return r.agent.ID
-}
-
-// compute enters the script and runs all that is ready, within the limits.
-func (m *machine) compute(ctx context.Context, enter func() error) error {
-	if err := m.vm.SetEvalTimeout(m.limits.CPU); err != nil {
-		return err
-	}
-	defer context.AfterFunc(ctx, m.vm.Interrupt)()
-	began := time.Now()
-	err := enter()
-	// A promise can swallow an interruption, so the clock and the context decide.
-	if err == nil && m.err == nil && ctx.Err() == nil {
-		_, err = m.vm.ExecutePendingJobs()
-	}
-	took := time.Since(began)
-	m.computing += took
-	var last fault
-	if f, ok := errors.AsType[*fault](m.err); ok {
-		last = *f
-	} else if thrown, ok := errors.AsType[*quickjs.Error](err); ok {
-		last = fault{Name: thrown.Name, Message: cmp.Or(thrown.Message, noMemory), Stack: thrown.Stack}
-		err = &last
-	} else if err != nil && strings.Contains(err.Error(), "pending jobs") {
-		err = exceeded("the script keeps awaiting, but never an agent; is there an endless loop?")
-	}
-	switch {
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case last.Message == noMemory:
-		err = exceeded("the script ran out of its %d MiB of memory", m.limits.Memory>>20).from(last)
-	case took >= m.limits.CPU:
-		err = exceeded("the script computed for %s without waiting for an agent; is there an endless loop?",
-			text.Duration(m.limits.CPU)).from(last)
-	case m.computing >= stretches*m.limits.CPU:
-		err = exceeded("the script computed for %s in all, which is the limit", text.Duration(stretches*m.limits.CPU))
-	case m.err != nil:
-		err = m.err
-	}
-	return err
-}
-
-// from gives a fault the place of another.
-func (f *fault) from(other fault) *fault {
-	f.Stack = other.Stack
-	return f
-}
-
-func neverSettles() *fault {
-	return &fault{Message: "the script waits for a promise that can never settle, as no agent or step is running"}
 }

@@ -66,7 +66,7 @@ func syntaxFault(err *quickjs.Error, source string) *fault {
 	if line := strings.TrimSpace(lines[f.line-1]); strings.HasPrefix(line, "import ") {
 		f.Name, f.Message = "", "a workflow cannot import; agent(), workflow() and the rest are globals"
 	} else if err.LineNumber > len(lines) {
-		f.Message = "the script ends too early; a bracket or quote is still open"
+		f.Name, f.Message = "", "the script ends too early; a bracket or quote is still open"
 	}
 	return f
 }

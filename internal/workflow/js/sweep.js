@@ -71,7 +71,8 @@
     return cited ? { ...result, severity, paths } : unplaced({ ...result, status: "unverified" });
   }
 
-  const unplaced = ({ file, line, ...f }) => ({ ...f, reason: `${f.reason}\nIt cites ${file}:${line}, which does not exist.` });
+  const unplaced = ({ file, line, ...f }) => (
+    { ...f, reason: `it cites ${file}:${line}, which does not exist. Verification: ${f.reason}` });
 
   return async given => {
     const options = shape("sweep()'s argument", given,

@@ -1,0 +1,98 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"modernc.org/quickjs"
+
+	"belay/internal/text"
+)
+
+// grace is how long the interpreter has to heed an interruption. Some native
+// loops never do, such as a search of a sparse array of billions.
+const grace = 500 * time.Millisecond
+
+// interpret runs jobs on a goroutine of their own, which can be left behind.
+func (m *machine) interpret() {
+	defer m.vm.Close()
+	for job := range m.jobs {
+		m.done <- job()
+	}
+}
+
+// close frees the interpreter, once it has stopped, without waiting for that.
+func (m *machine) close() { close(m.jobs) }
+
+// compute enters the script and runs all that is ready, within the limits.
+func (m *machine) compute(ctx context.Context, enter func() error) error {
+	began := time.Now()
+	m.jobs <- func() error {
+		err := enter()
+		// A promise can swallow an interruption, so the clock and the context decide.
+		if err == nil && m.err == nil && ctx.Err() == nil && time.Since(began) < m.limits.CPU {
+			_, err = m.vm.ExecutePendingJobs()
+		}
+		return err
+	}
+	err := m.await(ctx)
+	took := time.Since(began)
+	m.computing += took
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return m.judge(cmp.Or(m.err, err), took)
+}
+
+func (m *machine) await(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, m.limits.CPU)
+	defer cancel()
+	select {
+	case err := <-m.done:
+		return err
+	case <-ctx.Done():
+	}
+	// Each entry into the interpreter clears an interruption, so it is repeated.
+	const tries = 50
+	for range tries {
+		m.vm.Interrupt()
+		select {
+		case err := <-m.done:
+			return err
+		case <-time.After(grace / tries):
+		}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.abandoned = true
+	return nil
+}
+
+// judge names the limit, if any, that lies behind an error.
+func (m *machine) judge(err error, took time.Duration) error {
+	last := &fault{}
+	if f, ok := errors.AsType[*fault](err); ok {
+		last = f
+	} else if thrown, ok := errors.AsType[*quickjs.Error](err); ok {
+		last = &fault{Name: thrown.Name, Message: cmp.Or(thrown.Message, noMemory), Stack: thrown.Stack}
+		err = last
+	} else if err != nil && strings.Contains(err.Error(), "pending jobs") {
+		return exceeded("the script keeps awaiting, but never an agent; is there an endless loop?")
+	}
+	var f *fault
+	switch {
+	case last.Message == noMemory:
+		f = exceeded("the script ran out of its %d MiB of memory", m.limits.Memory>>20)
+	case took >= m.limits.CPU:
+		f = exceeded("the script computed for %s without waiting for an agent; is there an endless loop?", text.Duration(m.limits.CPU))
+	case m.computing >= stretches*m.limits.CPU:
+		f = exceeded("the script computed for %s in all, which is the limit", text.Duration(stretches*m.limits.CPU))
+	default:
+		return err
+	}
+	f.Stack = last.Stack
+	return f
+}
