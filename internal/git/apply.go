@@ -15,6 +15,9 @@ import (
 // directories holds the trees that an edit passes through, by path and then by name.
 type directories map[string]map[string]Entry
 
+// ValidPath tells whether p is a clean path below the top of a tree. It need not be UTF-8.
+func ValidPath(p string) bool { return p != "." && fs.ValidPath(strings.ToValidUTF8(p, "?")) }
+
 // Apply sets each path in tree to its change's new side. It skips a change
 // that would displace a path which is not listed, such as a file put where a
 // directory still has other files. It reads only the directories on the way.
@@ -39,7 +42,7 @@ func (r *Repo) Apply(ctx context.Context, tree string, changes []Change) (string
 func (r *Repo) directoriesOf(ctx context.Context, tree string, changes []Change) (directories, error) {
 	dirs, paths, names := directories{".": {}}, []string{"."}, []string{tree + "^{tree}"}
 	for _, c := range changes {
-		if !fs.ValidPath(c.Path) {
+		if !ValidPath(c.Path) {
 			return nil, fmt.Errorf("%q cannot be a path in a tree", c.Path)
 		}
 		for dir := path.Dir(c.Path); dirs[dir] == nil; dir = path.Dir(dir) {

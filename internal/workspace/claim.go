@@ -29,6 +29,9 @@ func readClaim(home string) (c claim) {
 
 // setClaim keeps a claim off the disk until Reset, as the files are still an earlier holder's.
 func (w *Worktree) setClaim(c claim) error {
+	if err := w.held(); err != nil {
+		return err
+	}
 	if w.claim = c; c.Ref == "" {
 		return removeAll(w.own(claimFile))
 	}
@@ -54,12 +57,7 @@ func (w *Worktree) Claim(ref string) error {
 }
 
 // Unclaim says that the worktree holds nothing more to save. It also unpins.
-func (w *Worktree) Unclaim() error {
-	if !w.lock.Locked() {
-		return nil // the slot may be someone else's by now
-	}
-	return w.Claim("")
-}
+func (w *Worktree) Unclaim() error { return w.Claim("") }
 
 // Pin reserves the worktree for its claim after Release and after the process ends.
 func (w *Worktree) Pin() error {

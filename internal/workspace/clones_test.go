@@ -20,6 +20,7 @@ func TestKindsOfClone(t *testing.T) {
 		"shared":       `git clone -q --shared . ../clone`,
 		"linked":       `git worktree add -q ../clone`,
 		"bare, linked": `git clone -q --bare . ../bare; git -C ../bare worktree add -q ../clone`,
+		"reftable":     clone + `--ref-format=reftable || ` + clone, // from Git 2.45
 		"sha256":       `git init -q --object-format=sha256 ../clone; git archive HEAD | tar -xC ../clone; cd ../clone; commit second`,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/git"
 	"belay/internal/problem"
 	"belay/internal/text"
 )
@@ -49,7 +50,7 @@ func (p *Pool) Copied(ctx context.Context, patterns []string) ([]string, error) 
 func (w *Worktree) sources(names []string) (map[string]stamp, error) {
 	sources := make(map[string]stamp, len(names))
 	for _, name := range names {
-		if !fs.ValidPath(name) || inGitDir(name) {
+		if !git.ValidPath(name) || inGitDir(name) {
 			return nil, problem.New(problem.Usage, "cannot copy %s: it is not a path inside the checkout", text.Line(name))
 		}
 		if _, tracked := w.state.Tracked[name]; tracked || enclosing(w.state.Tracked, name) != "" {

@@ -135,6 +135,22 @@ func TestCopiesAndKindsShareNothing(t *testing.T) {
 	Equal(t, f.acquire(Work).Dir, f.Dir)
 }
 
+func TestCacheDeletedWhileInUse(t *testing.T) {
+	f := start(t, project)
+	OK(t, f.Claim(ref))
+	OK(t, removeAll(f.cache))
+	next := startIn(t, f.repo, f.cache)
+	OK(t, next.Claim(ref))
+	next.sh(`put new`)
+	_, err := f.Save(f.ctx)
+	for _, err := range []error{err, f.Reset(f.ctx, f.head, ""), f.Unclaim()} {
+		Equal(t, problem.KindOf(err), problem.Paused)
+	}
+	f.Release()
+	next.Release()
+	Equal(t, f.changesTo(ref), "+new")
+}
+
 func TestRemoval(t *testing.T) {
 	f := start(t, project)
 	outside := t.TempDir()

@@ -22,8 +22,8 @@ var errStartOver = errors.New("the worktree must be checked out afresh")
 func (w *Worktree) Reset(ctx context.Context, head, files string) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if !w.lock.Locked() {
-		return errors.New("the worktree has been released")
+	if err := w.held(); err != nil {
+		return err
 	}
 	head, err := w.identify(ctx, head)
 	if err != nil {

@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 
@@ -18,7 +17,7 @@ func (w *Worktree) Restore(ctx context.Context, tree string, paths []string) err
 
 func (w *Worktree) restore(ctx context.Context, tree string, paths []string) error {
 	for _, name := range paths {
-		if !fs.ValidPath(name) || name == "." || inGitDir(name) {
+		if !git.ValidPath(name) || inGitDir(name) {
 			return fmt.Errorf("%q is not a path in the worktree", name)
 		}
 	}

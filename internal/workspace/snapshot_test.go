@@ -29,6 +29,7 @@ func TestSnapshotHoldsTheWorkAndResetUndoesIt(t *testing.T) {
 		{"nested repository", `git init -q app; cd app; put main; commit`, "+app/main"},
 		{"odd names", `put -rf; put 'a b'; put 'é'; put ':(top)*'; put 'l
 m/"q'`, "+-rf +:(top)* +a b +l\nm/\"q +é"},
+		{"names that git refuses", `put git~1/a; put new/.GIT/a; ln -s top .gitmodules; put 'a\b'`, `+a\b`},
 		{"file to directory", `rm top; put top/in`, "-top +top/in"},
 		{"directory to link", `rm -r src; ln -s ../tmp src`, "+src -src/.gitignore -src/a -src/b"},
 		{"pipes", `rm top; mkfifo top pipe`, "-top"},
@@ -95,6 +96,19 @@ func TestModifiedAndTouched(t *testing.T) {
 	f.sh(`put ../tmp/left`)
 	OK(t, f.Tidy(f.ctx))
 	Equal(t, f.changes()+f.sh(`ls ../tmp`), "")
+}
+
+func TestNamesThatAreNotUTF8(t *testing.T) {
+	f := start(t, project)
+	const name = "caf\xe9/a"
+	if writeFile(f.abs(name), nil) != nil {
+		t.Skip("this file system allows only UTF-8")
+	}
+	tree := Must(f.Snapshot(f.ctx))
+	Equal(t, f.changesTo(tree), "+"+name)
+	Equal(t, Must(f.repo.Apply(f.ctx, f.head, Must(f.repo.Changes(f.ctx, f.head, tree)))), tree)
+	OK(t, f.Restore(f.ctx, f.head, []string{name}))
+	Equal(t, f.changes(), "")
 }
 
 func TestRestore(t *testing.T) {

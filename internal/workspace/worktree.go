@@ -12,6 +12,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"belay/internal/git"
+	"belay/internal/problem"
+	"belay/internal/text"
 )
 
 // What a slot's directory holds, besides Temp. Commands can write only the first.
@@ -120,10 +122,29 @@ func (s *state) newest() (newest int64) {
 	return newest
 }
 
+// held checks that the slot is still this holder's. Deleting the cache deletes
+// the lock, and the same path may then be given to another.
+func (w *Worktree) held() error {
+	if !w.lock.Locked() {
+		return errors.New("the worktree has been released")
+	}
+	ours, err := w.lock.Stat()
+	if err != nil {
+		return err
+	}
+	if now, err := os.Stat(w.lock.Path()); err != nil || !os.SameFile(ours, now) {
+		return problem.New(problem.Paused, "the worktree %s was deleted while in use", text.Line(w.Dir)).Then("belay resume")
+	}
+	return nil
+}
+
 // locked runs f on a worktree that has been reset.
 func locked[T any](w *Worktree, f func() (T, error)) (none T, _ error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if err := w.held(); err != nil {
+		return none, err
+	}
 	if w.state == nil {
 		return none, errNotReset
 	}
@@ -140,11 +161,8 @@ func (w *Worktree) do(f func() error) error {
 func (w *Worktree) Release() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if !w.lock.Locked() {
-		return
-	}
 	defer w.unlock()
-	if !w.claim.Pinned && w.salvage(context.Background()) == nil && w.spare {
+	if w.held() == nil && !w.claim.Pinned && w.salvage(context.Background()) == nil && w.spare {
 		_ = w.destroy() // what is left is reused, or cleaned
 	}
 }
