@@ -81,6 +81,10 @@ func (m *machine) handle(msg message, body string) (string, error) {
 			Agents int `json:"agents"`
 		}{m.budget(), m.agentCap() - m.counts.agents})
 		return string(reply), err
+	case "rehearsing":
+		if m.rehearsing {
+			return "yes", nil
+		}
 	case "hint":
 		return suggest.Hint(body, msg.Known), nil
 	case "file":

@@ -22,6 +22,7 @@ func Inspect(ctx context.Context, script Script, args json.RawMessage) (Meta, er
 		return Meta{}, err
 	}
 	defer m.close()
+	m.rehearsing = true
 	r := rehearsal{machine: m}
 	err = r.play(ctx, args)
 	if f, ok := errors.AsType[*fault](err); ok {

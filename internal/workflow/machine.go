@@ -28,7 +28,8 @@ type machine struct {
 	meta    Meta
 	listed  bool // meta holds every agent, as the script is declarative
 	// metaOnly ends the pass, with errDescribed, once the script has declared itself.
-	metaOnly bool
+	metaOnly   bool
+	rehearsing bool // a declarative script need not run, as it lists its agents
 
 	requests  []request
 	notes     []note

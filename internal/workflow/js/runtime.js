@@ -27,7 +27,7 @@
     any: ["anything", () => true],
     text: ["text", isText],
     name: ["text of at most 200 characters", v => isText(v) && v.length <= 200],
-    texts: ["text, or a list of texts", v => [v].flat().every(isText)],
+    texts: ["text, or a list of texts", v => isText(v) || (Array.isArray(v) && v.every(isText))],
     flag: ["true or false", v => typeof v === "boolean"],
     list: ["a list", Array.isArray],
     object: ["an object", isObject],
@@ -44,13 +44,16 @@
     for (const key in value) {
       if (!Object.hasOwn(fields, key)) known(`${what} has the unknown key`, key, Object.keys(fields));
     }
+    for (const key of required) {
+      const v = value[key];
+      if (v == null || (isText(v) ? v.trim() : v).length === 0) refuse(`${what} has no ${key}`);
+    }
     const copy = {};
     for (const key in fields) {
       const v = value[key];
-      if (required.includes(key) && (v == null || v.length === 0 || (isText(v) && !v.trim()))) refuse(`${what} has no ${key}`);
       if (v == null) continue;
       if (!fields[key][1](v)) refuse(`${what}: ${key} must be ${fields[key][0]}`);
-      copy[key] = fields[key] === texts ? [v].flat() : v;
+      copy[key] = fields[key] === texts && isText(v) ? [v] : v;
     }
     return copy;
   }
@@ -167,7 +170,8 @@
   const loaded = {};
   const load = part => loaded[part] ??= (0, eval)(send("file", `js/${part}.js`))(inner);
   const lines = path => ask("lines", String(path).replace(/^(\.\/)+/, ""));
-  const inner = { agent, step, parallel, phase, log, lines, budget, send, load, refuse, known, shape, declare, metaFields, kinds, oneOf, upTo };
+  const verdicts = ["confirmed", "false-positive", "needs-human-review"];
+  const inner = { agent, phase, log, lines, budget, send, load, refuse, known, shape, declare, metaFields, kinds, oneOf, upTo, verdicts };
 
   Object.assign(globalThis, {
     agent, step, parallel, pipeline, phase, log, lines, budget,
