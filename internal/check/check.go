@@ -3,6 +3,7 @@ package check
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io"
@@ -71,9 +72,8 @@ func (r Runner) Run(ctx context.Context, req Request) (Result, error) {
 	return result, nil
 }
 
-// announce prints one byte before it becomes the command. That tells a command
-// that failed from a sandbox that did, and leaves stderr to Codex alone.
-const announce = `exec 2>&1; printf .; exec "$@"`
+//go:embed announce.sh
+var announce string
 
 func (r Runner) command(req Request) (proc.Cmd, error) {
 	policy := req.Sandbox

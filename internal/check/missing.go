@@ -56,9 +56,11 @@ func (n *needs) visit(node syntax.Node) bool {
 	case *syntax.Assign:
 		n.unsure = n.unsure || setsPath(node)
 	case *syntax.CallExpr:
-		if !slices.ContainsFunc(node.Assigns, setsPath) {
-			n.call(node.Args)
+		if slices.ContainsFunc(node.Assigns, setsPath) {
+			n.unsure = n.unsure || len(node.Args) == 0 // otherwise it lasts for one program
+			return false
 		}
+		n.call(node.Args)
 	}
 	return !n.unsure
 }

@@ -43,9 +43,10 @@ func nodeSetup(f Files) string {
 	}
 	switch manager, locked := p.manager(f); {
 	case manager == "npm" && locked:
-		return "npm ci --prefer-offline --no-audit --no-fund"
+		// The user's own cache needs no network, and no login to a private registry.
+		return "npm ci --offline --cache ~/.npm --silent || npm ci --prefer-offline --no-audit"
 	case manager == "npm":
-		return "npm install --no-package-lock --prefer-offline --no-audit --no-fund"
+		return "npm install --no-package-lock --prefer-offline --no-audit"
 	case !locked:
 		return manager + " install"
 	case manager == "yarn" && strings.Contains(f.text("yarn.lock"), "__metadata:"):

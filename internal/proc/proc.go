@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"strings"
 )
 
@@ -90,7 +91,7 @@ func (p *Process) start(c Cmd) (err error) {
 	if p.cmd.Stdout, err = p.stream(c.Stdout); err != nil {
 		return err
 	}
-	if c.Stderr == c.Stdout {
+	if reflect.ValueOf(c.Stderr).Comparable() && c.Stderr == c.Stdout {
 		p.cmd.Stderr = p.cmd.Stdout
 	} else if p.cmd.Stderr, err = p.stream(c.Stderr); err != nil {
 		return err

@@ -1,16 +1,14 @@
 package sandbox
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 
-	"belay/internal/redact"
+	"belay/internal/config"
+	"belay/internal/problem"
 )
 
 // Prepare makes Cache and Temp.
@@ -23,14 +21,38 @@ func (p Policy) Prepare() error {
 			return fmt.Errorf("cannot make a directory for the sandbox: %w", err)
 		}
 	}
-	return p.linkCargoSettings()
+	if err := p.keepMountPoints(); err != nil {
+		return fmt.Errorf("cannot make a directory for the sandbox: %w", err)
+	}
+	// Only what exists can be hidden, and the signing key may be made while a thread runs.
+	if dirs, err := config.Dirs(); err == nil && !p.Off {
+		_ = os.MkdirAll(dirs.Config, 0o700) // where this fails, no key can be made either
+	}
+	links := goToolchains()
+	for _, mirrors := range p.resolve([]string{filepath.Join(cargoHome(), "config.toml")}) {
+		links[filepath.Join("cargo", "config.toml")] = mirrors
+	}
+	return p.linkIntoCache(links)
 }
 
-// linkCargoSettings carries the user's mirrors over to Cargo's home in Cache.
+// keepMountPoints makes the directories that Codex protects in Cache. Otherwise it
+// makes and removes them around each command, and breaks one that starts meanwhile.
+func (p Policy) keepMountPoints() error {
+	if p.Cache == "" || p.Off {
+		return nil
+	}
+	for _, name := range []string{".git", ".codex", ".agents", ".aws"} {
+		if err := os.Mkdir(filepath.Join(p.Cache, name), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// linkIntoCache lends commands files of the user's, by their name in Cache.
 // Commands write there, so no link of theirs may be followed out of it.
-func (p Policy) linkCargoSettings() error {
-	settings := p.resolve([]string{filepath.Join(cargoHome(), "config.toml")})
-	if p.Cache == "" || len(settings) == 0 {
+func (p Policy) linkIntoCache(links map[string]string) error {
+	if p.Cache == "" || len(links) == 0 {
 		return nil
 	}
 	cache, err := os.OpenRoot(p.Cache)
@@ -38,11 +60,13 @@ func (p Policy) linkCargoSettings() error {
 		return err
 	}
 	defer cache.Close()
-	if err = cache.MkdirAll("cargo", 0o700); err == nil {
-		err = cache.Symlink(settings[0], "cargo/config.toml")
-	}
-	if err != nil && !errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("cannot prepare the cache %s: %w", p.Cache, err)
+	for name, target := range links {
+		if err = cache.MkdirAll(filepath.Dir(name), 0o700); err == nil {
+			err = cache.Symlink(target, name)
+		}
+		if err != nil && !errors.Is(err, fs.ErrExist) {
+			return problem.New(problem.Broken, "cannot prepare the cache %s, which is safe to delete: %w", p.Cache, err)
+		}
 	}
 	return nil
 }
@@ -75,25 +99,4 @@ func (p Policy) caches() map[string]string {
 	}
 	p.shareGoModules(set)
 	return set
-}
-
-// shareGoModules serves the user's module cache as the first proxy.
-func (p Policy) shareGoModules(set map[string]string) {
-	settings, _ := os.UserConfigDir()
-	saved := assignments(envOr("GOENV", filepath.Join(settings, "go", "env")))
-	setting := func(name, fallback string) string { return envOr(name, cmp.Or(saved[name], fallback)) }
-
-	gopath, _, _ := strings.Cut(setting("GOPATH", "~/go"), string(os.PathListSeparator))
-	downloads := filepath.Join(setting("GOMODCACHE", filepath.Join(gopath, "pkg", "mod")), "cache", "download")
-	next := setting("GOPROXY", "https://proxy.golang.org,direct")
-	switch {
-	case !p.Network, redact.Credential("", next) && !p.passes("GOPROXY"):
-		next = "off"
-	case setting("GONOPROXY", setting("GOPRIVATE", "none")) != "none":
-		next = "direct" // no public proxy may learn a private module's name
-	}
-	local := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(downloads), "/")}
-	set["GOPROXY"] = local.String() + "," + next
-	set["GONOPROXY"] = "none" // private modules come from the user's cache too
-	set["GOFLAGS"] = strings.TrimSpace(setting("GOFLAGS", "") + " -modcacherw")
 }

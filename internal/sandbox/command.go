@@ -42,5 +42,10 @@ func (c Codex) Confine(p Policy, args ...string) (proc.Cmd, error) {
 		command = append(command, "-c", strings.TrimSpace(line))
 	}
 	env.Set = map[string]string{"CODEX_HOME": home}
-	return proc.Cmd{Args: slices.Concat(command, []string{"--"}, args), Dir: home, Env: append(env.apply(), c.Env...)}, nil
+	return proc.Cmd{
+		Args:  slices.Concat(command, []string{"--"}, args),
+		Dir:   home,
+		Env:   append(env.apply(), c.Env...),
+		Guard: true, // the helper that holds the sandbox outlives a killed Codex
+	}, nil
 }

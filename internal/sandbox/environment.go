@@ -36,16 +36,33 @@ func (p Policy) Environment() Environment {
 	if p.Temp != "" {
 		e.Set["TMPDIR"], e.Set["TMP"], e.Set["TEMP"] = p.Temp, p.Temp, p.Temp
 	}
-	venv := filepath.Join(p.Dir, ".venv")
-	if _, err := os.Stat(filepath.Join(venv, "pyvenv.cfg")); err == nil {
-		e.Set["VIRTUAL_ENV"] = venv
-		e.Set["PATH"] = filepath.Join(venv, "bin") + string(os.PathListSeparator) + os.Getenv("PATH")
-	}
+	p.extendPath(e.Set)
 	for _, pair := range p.Env {
 		name, value, _ := strings.Cut(pair, "=")
 		e.Set[name] = value
 	}
 	return e
+}
+
+// extendPath adds the worktree's Python environment and the user's Go toolchains.
+// Codex runs the first bubblewrap on this PATH outside the sandbox, skipping only
+// what the command itself may write, so a read-only command gets neither.
+func (p Policy) extendPath(set map[string]string) {
+	if !p.Write {
+		return
+	}
+	dirs := filepath.SplitList(os.Getenv("PATH"))
+	venv := filepath.Join(p.Dir, ".venv")
+	if _, err := os.Stat(filepath.Join(venv, "pyvenv.cfg")); err == nil {
+		set["VIRTUAL_ENV"] = venv
+		dirs = slices.Insert(dirs, 0, filepath.Join(venv, "bin"))
+	}
+	if p.Cache != "" && len(goToolchains()) > 0 {
+		dirs = append(dirs, filepath.Join(p.Cache, toolchainDir))
+	}
+	if path := strings.Join(dirs, string(os.PathListSeparator)); path != os.Getenv("PATH") {
+		set["PATH"] = path
+	}
 }
 
 // Environ is the whole environment of a command that belay starts itself.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"belay/internal/config"
 	"belay/internal/redact"
 )
 
@@ -24,9 +25,12 @@ func credentialStores() []string {
 	add("~", `.ssh .aws .azure .gnupg .netrc .git-credentials .kube .docker/config.json .pypirc .pgpass .my.cnf
 		.vault-token .password-store .oci .s3cfg .gem/credentials .terraform.d/credentials.tfrc.json
 		.local/share/keyrings Library/Keychains .cache/huggingface/token .claude/.credentials.json
-		.gemini/oauth_creds.json .bash_history .zsh_history .codex/auth.json`)
+		.gemini/oauth_creds.json .bash_history .zsh_history .codex/auth.json .gradle/gradle.properties`)
 	for _, dir := range []string{"~/.config", envOr("XDG_CONFIG_HOME", "~/.config")} {
 		add(dir, "gh hub glab-cli gcloud doctl op rclone sops github-copilot git/credentials containers/auth.json pypoetry/auth.toml")
+	}
+	if dirs, err := config.Dirs(); err == nil {
+		paths = append(paths, dirs.Config) // the signing key
 	}
 	add(cargoHome(), "credentials credentials.toml")
 	// Codex's settings may hold keys, and its shell snapshots hold the whole environment.
