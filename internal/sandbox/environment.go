@@ -27,7 +27,7 @@ func (p Policy) Environment() Environment {
 	for _, pair := range os.Environ() {
 		name, value, _ := strings.Cut(pair, "=")
 		switch {
-		case p.passes(name):
+		case p.Passes(name):
 			delete(e.Set, name)
 		case redact.Credential(name, value), slices.Contains(keys, name), strings.HasPrefix(name, "GIT_"), name == "VIRTUAL_ENV":
 			e.Exclude = append(e.Exclude, name)
@@ -80,7 +80,8 @@ func (e Environment) apply() []string {
 	return environ
 }
 
-func (p Policy) passes(name string) bool {
+// Passes reports whether the user lets a variable through, whatever it looks like.
+func (p Policy) Passes(name string) bool {
 	return slices.ContainsFunc(p.PassEnv, func(pattern string) bool {
 		ok, _ := filepath.Match(pattern, name)
 		return ok

@@ -33,7 +33,7 @@ func (p Policy) shareGoModules(set map[string]string) {
 	user := readGoSettings()
 	next := user.get("GOPROXY", "https://proxy.golang.org,direct")
 	switch {
-	case !p.Network, redact.Credential("", next) && !p.passes("GOPROXY"):
+	case !p.Network, redact.Credential("", next) && !p.Passes("GOPROXY"):
 		next = "off"
 	case next != "off" && user.get("GONOPROXY", user.get("GOPRIVATE", "none")) != "none":
 		next = "direct" // no public proxy may learn a private module's name
