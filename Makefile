@@ -1,17 +1,18 @@
 CODEX_VERSION := 0.177.4
 LINT_VERSION  := 2.15.0
+OPENCODE_VERSION := 1.19.5
 
 TOOLS := $(CURDIR)/.tools
 LINT  := $(TOOLS)/bin/golangci-lint
 
 export CGO_ENABLED := 0
 
-.PHONY: build test demo lint cross dist codex linter
+.PHONY: build test demo lint cross dist codex opencode linter
 
 build:
 	go build -o bin/belay ./cmd/belay
 
-test: codex
+test: codex opencode
 	go test $(TESTFLAGS) ./...
 
 demo: build
@@ -31,6 +32,11 @@ dist:
 codex:
 	@grep -qsF '"version": "$(CODEX_VERSION)"' "$(TOOLS)/node_modules/@openai/codex/package.json" || \
 		npm install --prefix "$(TOOLS)" --no-save --no-package-lock --no-audit --no-fund @openai/codex@$(CODEX_VERSION)
+
+# The tests of the Agent Client Protocol drive the real OpenCode.
+opencode:
+	@grep -qsF '"version": "$(OPENCODE_VERSION)"' "$(TOOLS)/opencode/node_modules/opencode-ai/package.json" || \
+		npm install --prefix "$(TOOLS)/opencode" --no-save --no-package-lock --no-audit --no-fund opencode-ai@$(OPENCODE_VERSION)
 
 linter:
 	@[ "$$("$(LINT)" version --short 2>/dev/null)" = $(LINT_VERSION) ] || \

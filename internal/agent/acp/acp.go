@@ -19,7 +19,7 @@ import (
 	"belay/internal/proc"
 )
 
-const chooseAgent = `belay config set acp '["opencode", "acp"]'`
+const chooseAgent = "belay config set acp opencode acp"
 
 // Options configure an Agent.
 type Options struct {

@@ -93,6 +93,25 @@ func TestAgentThatCannotResumeIsToldTheHistory(t *testing.T) {
 	}
 }
 
+func TestResumesOnlyInTheSameDirectory(t *testing.T) {
+	t.Setenv("FAKE_REMEMBERS", "1")
+	a, dir, id := backend(t, os.Args[0], "agent"), t.TempDir(), ""
+	for i, c := range []struct {
+		dir     string
+		resumed bool
+	}{{dir, false}, {dir, true}, {t.TempDir(), false}} {
+		thread, err := a.Open(t.Context(), agent.Spec{Resume: id, Instructions: "standing orders", Sandbox: sandbox.Policy{Dir: c.dir, Write: true}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		prompt, err := thread.Turn(t.Context(), agent.Turn{Prompt: "do:echo"})
+		if err != nil || (thread.ID() == id) != c.resumed || strings.Contains(prompt, "standing orders") == c.resumed {
+			t.Errorf("open %d: %q became %q, with prompt %q, %v", i, id, thread.ID(), prompt, err)
+		}
+		id = thread.ID()
+	}
+}
+
 func TestAnswerIsTheWholeLastMessage(t *testing.T) {
 	answer, err := open(t, false).Turn(t.Context(), agent.Turn{Prompt: "do:flood", Observe: func(a agent.Activity) {
 		if a.Kind == agent.Used {

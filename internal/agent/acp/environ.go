@@ -43,6 +43,7 @@ func environ(spec agent.Spec, dir string) ([]string, error) {
 		return nil, err
 	}
 	env := append(policy.Environ(), "PWD="+dir,
+		"BELAY_AGENT=1", // a belay that the agent starts may not start agents itself
 		"OPENCODE_CONFIG_CONTENT="+settings,
 		"OPENCODE_DISABLE_PROJECT_CONFIG=1",
 		"OPENCODE_DISABLE_AUTOUPDATE=1",

@@ -38,7 +38,7 @@ func TestMain(m *testing.M) {
 	}
 }
 
-// fake cannot resume a session, and does what the prompt's last "do:" says.
+// fake forgets its sessions unless told otherwise, and does what the prompt's last "do:" says.
 type fake struct {
 	conn  *sdk.Connection
 	ready chan struct{}
@@ -48,7 +48,11 @@ func (f *fake) serve(ctx context.Context, method string, params json.RawMessage)
 	<-f.ready
 	switch method {
 	case sdk.AgentMethodInitialize:
-		return json.RawMessage(`{"protocolVersion":1,"agentInfo":{"name":"Fake","version":"7"}}`), nil
+		return json.RawMessage(`{"protocolVersion":1,"agentCapabilities":{"loadSession":true},"agentInfo":{"name":"Fake","version":"7"}}`), nil
+	case sdk.AgentMethodSessionLoad:
+		if os.Getenv("FAKE_REMEMBERS") != "" {
+			return struct{}{}, nil
+		}
 	case sdk.AgentMethodSessionNew:
 		if len(os.Args) > 2 {
 			return nil, sdk.NewAuthRequired(nil)

@@ -5,12 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"belay/internal/agent"
 	"belay/internal/proc"
+	"belay/internal/text"
 )
+
+const maxMessage = 1000 // runes
 
 // The protocol's error codes.
 const (
@@ -21,7 +25,8 @@ const (
 )
 
 func (s *session) fault(kind agent.FaultKind, format string, args ...any) *agent.Fault {
-	return &agent.Fault{Kind: kind, Message: s.name + " " + fmt.Sprintf(format, args...)}
+	message := strings.Join(strings.Fields(s.name+" "+fmt.Sprintf(format, args...)), " ")
+	return &agent.Fault{Kind: kind, Message: text.Line(text.Clip(message, maxMessage))}
 }
 
 // fail stops the session and says why a request failed. Only codes decide: the
@@ -35,7 +40,7 @@ func (s *session) fail(ctx context.Context, err error) error {
 	}
 	s.stop()
 	reply, ok := errors.AsType[*sdk.RequestError](err)
-	code, exited := proc.ExitCode(s.err)
+	exit, exited := errors.AsType[*proc.ExitError](s.err)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -46,9 +51,9 @@ func (s *session) fail(ctx context.Context, err error) error {
 	case s.readErr != nil:
 		return s.fault(agent.Transient, "sent a message that is too long to read")
 	case exited:
-		return s.fault(agent.Transient, "exited with %d before it answered. %s", code, s.stderr.String())
+		return s.fault(agent.Transient, "exited with %d before it answered. %s", exit.Code, exit.Stderr)
 	case hungUp:
-		return s.fault(agent.Transient, "ended before it answered. %s", s.stderr.String())
+		return s.fault(agent.Transient, "ended before it answered")
 	case reply.Code == codeInvalidRequest, reply.Code == codeNoSuchMethod, reply.Code == codeInvalidParams:
 		return s.fault(agent.Rejected, "refused the request: %s", reply.Message)
 	}

@@ -26,7 +26,6 @@ type session struct {
 	conn    *sdk.Connection
 	policy  sandbox.Policy
 	feed    *feed
-	stderr  tail
 	drained chan struct{} // closed once the last update is handled
 	readErr error         // set before drained is closed
 
@@ -46,7 +45,7 @@ func (a *Agent) start(spec agent.Spec, dir string) (*session, error) {
 	}
 	s := &session{policy: spec.Sandbox, feed: newFeed(spec.Sandbox.Dir), name: filepath.Base(args[0]), drained: make(chan struct{})}
 	output, stdout := io.Pipe()
-	if s.process, err = a.spawn(proc.Cmd{Args: args, Dir: dir, Env: env, Stderr: &s.stderr}, stdout); err != nil {
+	if s.process, err = a.spawn(proc.Cmd{Args: args, Dir: dir, Env: env}, stdout); err != nil {
 		return nil, err
 	}
 	messages, forward := io.Pipe()

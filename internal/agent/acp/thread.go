@@ -2,8 +2,10 @@ package acp
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"os"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -28,7 +30,10 @@ type thread struct {
 }
 
 func (a *Agent) open(ctx context.Context, spec agent.Spec) (*thread, error) {
-	t := &thread{agent: a, spec: spec, dir: spec.Sandbox.Dir, id: sdk.SessionId(spec.Resume), briefed: true}
+	t := &thread{agent: a, spec: spec, dir: spec.Sandbox.Dir, briefed: true}
+	if id, ok := strings.CutSuffix(spec.Resume, place(t.dir)); ok {
+		t.id = sdk.SessionId(id)
+	}
 	if !spec.Sandbox.Write {
 		// Agents load instructions and run plugins from where they start, and
 		// OpenCode has no switch that stops all of that.
@@ -55,7 +60,14 @@ func emptyDir() (string, error) {
 	return os.MkdirTemp(sandbox.OwnDir(), "acp-")
 }
 
-func (t *thread) ID() string { return string(t.id) }
+func (t *thread) ID() string { return string(t.id) + place(t.dir) }
+
+// place ties a thread to its directory. An agent that resumed the session
+// elsewhere might go on editing the old worktree, which another step may now hold.
+func place(dir string) string {
+	sum := sha256.Sum256([]byte(dir))
+	return fmt.Sprintf("@%x", sum[:6])
+}
 
 func (t *thread) elsewhere() bool { return t.dir != t.spec.Sandbox.Dir }
 

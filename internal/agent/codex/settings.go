@@ -14,23 +14,23 @@ import (
 
 // settings is the part of the user's Codex configuration that belay must know.
 type settings struct {
-	Model        string `json:"model"`
-	Effort       string `json:"model_reasoning_effort"`
-	Provider     string `json:"model_provider"`
-	BaseURL      string `json:"openai_base_url"`
-	Instructions string `json:"developer_instructions"`
+	Model        string `json:"model" toml:"model"`
+	Effort       string `json:"model_reasoning_effort" toml:"model_reasoning_effort"`
+	Provider     string `json:"model_provider" toml:"model_provider"`
+	BaseURL      string `json:"openai_base_url" toml:"openai_base_url"`
+	Instructions string `json:"developer_instructions" toml:"developer_instructions"`
 
-	Servers     map[string]mcpServer `json:"mcp_servers"`
-	Plugins     map[string]struct{}  `json:"plugins"`
+	Servers     map[string]mcpServer `json:"mcp_servers" toml:"mcp_servers"`
+	Plugins     map[string]struct{}  `json:"plugins" toml:"plugins"`
 	Environment struct {
-		Set map[string]string `json:"set"`
-	} `json:"shell_environment_policy"`
+		Set map[string]string `json:"set" toml:"set"`
+	} `json:"shell_environment_policy" toml:"shell_environment_policy"`
 }
 
 type mcpServer struct {
-	Command string `json:"command"`
-	URL     string `json:"url"`
-	Enabled bool   `json:"enabled"`
+	Command string `json:"command" toml:"command"`
+	URL     string `json:"url" toml:"url"`
+	Enabled bool   `json:"enabled" toml:"enabled"`
 }
 
 // ownName names belay's own MCP server and plugin.

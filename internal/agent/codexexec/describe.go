@@ -1,0 +1,88 @@
+package codexexec
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+
+	"belay/internal/agent"
+	"belay/internal/agent/codex"
+	"belay/internal/config"
+	"belay/internal/problem"
+	"belay/internal/proc"
+)
+
+// Describe asks Codex once.
+func (r *Runner) Describe(ctx context.Context) (agent.Info, error) {
+	if info := r.info.Load(); info != nil {
+		return *info, nil
+	}
+	user, err := readSettings()
+	if err != nil {
+		return agent.Info{}, err
+	}
+	info := agent.Info{
+		Name: "exec", Provider: cmp.Or(user.Provider, "openai"), Confines: true,
+		Default: config.Model{Name: user.Model, Effort: user.Effort},
+	}
+	info.Custom = info.Provider != "openai" || user.BaseURL != ""
+	version, err := r.ask(ctx, "--version")
+	if err == nil {
+		_, info.Version, _ = strings.Cut(strings.TrimSpace(string(version)), " ")
+		err = r.listModels(ctx, &info)
+	}
+	if err == nil && info.Provider == "openai" && os.Getenv("CODEX_API_KEY") == "" {
+		_, err = r.ask(ctx, "login", "status")
+		if _, refused := proc.ExitCode(err); refused {
+			return info, problem.New(problem.Broken, "%w", &agent.Fault{Kind: agent.LoggedOut, Message: "Codex is not logged in"}).
+				Then("codex login")
+		}
+	}
+	if ctx.Err() != nil {
+		return info, context.Cause(ctx)
+	}
+	if err != nil {
+		return info, cannotStart(err.Error())
+	}
+	r.info.Store(&info)
+	return info, nil
+}
+
+// listModels takes the first listed model by priority for the default, as Codex does.
+func (r *Runner) listModels(ctx context.Context, info *agent.Info) error {
+	out, err := r.ask(ctx, "debug", "models")
+	if err != nil {
+		return err
+	}
+	var catalog struct{ Models []catalogModel }
+	if err := json.Unmarshal(out, &catalog); err != nil {
+		return err
+	}
+	slices.SortStableFunc(catalog.Models, func(a, b catalogModel) int { return a.Priority - b.Priority })
+	for _, m := range catalog.Models {
+		listed := agent.Listed{Name: m.Slug, DefaultEffort: m.Default, Upgrade: m.Upgrade.Model, Hidden: m.Visibility != "list"}
+		for _, level := range m.Levels {
+			listed.Efforts = append(listed.Efforts, level.Effort)
+		}
+		info.Catalog = append(info.Catalog, listed)
+		if info.Default.Name == "" && !listed.Hidden {
+			info.Default.Name = m.Slug
+		}
+	}
+	return nil
+}
+
+type catalogModel struct {
+	Slug, Visibility string
+	Priority         int
+	Upgrade          struct{ Model string }
+	Default          string                    `json:"default_reasoning_level"`
+	Levels           []struct{ Effort string } `json:"supported_reasoning_levels"`
+}
+
+func cannotStart(cause string) error {
+	return problem.New(problem.Broken, "Codex did not start (%s)", codex.Brief(cause)).Then("codex doctor", "npm install -g @openai/codex")
+}
