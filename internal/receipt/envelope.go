@@ -1,10 +1,12 @@
 package receipt
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"belay/internal/sign"
 )
@@ -22,12 +24,13 @@ type Signature struct {
 	Sig   []byte `json:"sig"`   // an armored SSH signature
 }
 
-// Receipt is a statement with its exact bytes and their signatures. Holding one
-// says nothing about whether it verifies.
+// Receipt is a statement with its exact bytes and their signatures. Whether
+// to trust those is for Verify to say.
 type Receipt struct {
 	Statement
 	payload    []byte
 	signatures []Signature
+	keys       []string // the public keys that made them
 }
 
 // Unsigned wraps a statement, such as a preview, for reporting.
@@ -61,4 +64,19 @@ func (r *Receipt) signed() []byte {
 func (r *Receipt) envelope() ([]byte, error) {
 	data, err := json.Marshal(envelope{PayloadType, base64.StdEncoding.EncodeToString(r.payload), r.signatures})
 	return append(data, '\n'), err
+}
+
+// signaturesKey ends a receipt in the JSON format: all that precedes it is the statement.
+const signaturesKey = `,"signatures":`
+
+// readable is the statement, indented, with its signatures as one more member.
+func (r *Receipt) readable() ([]byte, error) {
+	signatures, err := json.Marshal(r.signatures)
+	if err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	open := bytes.TrimSuffix(r.payload, []byte("}"))
+	err = json.Indent(&out, slices.Concat(open, []byte(signaturesKey), signatures, []byte("}\n")), "", "  ")
+	return out.Bytes(), err
 }

@@ -5,7 +5,11 @@ package receipt
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"belay/internal/agent"
 	"belay/internal/config"
@@ -163,11 +167,21 @@ func (s Step) Last() *Attempt {
 	return &s.Attempts[len(s.Attempts)-1]
 }
 
-// encode gives compact JSON in which <, > and & stand as themselves, as other tools write them.
+// encode gives compact JSON that is safe to print. As other tools do, it writes <, > and & as themselves.
 func encode[T any](value T) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
+	var plain bytes.Buffer
+	encoder := json.NewEncoder(&plain)
 	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSpace(out.Bytes()), err
+	if err := encoder.Encode(value); err != nil {
+		return nil, err
+	}
+	out := make([]byte, 0, plain.Len())
+	for _, r := range strings.TrimSpace(plain.String()) {
+		if r > '~' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			out = fmt.Appendf(out, `\u%04x`, r)
+		} else {
+			out = utf8.AppendRune(out, r)
+		}
+	}
+	return out, nil
 }

@@ -1,0 +1,78 @@
+package receipt
+
+import (
+	"testing"
+
+	"belay/internal/git"
+	"belay/internal/problem"
+)
+
+// clone has main's history and none of the run's other objects.
+func (s *story) clone(options ...string) *git.Repo {
+	dir := s.t.TempDir()
+	s.git(append([]string{"clone", "-q", "--no-local", "--single-branch", "-b", "main", ".", dir}, options...)...)
+	return must(git.Open(s.t.Context(), dir))
+}
+
+func TestCompare(t *testing.T) {
+	s := newStory(t, "Fix it").inRepo().eventful("b.txt")
+	statement, base, tip := s.statement(), s.run.Contract.Base, s.run.Tip()
+	move := func() { s.commit("shared.txt", baseText+"upstream\n") }
+	squash := func() { s.git("merge", "-q", "--squash", tip); s.git("commit", "-qm", "Squash") }
+	amend := func(path, content string) {
+		s.commit(path, content)
+		s.git("reset", "-q", "--soft", "HEAD~2")
+		s.git("commit", "-qm", "Squash")
+	}
+	for _, c := range []struct {
+		name string
+		land func()
+		want Outcome
+	}{
+		{"fast-forward", func() { s.git("merge", "-q", tip) }, Exact},
+		{"squash", squash, Exact},
+		{"squash onto a change to the same file", func() { move(); squash() }, SameChange},
+		{"merge", func() { move(); s.git("merge", "-q", "--no-edit", tip) }, SameChange},
+		{"rebase", func() { move(); s.git("cherry-pick", base+".."+tip) }, SameChange},
+		{"the base itself", func() {}, Different},
+		{"some of the gates", func() { s.git("merge", "-q", tip+"^") }, Different},
+		{"extended", func() { s.git("merge", "-q", tip); s.commit("more.txt", "more") }, Different},
+		{"squash with one more file", func() { move(); squash(); amend("more.txt", "more") }, Different},
+		{"squash with other whitespace", func() { move(); squash(); amend("c.txt", " c\n") }, Different},
+	} {
+		s.git("reset", "-q", "--hard", base)
+		c.land()
+		for where, repo := range map[string]*git.Repo{"at home": s.repo, "in a clone": s.clone()} {
+			if got := must(statement.Compare(t.Context(), repo, "HEAD")); got.Outcome != c.want {
+				t.Errorf("%s, %s: got %+v, want %s", c.name, where, got, c.want)
+			}
+		}
+	}
+	_, err := statement.Compare(t.Context(), s.repo, "--no-such")
+	refused(t, err, problem.Usage, "no commit")
+}
+
+func TestSquashThatUndoesUpstreamWorkIsAnotherChange(t *testing.T) {
+	s := newStory(t, "Fix it").inRepo().propose(nil, "a").finish()
+	s.commit("undone.txt", "upstream")
+	s.commit("kept.txt", "upstream")
+	s.git("merge", "-q", "--squash", s.run.Tip())
+	s.git("rm", "-q", "undone.txt")
+	s.git("commit", "-qm", "Squash")
+	if got := must(s.statement().Compare(t.Context(), s.clone(), "HEAD")); got.Outcome != Different {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestClonesWithoutTheGates(t *testing.T) {
+	s := newStory(t, "Fix it").inRepo().propose(nil, "a", "b").finish()
+	s.commit("other.txt", "upstream")
+	s.git("merge", "-q", "--squash", s.run.Tip())
+	s.git("commit", "-qm", "Squash")
+	s.repo = s.clone("--depth=1")
+	if v := must(s.verify(s.sealed())); len(v.Missing) != 2 {
+		t.Errorf("missing: %q", v.Missing)
+	}
+	contains(t, must(s.statement().Compare(t.Context(), s.repo, "HEAD")).Detail, "shallow")
+	contains(t, must(s.statement().Patch(t.Context(), s.repo, nil)).Note, "no longer has")
+}

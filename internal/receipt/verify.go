@@ -1,0 +1,111 @@
+package receipt
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"belay/internal/git"
+	"belay/internal/problem"
+	"belay/internal/run"
+	"belay/internal/sign"
+	"belay/internal/text"
+)
+
+// Verification is what a receipt was found to prove.
+type Verification struct {
+	Run     string      `json:"run"`
+	Goal    string      `json:"goal"`
+	Signer  Signer      `json:"signer"`
+	Base    string      `json:"base"`
+	Subject Code        `json:"subject"`
+	Gates   int         `json:"gates"`
+	Missing []string    `json:"missing"` // steps whose commits the clone lacks
+	Commit  *Comparison `json:"commit,omitempty"`
+	Rerun   run.Results `json:"rerun,omitempty"`
+	Caveats []string    `json:"caveats"`
+}
+
+// Signer is a key, and the name that the verifier's list gives it.
+type Signer struct {
+	Principal   string `json:"principal"`
+	Fingerprint string `json:"fingerprint"`
+}
+
+// Verify checks the signer, the chain of gates, and those of the gates' commits
+// that repo has, with one git process. With no repo, every commit is missing.
+func (r *Receipt) Verify(ctx context.Context, repo *git.Repo, signers sign.Signers) (*Verification, error) {
+	p := r.Predicate
+	signer, err := r.signer(signers)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := r.chain()
+	if err != nil {
+		return nil, err
+	}
+	v := &Verification{
+		Run: p.Run, Goal: p.Goal, Signer: signer, Base: p.Base, Subject: r.Code(), Gates: len(p.Gates),
+		Caveats: append([]string{}, p.Caveats...),
+	}
+	slices.Sort(keys)
+	for _, key := range slices.Compact(keys) {
+		if _, trusted := signers.Principal(key); !trusted {
+			v.Caveats = append(v.Caveats, fmt.Sprintf(
+				"Some gates were signed by %s, which is not in your list. The receipt's signer vouches for them.", sign.Fingerprint(key)))
+		}
+	}
+	if v.Missing, err = missing(ctx, repo, p.Gates); err != nil {
+		return nil, err
+	}
+	return v, nil
+}
+
+func (r *Receipt) signer(signers sign.Signers) (Signer, error) {
+	if r.Predicate.Preview {
+		return Signer{}, invalid("this is a preview, which is unsigned and proves nothing. A run gets its receipt when its gates are finalized").
+			Then("belay finalize", "belay receipt -o receipt.json")
+	}
+	if len(r.keys) == 0 {
+		return Signer{}, invalid("the receipt has no signature")
+	}
+	for _, key := range r.keys {
+		if principal, trusted := signers.Principal(key); trusted {
+			return Signer{principal, sign.Fingerprint(key)}, nil
+		}
+	}
+	return Signer{}, problem.New(problem.Integrity,
+		"the receipt was signed by %s, which is not a trusted signer. Ask its author for the line that `belay key` prints, and put it in a file",
+		sign.Fingerprint(r.keys[0])).Then("belay verify FILE --signers allowed_signers")
+}
+
+// missing lists the steps whose commits are absent, and checks the others against their gates.
+func missing(ctx context.Context, repo *git.Repo, gates []run.Gate) ([]string, error) {
+	commits := make([][]byte, len(gates))
+	if repo != nil {
+		var err error
+		if commits, err = repo.ReadObjects(ctx, mapped(gates, func(g run.Gate) string { return g.Commit })...); err != nil {
+			return nil, err
+		}
+	}
+	steps := []string{}
+	for i, g := range gates {
+		if commits[i] == nil {
+			steps = append(steps, g.Step)
+		} else if !bytes.HasPrefix(commits[i], fmt.Appendf(nil, "tree %s\nparent %s\nauthor ", g.Tree, g.Parent)) {
+			return nil, invalid("commit %s has another tree or parent than the gate of step %q says", text.Short(g.Commit), g.Step)
+		}
+	}
+	return steps, nil
+}
+
+// Covers checks that a stored receipt is the one that was made for this run.
+func (r *Receipt) Covers(of *run.Run) error {
+	p := r.Predicate
+	if len(r.keys) == 0 || p.Run != of.ID || r.Code().Commit != of.Tip() ||
+		!slices.ContainsFunc(of.Events, func(e run.Event) bool { return p.Journal == Head{e.Seq, e.Hash} }) {
+		return invalid("the stored receipt of run %s does not match its journal", of.ID).Then("belay explain " + of.ID)
+	}
+	return nil
+}
