@@ -20,7 +20,7 @@ const (
 // with no message.
 type Reply struct {
 	calls    []call
-	messages []string
+	messages []message
 	failure  *failure
 	delay    time.Duration
 	hang     bool
@@ -31,10 +31,31 @@ type Reply struct {
 type call struct {
 	tool, input string
 	freeform    bool
+	namespace   string // of a tool that is called directly even in code mode
 }
 
+type message struct{ text, phase string }
+
 // Say ends the turn with a message.
-func Say(text string) Reply { return Reply{messages: []string{text}} }
+func Say(text string) Reply { return Reply{messages: []message{{text: text}}} }
+
+// Comment is a message that is marked as progress, not as the answer.
+func Comment(text string) Reply { return Reply{messages: []message{{text, "commentary"}}} }
+
+// Aside sends the user a message without ending the turn.
+func Aside(text string) Reply {
+	return direct("functions", "send_message_to_user_async", `{"message":`+quote(text)+`}`)
+}
+
+// Spawn starts a sub-agent with no history.
+func Spawn(name, task, model string) Reply {
+	return direct("collaboration", "spawn_agent",
+		fmt.Sprintf(`{"task_name":%s,"message":%s,"model":%s,"fork_turns":"none"}`, quote(name), quote(task), quote(model)))
+}
+
+func direct(namespace, tool, arguments string) Reply {
+	return Reply{calls: []call{{namespace: namespace, tool: tool, input: arguments}}}
+}
 
 // Call uses any tool that takes a JSON object.
 func Call(tool, arguments string) Reply {
@@ -133,11 +154,12 @@ func (r Reply) write(w http.ResponseWriter, request Request, serial int64) {
 
 func (r Reply) items(codeMode bool, serial int64) []string {
 	var items []string
-	for _, text := range r.messages {
-		items = append(items, `{"type":"message","role":"assistant","content":[{"type":"output_text","text":`+quote(text)+`}]}`)
+	for _, m := range r.messages {
+		items = append(items, `{"type":"message","role":"assistant",`+optional("phase", m.phase)+
+			`"content":[{"type":"output_text","text":`+quote(m.text)+`}]}`)
 	}
 	calls := r.calls
-	if codeMode && len(calls) > 0 {
+	if codeMode && len(calls) > 0 && calls[0].namespace == "" {
 		calls = []call{script(calls)}
 	}
 	for i, c := range calls {
@@ -145,9 +167,17 @@ func (r Reply) items(codeMode bool, serial int64) []string {
 		if c.freeform {
 			kind, field = "custom_tool_call", "input"
 		}
-		items = append(items, fmt.Sprintf(`{"type":%q,"call_id":"c%d_%d","name":%s,%q:%s}`, kind, serial, i, quote(c.tool), field, quote(c.input)))
+		items = append(items, fmt.Sprintf(`{"type":%q,"call_id":"c%d_%d",%s"name":%s,%q:%s}`,
+			kind, serial, i, optional("namespace", c.namespace), quote(c.tool), field, quote(c.input)))
 	}
 	return items
+}
+
+func optional(key, value string) string {
+	if value == "" {
+		return ""
+	}
+	return quote(key) + ":" + quote(value) + ","
 }
 
 // script joins calls into the JavaScript that a code-mode model writes.

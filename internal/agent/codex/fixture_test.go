@@ -39,7 +39,7 @@ func start(t testing.TB, reply script, keys, tables string) *fixture {
 	t.Cleanup(model.Close)
 	model.Record()
 	f := &fixture{TB: t, model: model, home: testenv.Home(t)}
-	f.write(f.configPath(), keys+"\n"+model.Config()+strings.ReplaceAll(tables, "HOME", f.home))
+	f.configure(keys, tables)
 	f.options.Codex = sandbox.Codex{Path: testenv.Codex(t), Env: []string{"HOME=" + f.home, "CODEX_HOME=" + filepath.Dir(f.configPath())}}
 	f.restart()
 	return f
@@ -176,4 +176,9 @@ func lacks(t testing.TB, text string, unwanted ...string) {
 			t.Errorf("%q is in %.400q", bad, text[max(0, at-150):])
 		}
 	}
+}
+
+// configure writes the user's settings, in which {home} stands for their home.
+func (f *fixture) configure(keys, tables string) {
+	f.write(f.configPath(), strings.ReplaceAll(keys+"\n"+f.model.Config()+tables, "{home}", f.home))
 }

@@ -66,6 +66,13 @@ func (c *conn) open(ctx context.Context, spec agent.Spec) (*thread, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A thread that is given its place at the start, and not only with each turn,
+	// costs one more sandboxed search for skills. An injected prompt needs that,
+	// or Codex would describe the place after it.
+	injects := spec.Isolated && c.mayFindSkills(ctx, spec)
+	if !injects {
+		params.Places = []place{}
+	}
 	reply, err := c.load(ctx, spec, params)
 	if r, ok := errors.AsType[*refusal](err); ok {
 		if _, cause, ok := strings.Cut(r.Message, "required MCP servers failed to initialize: "); ok {
@@ -75,7 +82,7 @@ func (c *conn) open(ctx context.Context, spec agent.Spec) (*thread, error) {
 	if err != nil {
 		return nil, broken("start an agent", err)
 	}
-	t := c.newThread(spec, reply)
+	t := c.newThread(reply, injects)
 	if err = reply.confirms(spec, params); err == nil {
 		err = t.require(ctx, spec.Integrations)
 	}
@@ -89,7 +96,7 @@ func (c *conn) open(ctx context.Context, spec agent.Spec) (*thread, error) {
 func (c *conn) load(ctx context.Context, spec agent.Spec, params threadParams) (reply opened, err error) {
 	if spec.Resume != "" && c.awaitUnload(spec.Resume) {
 		resume := params
-		resume.ThreadID, resume.ExcludeTurns = spec.Resume, true
+		resume.ThreadID, resume.ExcludeTurns, resume.Places = spec.Resume, true, nil
 		err = c.call(ctx, "thread/resume", resume, &reply)
 		// A thread that is gone, damaged or held by another process is replaced.
 		if r, ok := errors.AsType[*refusal](err); !ok || strings.Contains(r.Message, "required MCP servers") {

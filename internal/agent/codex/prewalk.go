@@ -42,7 +42,7 @@ func (t *thread) prewalk(ctx context.Context, turn agent.Turn) (string, error) {
 			return "", err
 		}
 		var edited bool
-		if err := t.await(ctx, turn.Observe, func() bool { edited = w.edited; return w.edited || w.seen == w.commands }); err != nil {
+		if err := t.await(ctx, turn.Observe, func() bool { edited = w.edited; return w.edited || w.seen == w.requested }); err != nil {
 			return "", err
 		}
 		if edited { // also when the turn ended before the interrupt landed
@@ -68,8 +68,8 @@ type walk struct {
 	edited  bool // and an edit has followed it
 	between bool // the last step's results are in the history, and no tool has started since
 
-	// Each command, and the first to-do list, calls for a look at the worktree.
-	commands, seen int
+	// Counts of looks at the worktree.
+	requested, seen, atLastStep int
 }
 
 func (w *walk) watch(e event) {
@@ -78,20 +78,17 @@ func (w *walk) watch(e event) {
 		w.between = false
 	case e.method == "thread/tokenUsage/updated":
 		w.between = true
+		if !w.edited && w.requested == w.atLastStep {
+			w.ask() // Codex does not report a command that fails at once on the sandbox's limits
+		}
+		w.atLastStep = w.requested
 	case e.method == "turn/plan/updated":
 		w.between = false
-		if !w.listed && len(e.Plan) > 0 {
-			w.listed = true
-			w.ask()
-		}
+		w.listed = w.listed || len(e.Plan) > 0
 	case e.method == "item/completed" && e.Item.Type == "fileChange" && e.Item.Status == "completed":
-		if w.listed {
-			w.edited = true
-		} else {
-			w.ask()
-		}
-	case e.method == "item/completed" && isTool(e.Item) && e.Item.Type != "fileChange":
-		w.ask()
+		w.edited = w.listed
+	case e.method == "item/completed" && e.Item.Type == "commandExecution":
+		w.ask() // ahead of the step's end, to be in time for it
 	}
 	w.stopIfDue()
 }
@@ -105,7 +102,7 @@ func (w *walk) stopIfDue() {
 }
 
 func (w *walk) ask() {
-	w.commands++
+	w.requested++
 	select {
 	case w.asked <- struct{}{}:
 	default:
@@ -121,15 +118,15 @@ func (w *walk) look(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		}
-		var commands int
+		var requested int
 		var listed bool
-		t.locked(func() { commands, listed = w.commands, w.listed })
+		t.locked(func() { requested, listed = w.requested, w.listed })
 		edited, err := w.probe.look(ctx, listed)
 		if err != nil {
 			return err
 		}
 		t.locked(func() {
-			w.seen = commands
+			w.seen = requested
 			if edited && !w.edited {
 				w.edited = true
 				w.stopIfDue()

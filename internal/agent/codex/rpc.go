@@ -29,8 +29,9 @@ type conn struct {
 	writing  sync.Mutex
 	requests io.Writer
 
-	settings cached[settings]
-	info     cached[agent.Info]
+	settings  cached[settings]
+	info      cached[agent.Info]
+	hasSkills cached[bool]
 
 	// mu also guards all threads. Nothing blocks while it is held, so that the
 	// reader keeps up with Codex.

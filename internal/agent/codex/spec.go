@@ -23,10 +23,11 @@ type threadParams struct {
 	Ephemeral    bool      `json:"ephemeral,omitempty"`
 	Cwd          string    `json:"cwd"`
 	Roots        []string  `json:"runtimeWorkspaceRoots"`
+	Places       []place   `json:"environments,omitzero"`
 	Model        string    `json:"model,omitempty"`
 	Approval     string    `json:"approvalPolicy"`
 	Permissions  string    `json:"permissions"`
-	Instructions string    `json:"developerInstructions,omitempty"`
+	Instructions string    `json:"developerInstructions"`
 	Config       overrides `json:"config"`
 }
 
@@ -59,6 +60,7 @@ type isolation struct {
 	SkillList     bool          `json:"skills.include_instructions"`
 	BundledSkills bool          `json:"skills.bundled.enabled"`
 	Skills        []skillSwitch `json:"skills.config"`
+	RootMarkers   [0]string     `json:"project_root_markers"` // so that no parent directory is searched
 	Hooks         bool          `json:"features.hooks"`
 	Notify        [0]string     `json:"notify"`
 	AllPlugins    bool          `json:"features.plugins"`

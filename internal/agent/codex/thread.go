@@ -22,11 +22,11 @@ const (
 
 // thread is an agent.Thread. Its changing fields are guarded by conn.mu.
 type thread struct {
-	conn     *conn
-	id       string
-	dir      string
-	isolated bool
-	wake     chan struct{}
+	conn    *conn
+	id      string
+	dir     string
+	injects bool // prompts bypass the turn's input
+	wake    chan struct{}
 
 	members   []*member // the agent itself, then its sub-agents
 	leg       *leg      // nil unless the agent has been asked to work
@@ -35,8 +35,8 @@ type thread struct {
 	closed    bool
 }
 
-func (c *conn) newThread(spec agent.Spec, o opened) *thread {
-	t := &thread{conn: c, id: o.Thread.ID, dir: o.Cwd, isolated: spec.Isolated, wake: make(chan struct{}, 1)}
+func (c *conn) newThread(o opened, injects bool) *thread {
+	t := &thread{conn: c, id: o.Thread.ID, dir: o.Cwd, injects: injects, wake: make(chan struct{}, 1)}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	t.adopt(t.id, o.Model)

@@ -103,6 +103,13 @@ type textPart struct {
 	Text string `json:"text"`
 }
 
+// place is where a turn's commands run, which Codex calls an environment.
+type place struct {
+	ID    string   `json:"environmentId"`
+	Cwd   string   `json:"cwd"`
+	Roots []string `json:"runtimeWorkspaceRoots"`
+}
+
 func parts(kind string, texts []string) []textPart {
 	all := make([]textPart, len(texts))
 	for i, s := range texts {
@@ -116,7 +123,7 @@ func (t *thread) start(ctx context.Context, l *leg) error {
 		return context.Cause(ctx)
 	}
 	input := parts("text", l.prompt)
-	if t.isolated {
+	if t.injects {
 		input = input[:0]
 		if err := t.inject(ctx, l.prompt); err != nil {
 			return err
@@ -135,19 +142,6 @@ func (t *thread) start(ctx context.Context, l *leg) error {
 		Model    string          `json:"model,omitempty"`
 		Effort   string          `json:"effort,omitempty"`
 		Schema   json.RawMessage `json:"outputSchema,omitempty"`
-	}{t.id, input, l.model.Name, l.model.Effort, l.schema}, nil)
-}
-
-// inject puts a prompt straight into the history. In a turn's input, Codex
-// would expand each $name, as a quoted diff may have, into that skill's text.
-func (t *thread) inject(ctx context.Context, prompt []string) error {
-	type message struct {
-		Type    string     `json:"type"`
-		Role    string     `json:"role"`
-		Content []textPart `json:"content"`
-	}
-	return t.conn.call(ctx, "thread/inject_items", struct {
-		ThreadID string    `json:"threadId"`
-		Items    []message `json:"items"`
-	}{t.id, []message{{"message", "user", parts("input_text", prompt)}}}, nil)
+		Places   []place         `json:"environments"`
+	}{t.id, input, l.model.Name, l.model.Effort, l.schema, []place{{"local", t.dir, []string{t.dir}}}}, nil)
 }

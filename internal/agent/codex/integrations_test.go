@@ -1,0 +1,73 @@
+package codex
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"testing"
+
+	"belay/internal/agent"
+	"belay/internal/scripted"
+)
+
+// mcpTable configures a server that works.
+func mcpTable(name string) string {
+	server, _ := filepath.Abs("testdata/mcp.sh")
+	return fmt.Sprintf("[mcp_servers.%s]\ncommand = 'sh'\nargs = [%q, '{home}/%[1]s.started']\n", name, server)
+}
+
+func (f *fixture) started(server string) bool {
+	_, err := os.Stat(filepath.Join(f.home, server+".started"))
+	return err == nil
+}
+
+const brokenTable = "[mcp_servers.broken]\ncommand = 'false'\nrequired = true\n"
+
+func TestIntegrationsNeedNoModel(t *testing.T) {
+	t.Parallel()
+	f := start(t, steps(scripted.Say("")), "", mcpTable("docs")+mcpTable("belay")+mcpTable("off")+"enabled = false\n"+brokenTable)
+	listed, err := f.Integrations(t.Context(), false)
+	must(t, err)
+	want := []Integration{
+		{Name: "broken", State: Configured, Target: "false"},
+		{Name: "docs", State: Configured, Target: "sh"},
+		{Name: "off", State: Disabled, Target: "sh"},
+	}
+	if !reflect.DeepEqual(listed, want) || f.started("docs") {
+		t.Errorf("listed %+v", listed)
+	}
+	listed, err = f.Integrations(t.Context(), true)
+	must(t, err)
+	has(t, listed[0].Error, "MCP startup failed")
+	lacks(t, listed[0].Error, "::")
+	want[0].State, want[0].Error, want[1].State, want[1].Tools = Failed, listed[0].Error, Ready, []string{"look"}
+	if !reflect.DeepEqual(listed, want) || len(f.model.Requests()) > 0 {
+		t.Errorf("started %+v", listed)
+	}
+}
+
+func TestOnlyARequiredServerHoldsAThread(t *testing.T) {
+	t.Parallel()
+	f := start(t, steps(scripted.Call("mcp__docs__look", "{}"), scripted.Say("done")), "",
+		mcpTable("docs")+mcpTable("belay")+mcpTable("off")+"enabled = false\n"+brokenTable+"[plugins.'belay@belay']\nenabled = true\n")
+	spec := f.worker()
+	for _, name := range []string{"broken", "off", "absent", "belay"} {
+		spec.Integrations = []string{name}
+		_, err := f.Open(t.Context(), spec)
+		if faultKind(err) != agent.Integration {
+			t.Fatalf("requiring %s gave %v", name, err)
+		}
+		has(t, err.Error(), name)
+	}
+	spec.Integrations = []string{"docs"}
+	thread := f.open(spec)
+	_, err := f.conn.probe(t.Context(), listParams{ThreadID: thread.ID()}) // by when the broken one has failed
+	must(t, err)
+	o := f.ask(thread, "go")
+	has(t, o.text(agent.Notice), `"broken" did not start`)
+	has(t, o.text(agent.Tool)+o.text(agent.Output), "docs.look", "LOOKED")
+	if f.started("belay") || f.started("off") {
+		t.Error("a worker started belay's own server, or a disabled one")
+	}
+}
