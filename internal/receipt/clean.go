@@ -10,9 +10,6 @@ import (
 	"belay/internal/run"
 )
 
-// passingTail is how many bytes of a passing check's output a statement keeps.
-const passingTail = 2000
-
 // cleaner copies a run's values with their free text redacted. It goes field by
 // field because ids and digests must stay exact, even where a short secret occurs in one.
 type cleaner struct{ *redact.Redactor }
@@ -65,9 +62,6 @@ func (c cleaner) file(f run.File) run.File {
 
 func (c cleaner) result(r run.CheckResult) run.CheckResult {
 	r.Command, r.Modified, r.Tail = c.String(r.Command), c.all(r.Modified), c.String(r.Tail)
-	if over := len(r.Tail) - passingTail; r.Passed && over > 0 {
-		r.Tail = "…" + strings.ToValidUTF8(r.Tail[over:], "")
-	}
 	return r
 }
 

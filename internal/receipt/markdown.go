@@ -18,6 +18,9 @@ var templates embed.FS
 // markdownBytes leaves room for a few words more in a pull request's description, which GitHub ends at 65,536 characters.
 const markdownBytes = 60_000
 
+// markdownRunes is the most of any one text that a Markdown report shows.
+const markdownRunes = 1000
+
 // detail is how much a Markdown report says.
 type detail struct {
 	items int  // of each list
@@ -63,7 +66,7 @@ func commonFuncs() template.FuncMap {
 
 // markdownText makes one line that renders as s: no markup, link, mention or issue reference.
 func markdownText(s string) string {
-	runes := []rune(text.Clip(text.Line(s), 600))
+	runes := []rune(text.Clip(text.Line(s), markdownRunes))
 	inWord := func(i int) bool {
 		return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
 	}
@@ -90,7 +93,7 @@ func markdownText(s string) string {
 
 // markdownCode is a code span, or plain text for what could end one or a table's cell.
 func markdownCode(s string) string {
-	if line := text.Clip(text.Line(s), 600); line != "" && !strings.ContainsAny(line, "`|<>") {
+	if line := text.Clip(text.Line(s), markdownRunes); line != "" && !strings.ContainsAny(line, "`|<>") {
 		return "`" + line + "`"
 	}
 	return markdownText(s)
