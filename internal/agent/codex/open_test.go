@@ -38,6 +38,9 @@ func TestBelaysSandboxOverridesTheUsers(t *testing.T) {
 				`echo "[$BELAY_AGENT $MY_API_KEY $EDITOR]"; curl -sm 20 --noproxy '*' `+host.URL+"; true").text(agent.Output)
 			has(t, out, "[1  ed]")
 			lacks(t, out, "REACHED", "scripted")
+			out = f.ask(f.open(f.reviewer()), "cat ../.codex/config.toml; curl -sm 20 --noproxy '*' "+host.URL+"; echo END").text(agent.Output)
+			has(t, out, "END")
+			lacks(t, out, "REACHED", "scripted")
 			f.ask(thread, "cp in ../out") // the user's rule lets this command out of their own sandbox
 			if read(spec.Sandbox.Dir, "in") == "" || read(f.home, "out")+read(spec.Sandbox.Dir, ".git/x") != "" {
 				t.Errorf("the sandbox did not hold: %s", out)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"runtime"
 	"strconv"
 	"sync"
 	"time"
@@ -26,6 +27,10 @@ type conn struct {
 	kill      context.CancelCauseFunc
 	stderr    tail
 
+	// starting admits a few turn starts at a time. Each runs a sandboxed process
+	// flat out, so more at once would only add to the memory in use.
+	starting chan struct{}
+
 	writing  sync.Mutex
 	requests io.Writer
 
@@ -46,7 +51,8 @@ type conn struct {
 func newConn(kill context.CancelCauseFunc) *conn {
 	return &conn{
 		ready: make(chan struct{}), dead: make(chan struct{}), closing: make(chan struct{}), kill: kill,
-		waiting: map[string]chan incoming{}, members: map[string]*member{}, strays: map[string][]event{},
+		starting: make(chan struct{}, runtime.NumCPU()+1),
+		waiting:  map[string]chan incoming{}, members: map[string]*member{}, strays: map[string][]event{},
 	}
 }
 

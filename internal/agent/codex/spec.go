@@ -106,6 +106,11 @@ func newThreadParams(spec agent.Spec, user settings) (threadParams, error) {
 	}
 	if !policy.Off {
 		profile := policy.Profile()
+		if profile.Proxy && !policy.Write {
+			// An agent that cannot build has little use for a private loopback,
+			// whose helpers double the memory that its commands take.
+			profile.Proxy, profile.Network = false, sandbox.Network{}
+		}
 		config.Profile, config.Proxy = ownProfile, profile.Proxy
 		config.Profiles = map[string]sandbox.Profile{ownProfile: profile}
 	}

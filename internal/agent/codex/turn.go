@@ -122,6 +122,12 @@ func (t *thread) start(ctx context.Context, l *leg) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	select {
+	case t.conn.starting <- struct{}{}:
+		defer func() { <-t.conn.starting }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 	input := parts("text", l.prompt)
 	if t.injects {
 		input = input[:0]
