@@ -52,6 +52,7 @@ type Workflow struct {
 	Script      string          `json:"script"`
 	Args        json.RawMessage `json:"args,omitempty"`
 	Scope       []string        `json:"scope,omitempty"` // empty: it is read-only
+	Given       []string        `json:"given,omitempty"` // "scope" and "checks", if flags replaced the script's
 	Concurrency int             `json:"concurrency"`
 	MaxAgents   int             `json:"max_agents"`
 	Outline     []string        `json:"outline,omitempty"` // its phases and agents, for the preview
@@ -60,9 +61,9 @@ type Workflow struct {
 
 // Choice is what the caller said about models. It beats plans, scripts and settings.
 type Choice struct {
-	Model   config.Model            `json:"model,omitzero"`
-	Map     map[string]config.Model `json:"map,omitempty"` // by role, step, phase or agent
-	Prewalk bool                    `json:"prewalk,omitempty"`
+	Model   config.Model      `json:"model,omitzero"`
+	Map     map[string]string `json:"map,omitempty"` // by role, step, phase or agent
+	Prewalk bool              `json:"prewalk,omitempty"`
 }
 
 // Budget bounds a run.
@@ -95,14 +96,19 @@ func (c Contract) Prewalks(s plan.Step) bool {
 	return c.Prewalk != nil && (s.Prewalk || c.Choice.Prewalk)
 }
 
+// workflowSteps is how many steps a workflow's default budget allows for.
+const workflowSteps = 25
+
 // NeededOps is the most operations that the plan or script could take.
 func (c Contract) NeededOps() int {
 	perStep := 2 * (1 + c.Budget.Repairs)
 	switch {
 	case c.InPlace:
 		return 1
+	case c.ReadOnly():
+		return max(1, c.Workflow.MaxAgents)
 	case c.Workflow != nil:
-		return c.Workflow.MaxAgents
+		return c.Workflow.MaxAgents + perStep*workflowSteps + 1
 	case len(c.Plan.Steps) > 1:
 		return perStep*len(c.Plan.Steps) + 1
 	}

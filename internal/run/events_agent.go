@@ -51,6 +51,7 @@ type TurnEnded struct {
 	Error   string          `json:"error,omitempty"`
 	Tools   int             `json:"tools,omitempty"`
 	Result  json.RawMessage `json:"result,omitempty"` // of a workflow's call
+	Thread  string          `json:"thread,omitempty"`
 	SHA256  string          `json:"log_sha256,omitempty"`
 }
 
@@ -64,6 +65,12 @@ type Returned struct {
 	Result json.RawMessage `json:"result,omitempty"`
 	Error  string          `json:"error,omitempty"`
 	Failed []string        `json:"failed,omitempty"` // agents and steps that gave no result
+	Waived string          `json:"waived,omitempty"` // how a person agreed to finalize without those
+}
+
+// Complete reports that the script has nothing more to do.
+func (b *Returned) Complete() bool {
+	return b != nil && b.Error == "" && (len(b.Failed) == 0 || b.Waived != "")
 }
 
 func (*TurnStarted) Kind() string { return "turn_started" }
@@ -84,6 +91,9 @@ func (b *TurnStarted) apply(r *Run, e Event) {
 	a.State, a.Error = AgentRunning, ""
 	a.Turns = append(a.Turns, Turn{Started: e.Time, Model: b.Model, Log: Log{File: b.Log}})
 	r.open[a.ID] = a
+	if b.Key != "" {
+		r.CallIDs[b.Key] = a.ID
+	}
 	r.Ops += b.Role.cost()
 	if s := r.Step(b.Step); s != nil && b.Role == Worker {
 		s.Thread = b.Thread
@@ -117,6 +127,9 @@ func (b *TurnEnded) apply(r *Run, e Event) {
 	t := a.Turn()
 	t.Tools, t.Log.SHA256, a.Error = b.Tools, b.SHA256, b.Error
 	r.endTurn(a, b.Outcome, e.Time)
+	if s := r.Step(a.Step); s != nil && a.Role == Worker && b.Thread != "" {
+		s.Thread = b.Thread
+	}
 	if a.Key != "" && (b.Outcome == Answer || b.Outcome == Failure) {
 		r.Calls[a.Key] = Call{Agent: a.ID, Result: b.Result, Error: b.Error}
 	}

@@ -128,7 +128,7 @@ func (*RolledBack) Kind() string { return "rolled_back" }
 func (b *StepAdded) apply(r *Run, _ Event) {
 	s := r.define(b.Step)
 	s.Key, s.WorkerModel = b.Key, b.Model
-	r.Steps = append(r.Steps, s)
+	r.Steps, r.CallIDs[b.Key] = append(r.Steps, s), s.ID
 }
 
 func (b *Assigned) apply(r *Run, _ Event) {

@@ -85,7 +85,7 @@ func (r *Run) Why(s *Step) string {
 	if s.stuck() {
 		why += "; the repair made no difference"
 	}
-	if aside := asidePaths(s.SetAside()); len(aside) > 0 {
+	if aside := AsidePaths(s.SetAside()); len(aside) > 0 {
 		why += "; set aside: " + text.List(aside, 5)
 	}
 	return why
@@ -110,22 +110,26 @@ func (r *Run) Remedies(s *Step) []string {
 // Manual is the backend under which a person does the work.
 const Manual = "manual"
 
-// Criteria are what the reviewer of an attempt must answer.
-func (r *Run) Criteria(s *Step) []string {
+// DoneFor is a step's criteria, and the plan's if it is the only step.
+func (r *Run) DoneFor(s *Step) []string {
 	criteria := slices.Clone(s.Done)
-	if s.ID != FinalID {
-		for _, done := range r.planDone() {
-			if !slices.Contains(criteria, done) {
-				criteria = append(criteria, done)
-			}
+	for _, done := range r.planDone() {
+		if !slices.Contains(criteria, done) {
+			criteria = append(criteria, done)
 		}
 	}
+	return criteria
+}
+
+// Criteria are what the reviewer of an attempt must answer.
+func (r *Run) Criteria(s *Step) []string {
+	criteria := r.DoneFor(s)
 	if len(criteria) == 0 {
 		criteria = []string{"The change achieves its goal."}
 	}
 	var weakened []string
 	for _, f := range s.Last().Files {
-		if plan.IsTest(f.Path) && f.Change != "added" {
+		if plan.IsTest(f.Path) && f.Change != "added" { // an added line can be a skip
 			weakened = append(weakened, f.Path)
 		}
 	}
@@ -179,7 +183,8 @@ func (r *Run) Reserved(except string) int {
 	return n
 }
 
-func asidePaths(aside []Aside) []string {
+// AsidePaths lists the paths alone.
+func AsidePaths(aside []Aside) []string {
 	paths := make([]string, len(aside))
 	for i, a := range aside {
 		paths[i] = a.Path

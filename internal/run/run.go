@@ -34,6 +34,7 @@ type Run struct {
 
 	Agents   []*Agent
 	Calls    map[string]Call
+	CallIDs  map[string]string // by key, of a workflow's agents and steps
 	Phase    string
 	Returned *Returned
 
@@ -63,7 +64,7 @@ type Run struct {
 // New is a run before its first event.
 func New(id string) *Run {
 	return &Run{
-		ID: id, Results: map[CheckKey]CheckResult{}, Calls: map[string]Call{},
+		ID: id, Results: map[CheckKey]CheckResult{}, Calls: map[string]Call{}, CallIDs: map[string]string{},
 		earned: map[string]*Gate{}, steps: map[string]*Step{}, agents: map[string]*Agent{}, open: map[string]*Agent{},
 	}
 }
@@ -132,7 +133,7 @@ func (r *Run) Passed() bool {
 		return false
 	}
 	if r.Contract.Workflow != nil || r.Contract.InPlace {
-		if r.Returned == nil || r.Returned.Error != "" || len(r.Returned.Failed) > 0 {
+		if !r.Returned.Complete() {
 			return false
 		}
 		if len(r.Gates) == 0 {
@@ -153,10 +154,22 @@ func (r *Run) Ref(name string) string { return Ref(r.ID, name) }
 // Ref names a ref that holds a run's evidence.
 func Ref(id, name string) string { return "refs/belay/" + id + "/" + name }
 
-// AttemptRef is where the step's next snapshot is kept. With a suffix, it also
-// names the unfinished work, and all that was touched.
+// AttemptRef is where the step's next snapshot is kept.
 func (r *Run) AttemptRef(s Step) string {
 	return r.Ref("steps/" + s.ID + "/" + strconv.Itoa(s.Serial+1))
+}
+
+// PartialRef keeps the work of an attempt that has no snapshot yet.
+func (r *Run) PartialRef(s Step) string { return r.AttemptRef(s) + "-unfinished" }
+
+// KnownTokens is the observed total, or nil if no usage was reported.
+func (r *Run) KnownTokens() *int64 {
+	for _, u := range r.Usage {
+		if u.Observed {
+			return new(r.Tokens)
+		}
+	}
+	return nil
 }
 
 // adopt makes the steps agree with the contract. Work on a step whose terms

@@ -145,7 +145,7 @@ func (r *Run) Status() Status {
 	s := Status{
 		Summary: r.Summary(), Tip: r.Tip(), Digest: r.Digest, Phase: r.Phase,
 		Steps: make([]StepStatus, len(r.Steps)), Agents: make([]AgentStatus, len(r.Agents)), Usage: make([]UsageStatus, len(r.Usage)),
-		Budget: BudgetStatus{Ops: r.Ops, MaxOps: r.MaxOps(), MaxTokens: b.Tokens, Millis: r.Active.Milliseconds(), MaxMillis: b.Millis},
+		Budget: BudgetStatus{Ops: r.Ops, MaxOps: r.MaxOps(), Tokens: r.KnownTokens(), MaxTokens: b.Tokens, Millis: r.Active.Milliseconds(), MaxMillis: b.Millis},
 	}
 	for i, step := range r.Steps {
 		s.Steps[i] = r.StepStatus(step)
@@ -157,7 +157,6 @@ func (r *Run) Status() Status {
 		s.Usage[i] = UsageStatus{Role: u.Role, Model: u.Model, Unknown: u.Unknown}
 		if u.Observed {
 			s.Usage[i].Input, s.Usage[i].Cached, s.Usage[i].Output = &u.Tokens.Input, &u.Tokens.Cached, &u.Tokens.Output
-			s.Budget.Tokens = new(r.Tokens)
 		}
 	}
 	if r.Stop != nil {
@@ -171,7 +170,7 @@ func (r *Run) Status() Status {
 
 // StepStatus gives a step's public form.
 func (r *Run) StepStatus(step *Step) StepStatus {
-	s := StepStatus{ID: step.ID, Goal: step.Goal, Reason: r.Why(step), Attempts: step.Spent(), SetAside: asidePaths(step.SetAside())}
+	s := StepStatus{ID: step.ID, Goal: step.Goal, Reason: r.Why(step), Attempts: step.Spent(), SetAside: AsidePaths(step.SetAside())}
 	switch stage := r.Next(step); {
 	case stage == Done:
 		s.State, s.Commit = "gated", step.Gate.Commit

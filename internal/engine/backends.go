@@ -1,0 +1,147 @@
+package engine
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"belay/internal/agent"
+	"belay/internal/agent/acp"
+	"belay/internal/agent/codex"
+	"belay/internal/agent/codexexec"
+	"belay/internal/check"
+	"belay/internal/config"
+	"belay/internal/install"
+	"belay/internal/problem"
+	"belay/internal/run"
+	"belay/internal/sandbox"
+	"belay/internal/suggest"
+)
+
+const auto = "auto"
+
+// Backends lists the values of --backend.
+func Backends() []string { return []string{auto, "app-server", "exec", "acp", run.Manual} }
+
+// backend is an agent.Backend that is started, and described, once per process.
+type backend struct {
+	agent.Backend // nil under the manual backend
+	describe      func() (agent.Info, error)
+}
+
+// backend starts the named backend if need be, and waits for nothing.
+func (e *Engine) backend(ctx context.Context, name string) *backend {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if b := e.backends[name]; b != nil {
+		return b
+	}
+	started, err := e.start(name)
+	b := &backend{Backend: started, describe: sync.OnceValues(func() (agent.Info, error) {
+		if started == nil {
+			return agent.Info{Name: name}, err
+		}
+		return started.Describe(ctx)
+	})}
+	if started != nil && started != e.StandIn {
+		e.closers = append(e.closers, started.Close)
+	}
+	e.backends[name] = b
+	return b
+}
+
+func (e *Engine) start(name string) (agent.Backend, error) {
+	switch {
+	case name == run.Manual:
+		return nil, nil
+	case e.StandIn != nil:
+		return e.StandIn, nil
+	case name == "acp":
+		return acp.New(acp.Options{Command: e.Settings.ACP, Version: install.Version}), nil
+	case name != "app-server" && name != "exec":
+		return nil, problem.New(problem.Usage, "there is no backend %q%s", name, suggest.Hint(name, Backends()))
+	}
+	program, err := sandbox.FindCodex(e.Settings.Codex)
+	switch {
+	case err != nil:
+		return nil, err
+	case name == "exec":
+		return codexexec.New(codexexec.Options{Codex: program}), nil
+	}
+	return codex.New(codex.Options{Codex: program, Version: install.Version}), nil
+}
+
+// describe settles auto, which is the app-server if that can start.
+func (e *Engine) describe(ctx context.Context, name string) (agent.Info, error) {
+	if name = strings.ToLower(name); name != auto {
+		return e.backend(ctx, name).describe()
+	}
+	info, err := e.backend(ctx, "app-server").describe()
+	if err != nil && ctx.Err() == nil {
+		if info, fallback := e.backend(ctx, "exec").describe(); fallback == nil {
+			return info, nil
+		}
+	}
+	return info, err
+}
+
+// chooseBackends describes the worker's backend and the reviewer's.
+func (e *Engine) chooseBackends(ctx context.Context, name string) (worker, reviewer agent.Info, err error) {
+	if worker, err = e.describe(ctx, name); err != nil {
+		return worker, reviewer, err
+	}
+	switch name = e.Settings.ReviewBackend; {
+	case name == run.Manual:
+		return worker, reviewer, problem.New(problem.Usage, "review_backend cannot be manual; to have a person judge a step too, set human: true")
+	case name == "" && worker.Name != run.Manual:
+		return worker, worker, nil
+	case name == "":
+		name = auto
+	}
+	reviewer, err = e.describe(ctx, name)
+	return worker, reviewer, err
+}
+
+// backendFor names the backend of a role. Under the manual one, the reviewer's does all but the work.
+func backendFor(c run.Contract, role run.Role) string {
+	if role == run.Reviewer || role != run.Worker && c.Backend.Name == run.Manual {
+		return c.ReviewBackend.Name
+	}
+	return c.Backend.Name
+}
+
+// preflight finds, before any work, a backend that is missing or logged out,
+// a sandbox that cannot start, and a key that cannot sign.
+func (e *Engine) preflight(ctx context.Context, c run.Contract) error {
+	var g errgroup.Group
+	for _, name := range slices.Compact([]string{c.Backend.Name, c.ReviewBackend.Name}) {
+		g.Go(func() error { _, err := e.describe(ctx, name); return err })
+	}
+	g.Go(func() error { return e.probe(ctx, c.Sandbox) })
+	g.Go(func() error { _, err := e.signer(); return err })
+	return g.Wait()
+}
+
+func (e *Engine) probe(ctx context.Context, settings config.Sandbox) error {
+	if settings.Off {
+		return nil
+	}
+	runner, err := e.runner(settings)
+	if err != nil {
+		return err
+	}
+	return runner.ProbeOnce(ctx, sandbox.Policy{Sandbox: settings}, filepath.Join(e.Dirs.Cache, "sandbox-probe"))
+}
+
+// runner runs checks. It needs Codex only for its sandbox.
+func (e *Engine) runner(settings config.Sandbox) (check.Runner, error) {
+	if settings.Off {
+		return check.Runner{}, nil
+	}
+	program, err := sandbox.FindCodex(e.Settings.Codex)
+	return check.Runner{Codex: program}, err
+}

@@ -1,0 +1,205 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync"
+	"time"
+
+	"belay/internal/problem"
+	"belay/internal/run"
+)
+
+const (
+	pollEvery  = 100 * time.Millisecond // for what other processes ask
+	clockEvery = 5 * time.Second        // a crash forgets at most this much active time
+)
+
+// driver carries a run on, for as long as one command lasts. It holds the run's lock.
+type driver struct {
+	*ledger
+	*site
+	c      run.Contract
+	bounds run.Bounds
+	abort  context.CancelCauseFunc
+	wake   chan struct{} // another process let something go on
+
+	landing sync.Mutex // steps land one at a time
+
+	// These are guarded by the ledger's mutex.
+	halt    error // no further step or turn starts
+	pausing bool  // and no further stage
+	restart bool  // a workflow's script must run again
+	turns   map[string]liveTurn
+	held    map[string]bool // agents and steps that a person stopped
+	since   time.Time       // of active time that is not yet journaled; zero while asleep
+	warned  map[string]bool
+}
+
+// liveTurn is a handle on a turn under way.
+type liveTurn struct {
+	role   run.Role
+	cancel context.CancelCauseFunc
+}
+
+// drive takes the run's lock, calls work, and journals why that ended.
+func (l *ledger) drive(ctx context.Context, by string, bounds run.Bounds, work func(*driver, context.Context) error) error {
+	unlock, err := l.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	d := &driver{
+		ledger: l, bounds: bounds, abort: abort, wake: make(chan struct{}, 1), since: time.Now(),
+		turns: map[string]liveTurn{}, held: map[string]bool{}, warned: map[string]bool{},
+	}
+	if err := os.MkdirAll(l.e.logDir(l.id), 0o700); err != nil {
+		return err
+	}
+	err = l.decide(false, func(r *run.Run) ([]run.Body, error) {
+		d.adopt(r.Contract)
+		r.Live, l.foreign = true, d.heed
+		if r.Cancelled != nil {
+			return nil, unfinished(r)
+		}
+		return []run.Body{&run.Started{PID: os.Getpid(), By: by}}, nil
+	})
+	defer l.read(func(r *run.Run) { r.Live, l.foreign = false, nil })
+	if err != nil {
+		return err
+	}
+
+	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
+	var watcher sync.WaitGroup
+	watcher.Go(func() { d.watch(watching) })
+	err = work(d, ctx)
+	stopWatching()
+	watcher.Wait()
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return d.finish(err)
+}
+
+// adopt takes on a contract. No step may be under way.
+func (d *driver) adopt(c run.Contract) {
+	d.c, d.site = c, d.e.newSite(c, d.e.logDir(d.id))
+}
+
+// finish journals the end of driving, and gives the command's error.
+func (d *driver) finish(cause error) error {
+	stop := d.stopFor(cause)
+	err := d.decide(false, func(*run.Run) ([]run.Body, error) { return []run.Body{d.clock(), stop}, nil })
+	if stop.Exit == 0 {
+		return err
+	}
+	if _, expected := errors.AsType[*problem.Error](cause); !expected || stop.Exit == problem.Interrupted {
+		cause = errors.New(stop.Reason)
+	} else {
+		cause = errors.Unwrap(asProblem(cause))
+	}
+	return &problem.Error{Kind: stop.Exit, Cause: cause, Next: stop.Next}
+}
+
+func asProblem(err error) *problem.Error {
+	p, _ := errors.AsType[*problem.Error](err)
+	return p
+}
+
+// watch hears other processes, and keeps the clock.
+func (d *driver) watch(ctx context.Context) {
+	ticker := time.NewTicker(pollEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		if err := errors.Join(d.catchUp(), d.account()); err != nil {
+			d.abort(err)
+			return
+		}
+	}
+}
+
+// heed acts on an event from another process.
+func (d *driver) heed(e run.Event) {
+	switch b := e.Body.(type) {
+	case *run.Cancelled:
+		d.abort(problem.New(problem.Blocked, "the run was cancelled"))
+	case *run.Requested:
+		switch {
+		case b.Agent != "":
+			d.held[b.Agent] = true
+			d.interrupt(b.Agent, d.errHeld(b.Agent))
+		case b.Now:
+			d.abort(problem.New(problem.Interrupted, "it was stopped"))
+		default:
+			d.pausing = true
+			d.setHalt(problem.New(problem.Paused, "it was paused"))
+		}
+	case *run.Retried:
+		for _, id := range b.Steps {
+			delete(d.held, id)
+			delete(d.held, run.ReviewerID(id))
+		}
+		for _, id := range b.Agents {
+			delete(d.held, id)
+			if !d.interrupt(id, errAgain) {
+				d.restart = true
+			}
+		}
+		d.restart = d.restart || len(b.Steps) > 0
+	case *run.Answered, *run.Submitted:
+		d.restart = true
+	}
+	select {
+	case d.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (d *driver) interrupt(agent string, cause error) bool {
+	turn, live := d.turns[agent]
+	if live {
+		turn.cancel(cause)
+	}
+	return live
+}
+
+func (d *driver) setHalt(cause error) {
+	if d.halt == nil {
+		d.halt = cause
+	}
+}
+
+// paused gives the reason to stop at this safe point, or nil.
+func (d *driver) paused() (err error) {
+	d.read(func(*run.Run) {
+		if d.pausing {
+			err = d.halt
+		}
+	})
+	return err
+}
+
+// sleepUntil waits by the wall clock, which also passes while the machine is suspended. It is not active time.
+func (d *driver) sleepUntil(ctx context.Context, until time.Time) error {
+	err := d.decide(false, func(*run.Run) ([]run.Body, error) {
+		note := &run.Noted{Text: "waiting until " + until.Local().Format(time.DateTime) + " for the usage limit to reset"}
+		clock := d.clock()
+		d.since, d.halt = time.Time{}, nil
+		return []run.Body{clock, note}, nil
+	})
+	for err == nil && time.Now().Round(0).Before(until) {
+		if err = d.paused(); err == nil {
+			err = sleep(ctx, pollEvery)
+		}
+	}
+	d.read(func(*run.Run) { d.since = time.Now() })
+	return err
+}

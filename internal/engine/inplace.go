@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"belay/internal/agent"
+	"belay/internal/problem"
+	"belay/internal/prompt"
+	"belay/internal/run"
+	"belay/internal/sandbox"
+	"belay/internal/workspace"
+)
+
+// inPlaceID is the one agent of a prewalk in place.
+const inPlaceID = "prewalk"
+
+// prewalkInPlace runs one prewalk in the user's own checkout. Nothing is checked, reviewed or committed.
+func (d *driver) prewalkInPlace(ctx context.Context) error {
+	base, err := d.survey(ctx, d.c.Base)
+	if err != nil {
+		return err
+	}
+	before, err := d.Repo.SnapshotCheckout(ctx)
+	if err != nil {
+		return err
+	}
+	temp := filepath.Join(d.Dirs.Cache, "in-place-"+d.id)
+	defer os.RemoveAll(temp)
+	pair := d.c.Prewalk
+	talk := &conversation{backend: d.backend(ctx, d.c.Backend.Name).Backend, spec: agent.Spec{
+		Sandbox: sandbox.Policy{Sandbox: d.sandbox, Dir: d.Repo.Root, Write: true, Temp: temp, Cache: d.pool.Cache(workspace.Work), Hide: d.hidden()},
+		Model:   pair.Planner, Instructions: prompt.Instructions("", base.agentsMD), Keep: true, Prewalk: true,
+	}}
+	defer talk.close()
+	handoff := &agent.Handoff{Executor: pair.Executor, Nudges: pair.Nudges, Edited: func(ctx context.Context) (bool, error) {
+		now, err := d.Repo.SnapshotCheckout(ctx)
+		return now != before, err
+	}}
+	err = d.operate(ctx, job{
+		agent: inPlaceID, role: run.Worker, talk: talk,
+		turn: func(bool) agent.Turn {
+			turn := agent.Turn{Prompt: prompt.Plain(d.c.Plan.Goal, "", d.c.Suffix), Model: pair.Planner, Handoff: handoff}
+			d.read(func(r *run.Run) {
+				if a := r.Agent(inPlaceID); a != nil && a.Model != pair.Planner.Name && talk.known {
+					turn.Model, turn.Handoff = pair.Executor, nil
+				}
+			})
+			return turn
+		},
+		finish: func(_ context.Context, answer string) ([]run.Body, error) {
+			result, err := json.Marshal(answer)
+			return []run.Body{&run.Returned{Result: result}}, err
+		},
+	})
+	if errors.Is(err, agent.ErrNoHandoff) {
+		return problem.New(problem.Blocked, "%w", err).Then("belay logs "+d.id, "belay resume "+d.id+" --max-ops 10")
+	}
+	return err
+}

@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"context"
+	"io"
+
+	"belay/internal/git"
+	"belay/internal/problem"
+	"belay/internal/run"
+	"belay/internal/workflow"
+)
+
+// DiffQuery chooses a change. With no step it is the branch or, before any gate, the latest snapshot.
+type DiffQuery struct {
+	Step     string
+	SetAside bool // what was left out, rather than what lands
+	Stat     bool
+}
+
+// Change is a range of commits, and the files that differ.
+type Change struct {
+	From  string     `json:"from"`
+	To    string     `json:"to"`
+	Files []run.File `json:"files"`
+}
+
+// Change finds the commits that a query means. From and To are equal if nothing has changed yet.
+func (e *Engine) Change(ctx context.Context, r *run.Run, q DiffQuery) (c Change, err error) {
+	c = Change{From: r.Contract.Base, To: r.Tip()}
+	var step *run.Step
+	if q.Step != "" {
+		if step, err = findStep(r, q.Step); err != nil {
+			return c, err
+		}
+	} else if len(r.Gates) == 0 || q.SetAside {
+		for _, s := range r.Steps {
+			if r.Agent(s.ID) != nil && step == nil || s.Last() != nil && (!q.SetAside || len(s.SetAside()) > 0) {
+				step = s
+			}
+		}
+	}
+	if step != nil && step.ID != run.FinalID {
+		if c, err = e.stepChange(ctx, r, step, q.SetAside); err != nil {
+			return c, err
+		}
+	} else if q.SetAside {
+		c.From = c.To
+	}
+	_, c.Files, err = e.compare(ctx, c.From, c.To)
+	return c, err
+}
+
+func (e *Engine) stepChange(ctx context.Context, r *run.Run, step *run.Step, setAside bool) (Change, error) {
+	none := Change{From: r.Tip(), To: r.Tip()}
+	if setAside {
+		for _, a := range step.Attempts {
+			if a.Whole != "" {
+				none = Change{From: a.Commit, To: a.Whole}
+			}
+		}
+		return none, nil
+	}
+	if step.Gate != nil {
+		return Change{From: step.Gate.Parent, To: step.Gate.Commit}, nil
+	}
+	if a := step.Last(); a != nil {
+		return Change{From: a.Base, To: a.Commit}, nil
+	}
+	partial, err := e.branchAt(ctx, r.PartialRef(*step))
+	if err != nil || partial == "" {
+		return none, err
+	}
+	base, err := e.Repo.Resolve(ctx, partial+"^")
+	return Change{From: base, To: partial}, err
+}
+
+// Diff writes a change as a patch, or as a summary.
+func (e *Engine) Diff(ctx context.Context, c Change, stat bool, w io.Writer) error {
+	return e.Repo.Diff(ctx, git.DiffRequest{From: c.From, To: c.To, Stat: stat}, w)
+}
+
+// Findings is the report of a workflow that returned findings.
+func Findings(r *run.Run) (report workflow.Report, ok bool) {
+	if r.Contract.Workflow == nil || r.Returned == nil {
+		return report, false
+	}
+	if report, ok = workflow.NewReport(r.Contract.Workflow.Name, r.Returned.Result); ok {
+		for _, id := range r.Returned.Failed {
+			reason := "it gave no result"
+			if step := r.Step(id); step != nil && r.Why(step) != "" {
+				reason = r.Why(step)
+			} else if a := r.Agent(id); a != nil && a.Error != "" {
+				reason = a.Error
+			}
+			report.AddFailure(id, reason)
+		}
+	}
+	return report, ok
+}
+
+// SaveWorkflow keeps a run's script as a project workflow and a Codex skill, and gives their paths.
+func (e *Engine) SaveWorkflow(ctx context.Context, name, as string) ([]string, error) {
+	r, err := e.Load(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	w := r.Contract.Workflow
+	if w == nil {
+		return nil, problem.New(problem.Usage, "run %s is not a workflow", r.ID).Then("belay runs")
+	}
+	q := Question{Text: "Save the script in this checkout, as the workflow " + as + "?", Command: "belay workflow save " + r.ID + " --name " + as}
+	if _, err := e.consent(ctx, person, q); err != nil {
+		return nil, err
+	}
+	return workflow.Save(e.Repo.Root, as, workflow.Script{Name: w.Name, Origin: w.Origin, Source: w.Script})
+}

@@ -1,0 +1,210 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"belay/internal/problem"
+	"belay/internal/run"
+	"belay/internal/text"
+)
+
+// Answer decides a human gate, and does no work. With no step, it is for the only one that waits.
+func (e *Engine) Answer(ctx context.Context, name, id string, approve bool, note string) (*run.Run, error) {
+	l, err := e.openUnfinished(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	waits := func(s *run.Step) bool { return l.r.Next(s) == run.Wait }
+	steps, err := stepsAt(l.r, id, waits)
+	if err != nil {
+		return nil, err
+	}
+	if len(steps) != 1 {
+		return nil, errNotWaiting(l.r, id, len(steps))
+	}
+	step, a := steps[0], *steps[0].Last()
+	verb := "reject"
+	if approve {
+		verb = "approve"
+		if err := e.recheckTree(ctx, step, a); err != nil {
+			return nil, failClosed(l.id, err)
+		}
+	}
+	by, err := e.consent(ctx, person, Question{
+		Text: fmt.Sprintf("Do you %s step %q, tree %s?", verb, step.ID, text.Short(a.Tree)),
+		Details: []string{
+			"Goal: " + step.Goal, "Waits because: " + strings.Join(a.Reviewed.Holds, "; "),
+			"Changes: " + text.List(a.Paths(), 20), "Review: " + a.Reviewed.Verdict.Summary,
+		},
+		Command: "belay " + verb + " " + l.id + " --step " + step.ID,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return l.r, l.decide(true, func(r *run.Run) ([]run.Body, error) {
+		if !waits(step) || step.Last().Commit != a.Commit {
+			return nil, problem.New(problem.Paused, "step %q changed while you were looking at it", step.ID).Then("belay status " + l.id)
+		}
+		return []run.Body{&run.Answered{Step: step.ID, Tree: a.Tree, Approve: approve, Note: note, By: by}}, unfinished(r)
+	})
+}
+
+func errNotWaiting(r *run.Run, id string, waiting int) error {
+	next := r.Summary().Next
+	switch {
+	case waiting > 1:
+		return problem.New(problem.Usage, "several steps wait for a person; name one with --step").Then("belay status " + r.ID)
+	case id == "":
+		return problem.New(problem.Usage, "no step of run %s waits for a person", r.ID).Then(append(next, "belay cancel "+r.ID)...)
+	case r.Next(r.Step(id)) == run.Block:
+		return problem.New(problem.Blocked, "%s\nA person cannot turn that into a gate.", r.Why(r.Step(id))).Then(r.Remedies(r.Step(id))...)
+	}
+	return problem.New(problem.Usage, "step %q does not wait for a person: it is %s", id, r.StepStatus(r.Step(id)).State).Then(next...)
+}
+
+// recheckTree confirms that what a person approves is what was checked and reviewed.
+func (e *Engine) recheckTree(ctx context.Context, step *run.Step, a run.Attempt) error {
+	rev := a.Ref
+	if step.ID == run.FinalID {
+		rev = a.Commit
+	}
+	tree, err := e.branchAt(ctx, rev+"^{tree}")
+	if err == nil && tree != a.Tree {
+		return problem.New(problem.Integrity, "%s no longer holds the tree that was reviewed, %s", rev, text.Short(a.Tree))
+	}
+	return err
+}
+
+// Retry names what to try again. With neither a step nor an agent, it is all that is blocked or failed.
+type Retry struct {
+	Step, Agent, Note string
+}
+
+// Retry gives blocked steps a fresh allowance, or runs a workflow's agents again, and then resumes.
+func (e *Engine) Retry(ctx context.Context, name string, what Retry, o Order) (*run.Run, error) {
+	l, err := e.openUnfinished(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	live := l.r.Live
+	if _, err := retryOf(l.r, what); err != nil {
+		return nil, err
+	}
+	if !live || o.Terms != (Terms{}) {
+		if err := l.prepareOrder(ctx, o); err != nil {
+			return l.r, err
+		}
+	}
+	retried, err := retryOf(l.r, what)
+	if err != nil || o.DryRun {
+		return l.r, err
+	}
+	// A policy that allows retries does not enlarge the budget.
+	need := Trusted
+	if l.r.Ops+2 > l.r.MaxOps() {
+		need = FullAuthority
+	}
+	command := "belay retry " + l.id
+	if what.Step != "" {
+		command += " --step " + what.Step
+	} else if what.Agent != "" {
+		command += " --agent " + what.Agent
+	}
+	q := Question{Text: "Try " + text.List(slices.Concat(retried.Steps, retried.Agents), 5) + " again?", Command: command}
+	if len(retried.Steps)+len(retried.Agents) > 0 {
+		if retried.By, err = e.consent(ctx, need, q); err != nil {
+			return l.r, err
+		}
+		if retried.By == "policy "+string(Trusted) {
+			retried.Ops = 0
+		}
+		if err := l.decide(false, func(r *run.Run) ([]run.Body, error) { return []run.Body{retried}, unfinished(r) }); err != nil {
+			return l.r, err
+		}
+	}
+	return l.r, l.proceedUnlessDriven(ctx, retried.By, o)
+}
+
+// proceedUnlessDriven leaves the work to the run's driver, if it has one: that hears of each intervention.
+func (l *ledger) proceedUnlessDriven(ctx context.Context, by string, o Order) error {
+	if err := l.e.Refresh(l.r); err != nil || l.r.Live {
+		return err
+	}
+	if err := l.proceed(ctx, by, o); !errors.Is(err, ErrDriven) {
+		return err
+	}
+	return l.e.Refresh(l.r)
+}
+
+// retryOf works out what a retry covers. It covers nothing if the run only needs resuming.
+func retryOf(r *run.Run, what Retry) (*run.Retried, error) {
+	retried := &run.Retried{Note: what.Note}
+	if what.Agent != "" {
+		a, err := findAgent(r, what.Agent)
+		if err != nil {
+			return nil, err
+		}
+		if a.Key != "" {
+			retried.Agents, retried.Ops = []string{a.ID}, r.Contract.NeededOps()
+			return retried, nil
+		}
+		what.Step = a.Step
+	}
+	steps, err := stepsAt(r, what.Step, func(s *run.Step) bool {
+		stage := r.Next(s)
+		return stage == run.Block || what.Step != "" && s.ID != run.FinalID && stage != run.Done && (!r.Live || stage == run.Work)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if what.Step != "" && len(steps) == 0 {
+		return nil, problem.New(problem.Usage, "step %q is %s, so there is nothing to retry", what.Step, r.StepStatus(r.Step(what.Step)).State).
+			Then("belay status "+r.ID, "belay rollback "+r.ID+" --step "+what.Step)
+	}
+	for _, s := range steps {
+		retried.Steps = append(retried.Steps, s.ID)
+		retried.Ops += 2 * max(1, r.Contract.Budget.Repairs)
+	}
+	if what.Step == "" {
+		for _, a := range r.Agents {
+			if a.Key != "" && r.Calls[a.Key].Error != "" {
+				retried.Agents = append(retried.Agents, a.ID)
+				retried.Ops++
+			}
+		}
+	}
+	if len(retried.Steps)+len(retried.Agents) == 0 && (what.Note != "" || r.Passed() || r.Live) {
+		return nil, problem.New(problem.Usage, "nothing in run %s is blocked; name a step with --step", r.ID).Then(r.Summary().Next...)
+	}
+	return retried, nil
+}
+
+// Submit says that a person has finished editing a step's worktree, and resumes.
+func (e *Engine) Submit(ctx context.Context, name, id string, o Order) (*run.Run, error) {
+	l, err := e.openUnfinished(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	steps, err := stepsAt(l.r, id, func(s *run.Step) bool { return s.Assigned != nil })
+	switch {
+	case err != nil:
+		return nil, err
+	case len(steps) == 0:
+		return nil, problem.New(problem.Usage, "no worktree of run %s waits for edits; that is for --backend manual", l.id).Then(l.r.Summary().Next...)
+	case len(steps) > 1:
+		return nil, problem.New(problem.Usage, "several worktrees wait for edits; name one with --step").Then("belay status " + l.id)
+	}
+	id = steps[0].ID
+	by, err := e.consent(ctx, Trusted, Question{Text: fmt.Sprintf("Submit your edits for step %q?", id), Command: "belay submit " + l.id + " --step " + id})
+	if err != nil {
+		return nil, err
+	}
+	if err := l.record(&run.Submitted{Step: id, By: by}); err != nil {
+		return nil, err
+	}
+	return l.r, l.proceedUnlessDriven(ctx, by, o)
+}

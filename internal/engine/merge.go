@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"context"
+	"strings"
+
+	"belay/internal/plan"
+	"belay/internal/problem"
+	"belay/internal/run"
+	"belay/internal/text"
+)
+
+// merge fast-forwards the user's branch. If that has moved, the gates land on it again through the final checks.
+func (d *driver) merge(ctx context.Context) error {
+	var onto, tip, branch string
+	d.read(func(r *run.Run) { onto, tip, branch = r.Onto, r.Tip(), r.Branch })
+	name := strings.TrimPrefix(onto, "refs/heads/")
+	byHand := []string{"belay finalize " + d.id, "git merge " + branch}
+	from, err := d.branchAt(ctx, onto)
+	if err != nil {
+		return err
+	}
+	if from == "" {
+		return problem.New(problem.Blocked, "the branch %s, where the run began, is gone", name).Then(byHand...)
+	}
+	merged := &run.Merged{Branch: name, From: from, To: tip}
+	if from != d.c.Base {
+		if merged.To, merged.Results, err = d.landAgain(ctx, from, tip); err != nil {
+			if problem.KindOf(err) == problem.Blocked {
+				cause, _ := parts(err)
+				return problem.New(problem.Blocked, "%s has moved, and was left as it is: %s", name, cause).Then(byHand...)
+			}
+			return err
+		}
+	}
+	if merged.To != from {
+		if err := d.Repo.FastForward(ctx, onto, from, merged.To); err != nil {
+			cause, _ := parts(err)
+			return problem.New(problem.Paused, "%s was left as it is: %s", name, cause).Then("belay finalize " + d.id + " --merge")
+		}
+	}
+	return d.record(merged)
+}
+
+// landAgain replays each gate on another commit, and runs the final checks on the result.
+func (d *driver) landAgain(ctx context.Context, from, tip string) (to string, results run.Results, err error) {
+	if has, err := d.Repo.IsAncestor(ctx, tip, from); err != nil || has {
+		return from, nil, err
+	}
+	var steps []run.Step
+	var checks []plan.Check
+	d.read(func(r *run.Run) {
+		for _, g := range r.Gates {
+			steps = append(steps, r.Step(g.Step).Copy())
+		}
+		checks = r.ChecksFor(r.Final, from)
+	})
+	tree, err := d.Repo.Resolve(ctx, from+"^{tree}")
+	if err != nil {
+		return "", nil, err
+	}
+	to = from
+	for _, step := range steps {
+		merged, err := d.Repo.Merge(ctx, step.Gate.Parent, to, step.Gate.Commit)
+		switch {
+		case err != nil:
+			return "", nil, err
+		case len(merged.Conflicts) > 0:
+			return "", nil, problem.New(problem.Blocked, "step %q conflicts with it in %s", step.ID, text.List(merged.Conflicts, 5))
+		case merged.Tree == tree:
+			continue
+		}
+		if to, err = d.Repo.Commit(ctx, merged.Tree, d.commitMessage(step), to); err != nil {
+			return "", nil, err
+		}
+		tree = merged.Tree
+	}
+	if to == from {
+		return to, nil, nil
+	}
+	room := d.newRoom("merge")
+	defer room.release()
+	if results, err = room.check(ctx, subject{to, tree, from}, checks); err == nil && results.Failure() != nil {
+		failure := results.Failure()
+		err = problem.New(problem.Blocked, "on top of it, %s\n%s", failure.Fault(), strings.TrimSpace(text.Block(lastBytes(failure.Tail, 2000))))
+	}
+	return to, results, err
+}

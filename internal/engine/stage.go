@@ -1,0 +1,51 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"belay/internal/problem"
+	"belay/internal/run"
+)
+
+// Stage carries out just run.Check or run.Review, on the snapshots that are
+// ready for it. It gives the steps whose evidence it concerns: with none
+// ready, those that already have it.
+func (e *Engine) Stage(ctx context.Context, name string, stage run.Stage, detach bool) (*run.Run, []*run.Step, error) {
+	l, err := e.open(ctx, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	r := l.r
+	has := func(s *run.Step) bool {
+		a := s.Last()
+		return a != nil && (a.Shortfall() != "" || stage == run.Check && a.Checked != nil || a.Reviewed != nil)
+	}
+	current := func(test func(*run.Step) bool) []*run.Step {
+		return slices.DeleteFunc(slices.Clone(allSteps(r)), func(s *run.Step) bool {
+			return !test(s) || s.ID == run.FinalID && (len(r.Gates) < len(r.Steps) || len(r.Gates) == 0)
+		})
+	}
+	steps := current(func(s *run.Step) bool { return r.Next(s) == stage || stage == run.Check && r.Next(s) == run.Retake })
+	if len(steps) > 0 && unfinished(r) == nil {
+		err := l.proceed(ctx, "", Order{Detach: detach, Bounds: run.Bounds{Only: stage}})
+		if detach || err != nil && slices.ContainsFunc(steps, func(s *run.Step) bool { return !has(s) }) {
+			return r, nil, err
+		}
+	} else if steps = current(func(s *run.Step) bool { return has(s) && s.Gate == nil }); len(steps) == 0 {
+		steps = current(has)
+	}
+	if len(steps) == 0 {
+		next := r.Summary().Next
+		if stage == run.Review && len(current(func(s *run.Step) bool { return r.Next(s) == run.Check })) > 0 {
+			next = []string{"belay check " + r.ID}
+		}
+		return r, nil, problem.New(problem.Paused, "no snapshot of run %s is ready for a %s", r.ID, stage).Then(next...)
+	}
+	for _, s := range steps {
+		if a := s.Last(); a.Shortfall() != "" && (stage == run.Review || a.Reviewed == nil) {
+			return r, steps, problem.New(problem.Blocked, "step %q earns no gate: %s", s.ID, a.Shortfall()).Then(r.Summary().Next...)
+		}
+	}
+	return r, steps, nil
+}
