@@ -1,18 +1,19 @@
 CODEX_VERSION := 0.177.4
 LINT_VERSION  := 2.15.0
 OPENCODE_VERSION := 1.19.5
+MCP_CLIENT_VERSION := 2.6.0
 
 TOOLS := $(CURDIR)/.tools
 LINT  := $(TOOLS)/bin/golangci-lint
 
 export CGO_ENABLED := 0
 
-.PHONY: build test demo lint cross dist codex opencode linter
+.PHONY: build test demo lint cross dist codex opencode mcp-client linter
 
 build:
 	go build -o bin/belay ./cmd/belay
 
-test: codex opencode
+test: codex opencode mcp-client
 	go test $(TESTFLAGS) ./...
 
 demo: build
@@ -37,6 +38,11 @@ codex:
 opencode:
 	@grep -qsF '"version": "$(OPENCODE_VERSION)"' "$(TOOLS)/opencode/node_modules/opencode-ai/package.json" || \
 		npm install --prefix "$(TOOLS)/opencode" --no-save --no-package-lock --no-audit --no-fund opencode-ai@$(OPENCODE_VERSION)
+
+# The tests of belay mcp use the official TypeScript client.
+mcp-client:
+	@grep -qsF '"version": "$(MCP_CLIENT_VERSION)"' "$(TOOLS)/mcp/node_modules/@modelcontextprotocol/client/package.json" || \
+		npm install --prefix "$(TOOLS)/mcp" --no-save --no-package-lock --no-audit --no-fund @modelcontextprotocol/client@$(MCP_CLIENT_VERSION)
 
 linter:
 	@[ "$$("$(LINT)" version --short 2>/dev/null)" = $(LINT_VERSION) ] || \
