@@ -19,18 +19,23 @@ type editProbe struct {
 	before uint64
 }
 
-func (p *editProbe) look(ctx context.Context, listed bool) (bool, error) {
+// look asks listed last, as the planner works on meanwhile: a change counts as
+// early only if it was seen in full before the list.
+func (p *editProbe) look(ctx context.Context, listed func() bool) (bool, error) {
 	if p.edited == nil {
 		return false, nil
 	}
-	if p.early && listed {
-		return fingerprint(p.dir) != p.before, nil
+	if !p.early {
+		if edited, err := p.edited(ctx); err != nil || !edited || listed() {
+			return edited, err
+		}
 	}
-	edited, err := p.edited(ctx)
-	if edited && !listed {
-		p.early, p.before = true, fingerprint(p.dir)
+	now := fingerprint(p.dir)
+	if listed() {
+		return !p.early || now != p.before, nil
 	}
-	return edited && listed, err
+	p.early, p.before = true, now
+	return false, nil
 }
 
 // fingerprint covers each file's name, size, mode and time. It leaves out

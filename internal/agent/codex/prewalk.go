@@ -5,6 +5,8 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"strings"
+	"time"
 
 	"belay/internal/agent"
 )
@@ -67,6 +69,7 @@ type walk struct {
 	listed  bool // there is a to-do list
 	edited  bool // and an edit has followed it
 	between bool // the last step's results are in the history, and no tool has started since
+	stepEnd time.Time
 
 	// Counts of looks at the worktree.
 	requested, seen, atLastStep int
@@ -74,10 +77,12 @@ type walk struct {
 
 func (w *walk) watch(e event) {
 	switch {
-	case e.method == "turn/started", e.method == "item/started" && isTool(e.Item):
+	case e.method == "turn/started", e.method == "item/started" && isTool(e.Item),
+		e.method == "rawResponseItem/completed" && strings.HasSuffix(e.Item.Type, "_call"):
 		w.between = false
 	case e.method == "thread/tokenUsage/updated":
-		w.between = true
+		w.between, w.stepEnd = true, time.Now()
+		w.stopIfDue()
 		if !w.edited && w.requested == w.atLastStep {
 			w.ask() // Codex does not report a command that fails at once on the sandbox's limits
 		}
@@ -90,7 +95,6 @@ func (w *walk) watch(e event) {
 	case e.method == "item/completed" && e.Item.Type == "commandExecution":
 		w.ask() // ahead of the step's end, to be in time for it
 	}
-	w.stopIfDue()
 }
 
 // stopIfDue interrupts only between steps. Any sooner, Codex would record the
@@ -99,6 +103,29 @@ func (w *walk) stopIfDue() {
 	if t := w.thread; w.edited && w.between {
 		t.members[0].interrupt()
 	}
+}
+
+const (
+	stepGap   = 8 * time.Millisecond   // about what Codex takes to send its next request
+	lateGrace = 500 * time.Millisecond // for a quick model to begin its next step
+)
+
+// stopLate is for an edit that was found after its step had ended. The next
+// request is out by then, and an interrupt might cross with its tool call. So a
+// step that begins soon may finish, and only a model still thinking is cut off.
+func (w *walk) stopLate() {
+	if time.Since(w.stepEnd) < stepGap {
+		w.stopIfDue()
+		return
+	}
+	t, l := w.thread, w.thread.leg
+	time.AfterFunc(lateGrace, func() {
+		t.locked(func() {
+			if t.leg == l {
+				w.stopIfDue()
+			}
+		})
+	})
 }
 
 func (w *walk) ask() {
@@ -119,9 +146,11 @@ func (w *walk) look(ctx context.Context) error {
 			return nil
 		}
 		var requested int
-		var listed bool
-		t.locked(func() { requested, listed = w.requested, w.listed })
-		edited, err := w.probe.look(ctx, listed)
+		t.locked(func() { requested = w.requested })
+		edited, err := w.probe.look(ctx, func() (listed bool) {
+			t.locked(func() { listed = w.listed })
+			return listed
+		})
 		if err != nil {
 			return err
 		}
@@ -129,7 +158,7 @@ func (w *walk) look(ctx context.Context) error {
 			w.seen = requested
 			if edited && !w.edited {
 				w.edited = true
-				w.stopIfDue()
+				w.stopLate()
 			}
 		})
 		t.wakeUp()

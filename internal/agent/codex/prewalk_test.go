@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"belay/internal/agent"
 	"belay/internal/config"
@@ -44,6 +43,10 @@ func planning(replies ...scripted.Reply) script {
 }
 
 func (f *fixture) prewalk(spec agent.Spec) (agent.Thread, outcome) {
+	return f.prewalkWith(spec, func(context.Context) (bool, error) { return read(spec.Sandbox.Dir, "a.txt") != "", nil })
+}
+
+func (f *fixture) prewalkWith(spec agent.Spec, edited func(context.Context) (bool, error)) (agent.Thread, outcome) {
 	spec.Prewalk, spec.Model.Name = true, planner
 	thread, err := f.Open(f.Context(), spec)
 	if err != nil {
@@ -51,10 +54,7 @@ func (f *fixture) prewalk(spec agent.Spec) (agent.Thread, outcome) {
 	}
 	return thread, take(f.Context(), thread, agent.Turn{
 		Prompt: "THE_TASK", Model: config.Model{Name: planner, Effort: "high"}, Schema: json.RawMessage(`{"type":"object"}`),
-		Handoff: &agent.Handoff{
-			Executor: config.Model{Name: executor, Effort: "medium"}, Nudges: 2,
-			Edited: func(context.Context) (bool, error) { return read(spec.Sandbox.Dir, "a.txt") != "", nil },
-		},
+		Handoff: &agent.Handoff{Executor: config.Model{Name: executor, Effort: "medium"}, Nudges: 2, Edited: edited},
 	})
 }
 
@@ -115,22 +115,31 @@ func TestPrewalkWithoutAnEditIsAnError(t *testing.T) {
 	}
 }
 
-func TestPrewalkWhosePlannerEndsBeforeTheInterrupt(t *testing.T) {
+func TestPrewalkThatFindsTheEditLate(t *testing.T) {
 	t.Parallel()
-	f := start(t, planning(todo, shellEdit, scripted.Say("over to you")), "", "")
-	spec := f.worker()
-	spec.Prewalk = true
-	opened := f.open(spec)
-	f.handedOff(opened, take(t.Context(), opened, agent.Turn{
-		Prompt: "THE_TASK", Model: config.Model{Name: planner}, Schema: json.RawMessage(`{}`),
-		Handoff: &agent.Handoff{Executor: config.Model{Name: executor, Effort: "medium"}, Edited: func(ctx context.Context) (bool, error) {
-			th := opened.(*thread)
-			for ended := false; !ended && ctx.Err() == nil; time.Sleep(time.Millisecond) {
-				th.locked(func() { ended = th.leg.ended })
-			}
-			return true, nil
-		}},
-	}))
+	for name, c := range map[string]struct {
+		next    scripted.Reply
+		history string
+	}{
+		"turn has ended":    {scripted.Say("over to you"), "over to you"},
+		"next step runs":    {scripted.Shell("sleep 0.7; echo SLE''PT"), "SLEPT"},
+		"planner is silent": {scripted.Hang(), "WROTE"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			plan, late := planning(scripted.All(todo, shellEdit), c.next), make(chan struct{})
+			f := start(t, func(r scripted.Request) scripted.Reply {
+				if r.Model == planner && r.Step == 1 {
+					close(late)
+				}
+				return plan(r)
+			}, "", "")
+			has(t, f.handedOff(f.prewalkWith(f.worker(), func(context.Context) (bool, error) {
+				<-late
+				return true, nil
+			})), c.history)
+		})
+	}
 }
 
 func TestSixteenPrewalksKeepTheirHistories(t *testing.T) {

@@ -83,6 +83,27 @@ func TestNoCommandOutlivesItsTurn(t *testing.T) {
 	}
 }
 
+func TestCancellingAsACommandStartsLeavesNothing(t *testing.T) {
+	t.Parallel()
+	asked := make(chan struct{}, 1)
+	f := start(t, func(scripted.Request) scripted.Reply {
+		asked <- struct{}{}
+		return scripted.Shell(linger)
+	}, "", "")
+	thread := f.open(f.worker())
+	for _, delay := range []time.Duration{10, 40, 100, 400} {
+		ctx, cancel := context.WithCancel(t.Context())
+		go func() {
+			<-asked
+			time.AfterFunc(delay*time.Millisecond, cancel)
+		}()
+		if o := take(ctx, thread, agent.Turn{Prompt: "go"}); !errors.Is(o.err, context.Canceled) || f.lingering() {
+			t.Errorf("after %d ms: error %v, processes %v", delay, o.err, f.processes())
+		}
+	}
+	must(t, f.conn.endCommands(t.Context(), "01a20000-0000-7000-8000-000000000000"))
+}
+
 func TestSubAgentsAreCountedStoppedAndUnloaded(t *testing.T) {
 	t.Parallel()
 	var f *fixture

@@ -21,6 +21,7 @@ type threadParams struct {
 	ThreadID     string    `json:"threadId,omitempty"`
 	ExcludeTurns bool      `json:"excludeTurns,omitempty"`
 	Ephemeral    bool      `json:"ephemeral,omitempty"`
+	RawEvents    bool      `json:"experimentalRawEvents,omitempty"` // they show a tool call before it runs
 	Cwd          string    `json:"cwd"`
 	Roots        []string  `json:"runtimeWorkspaceRoots"`
 	Places       []place   `json:"environments,omitzero"`
@@ -135,7 +136,7 @@ func newThreadParams(spec agent.Spec, user settings) (threadParams, error) {
 	}
 	return threadParams{
 		Cwd: policy.Dir, Roots: []string{policy.Dir}, Model: spec.Model.Name, Approval: "never",
-		Permissions: config.Profile, Instructions: instructions, Config: config,
+		RawEvents: spec.Prewalk, Permissions: config.Profile, Instructions: instructions, Config: config,
 	}, nil
 }
 

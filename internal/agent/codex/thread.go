@@ -17,6 +17,7 @@ const (
 	// settleLimit is how long Codex may take to stop an agent. After that it is
 	// killed, since no snapshot can be trusted while the agent might still write.
 	settleLimit = 20 * time.Second
+	reportLimit = 2 * time.Second
 	settlePoll  = 5 * time.Millisecond
 )
 
@@ -136,17 +137,28 @@ func (t *thread) settle(observe func(agent.Activity)) error {
 			err = t.conn.endCommands(ctx, id)
 		}
 	}
-	if err == nil {
-		err = t.await(ctx, observe, func() bool {
-			return !slices.ContainsFunc(t.members, func(m *member) bool { return len(m.commands) > 0 })
-		})
-	}
 	if err != nil {
 		t.conn.kill(err)
 		<-t.conn.dead
 		return t.conn.err
 	}
+	t.awaitCommands(observe)
 	return nil
+}
+
+// awaitCommands waits for the reports of killed commands. Codex may never
+// report one that an interrupt caught as it started.
+func (t *thread) awaitCommands(observe func(agent.Activity)) {
+	ctx, cancel := context.WithTimeout(context.Background(), reportLimit)
+	defer cancel()
+	_ = t.await(ctx, observe, func() bool {
+		return !slices.ContainsFunc(t.members, func(m *member) bool { return len(m.commands) > 0 })
+	})
+	t.locked(func() {
+		for _, m := range t.members {
+			clear(m.commands)
+		}
+	})
 }
 
 var errStuck = errors.New("it did not stop an agent when told to")
@@ -154,7 +166,10 @@ var errStuck = errors.New("it did not stop an agent when told to")
 // endCommands waits, because Codex acknowledges the request before it acts.
 func (c *conn) endCommands(ctx context.Context, id string) error {
 	for {
-		if err := c.call(ctx, "thread/backgroundTerminals/clean", turnRef{ThreadID: id}, nil); err != nil {
+		err := c.call(ctx, "thread/backgroundTerminals/clean", turnRef{ThreadID: id}, nil)
+		if r, ok := errors.AsType[*refusal](err); ok && strings.HasPrefix(r.Message, "thread not found") {
+			return nil // a sub-agent that has been unloaded, along with its commands
+		} else if err != nil {
 			return err
 		}
 		left, err := list[struct{}](ctx, c, "thread/backgroundTerminals/list", listParams{ThreadID: id})
