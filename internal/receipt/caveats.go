@@ -32,6 +32,9 @@ func caveats(r *run.Run) []string {
 			}
 		}
 	}
+	if r.Returned != nil && len(r.Returned.Failed) > 0 {
+		all = append(all, "The workflow is incomplete: it got no result from "+text.List(r.Returned.Failed, 5)+".")
+	}
 	seen := map[string]bool{}
 	return slices.DeleteFunc(append(all, contractCaveats(r.Contract)...), func(caveat string) bool {
 		again := seen[caveat]

@@ -96,8 +96,8 @@ func plot(spans []Span) chart {
 			Title: strings.Join(present(s.Kind, strings.Join(s.Models, " then "), s.Outcome, text.Duration(took), clock(s.Start)), ", "),
 		})
 	}
-	for quarter := range time.Duration(5) {
-		c.Ticks = append(c.Ticks, text.Duration(total*quarter/4))
+	for quarter := range 5 {
+		c.Ticks = append(c.Ticks, text.Duration(total*time.Duration(quarter)/4))
 	}
 	return c
 }

@@ -48,6 +48,12 @@ func act(body run.Body) Act {
 		return Act{Text: "Pause requested"}
 	case *run.Mended:
 		return Act{By: b.By, Text: detailed("Evidence repaired", b.Actions...)}
+	case *run.Returned:
+		if b.Waived != "" {
+			return Act{By: b.Waived, Text: "Went on without " + strings.Join(b.Failed, ", ")}
+		}
+	case *run.Merged:
+		return Act{Text: "Merged into " + b.Branch + ", now at " + b.To}
 	case *run.Cancelled:
 		return Act{By: b.By, Text: "Run cancelled"}
 	}

@@ -100,12 +100,15 @@ func missing(ctx context.Context, repo *git.Repo, gates []run.Gate) ([]string, e
 	return steps, nil
 }
 
-// Covers checks that a stored receipt is the one that was made for this run.
-func (r *Receipt) Covers(of *run.Run) error {
+// Covers checks that a stored receipt is the one that was made for this run, by a trusted signer.
+func (r *Receipt) Covers(of *run.Run, signers sign.Signers) error {
+	if _, err := r.signer(signers); err != nil {
+		return err
+	}
 	p := r.Predicate
-	if len(r.keys) == 0 || p.Run != of.ID || r.Code().Commit != of.Tip() ||
+	if p.Run != of.ID || r.Code().Commit != of.Tip() ||
 		!slices.ContainsFunc(of.Events, func(e run.Event) bool { return p.Journal == Head{e.Seq, e.Hash} }) {
-		return invalid("the stored receipt of run %s does not match its journal", of.ID).Then("belay explain " + of.ID)
+		return invalid("the stored receipt of run %s does not match its journal", of.ID)
 	}
 	return nil
 }

@@ -170,11 +170,14 @@ func TestGateMustDescribeItsCommit(t *testing.T) {
 
 func TestStoredReceiptBelongsToItsRun(t *testing.T) {
 	s := newStory(t, "Fix it").propose(nil, "a").finish()
-	if err := s.receipt().Covers(s.run); err != nil {
+	signers := must(sign.Trusted(s.keys, ""))
+	if err := s.receipt().Covers(s.run, signers); err != nil {
 		t.Error(err)
 	}
 	other := newStory(t, "Fix it").propose(nil, "b").finish()
-	refused(t, other.receipt().Covers(s.run), problem.Integrity, "does not match its journal")
+	refused(t, other.receipt().Covers(other.run, signers), problem.Integrity, "not a trusted signer")
+	other.signer = s.signer
+	refused(t, other.receipt().Covers(s.run, signers), problem.Integrity, "does not match its journal")
 }
 
 // FuzzParse reads its input as a file, and again as a statement that a trusted key signed.
