@@ -91,11 +91,11 @@ func TestCancellingAsACommandStartsLeavesNothing(t *testing.T) {
 		return scripted.Shell(linger)
 	}, "", "")
 	thread := f.open(f.worker())
-	for _, delay := range []time.Duration{10, 40, 100, 400} {
+	for _, delay := range []int{10, 40, 100, 400} {
 		ctx, cancel := context.WithCancel(t.Context())
 		go func() {
 			<-asked
-			time.AfterFunc(delay*time.Millisecond, cancel)
+			time.AfterFunc(time.Duration(delay)*time.Millisecond, cancel)
 		}()
 		if o := take(ctx, thread, agent.Turn{Prompt: "go"}); !errors.Is(o.err, context.Canceled) || f.lingering() {
 			t.Errorf("after %d ms: error %v, processes %v", delay, o.err, f.processes())
