@@ -23,7 +23,7 @@ type Environment struct {
 // Environment says how a command's environment differs from belay's own.
 func (p Policy) Environment() Environment {
 	e := Environment{Inherit: "all", IgnoreDefaultExcludes: true, Exclude: []string{}, IncludeOnly: []string{}, Set: p.caches()}
-	keys := codexKeys()
+	keys := CodexKeys()
 	for _, pair := range os.Environ() {
 		name, value, _ := strings.Cut(pair, "=")
 		switch {

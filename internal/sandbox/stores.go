@@ -34,7 +34,7 @@ func credentialStores() []string {
 	}
 	add(cargoHome(), "credentials credentials.toml")
 	// Codex's settings may hold keys, and its shell snapshots hold the whole environment.
-	add(codexHome(), "auth.json .credentials.json .env secrets config.toml shell_snapshots")
+	add(CodexHome(), "auth.json .credentials.json .env secrets config.toml shell_snapshots")
 	for name := range strings.FieldsSeq(`GH_CONFIG_DIR GNUPGHOME KUBECONFIG NETRC CLOUDSDK_CONFIG AZURE_CONFIG_DIR
 		AWS_SHARED_CREDENTIALS_FILE GOOGLE_APPLICATION_CREDENTIALS`) {
 		paths = append(paths, filepath.SplitList(os.Getenv(name))...)
@@ -50,7 +50,8 @@ func credentialStores() []string {
 
 func envOr(name, fallback string) string { return expandHome(cmp.Or(os.Getenv(name), fallback)) }
 
-func codexHome() string { return envOr("CODEX_HOME", "~/.codex") }
+// CodexHome is where the user's Codex keeps its files.
+func CodexHome() string { return envOr("CODEX_HOME", "~/.codex") }
 func cargoHome() string { return envOr("CARGO_HOME", "~/.cargo") }
 func npmrc() string     { return envOr("NPM_CONFIG_USERCONFIG", "~/.npmrc") }
 
@@ -78,8 +79,8 @@ func assignments(path string) map[string]string {
 	return values
 }
 
-// codexKeys names the variables from which the user's Codex takes its keys.
-func codexKeys() []string {
+// CodexKeys names the variables from which the user's Codex takes its keys.
+func CodexKeys() []string {
 	type service struct {
 		Key     string            `toml:"env_key"`
 		Token   string            `toml:"bearer_token_env_var"`
@@ -89,7 +90,7 @@ func codexKeys() []string {
 		Providers map[string]service `toml:"model_providers"`
 		Servers   map[string]service `toml:"mcp_servers"`
 	}
-	data, _ := os.ReadFile(filepath.Join(codexHome(), "config.toml"))
+	data, _ := os.ReadFile(filepath.Join(CodexHome(), "config.toml"))
 	_ = toml.Unmarshal(data, &settings) // Codex itself reports a broken file
 	var names []string
 	for _, services := range []map[string]service{settings.Providers, settings.Servers} {
