@@ -14,7 +14,6 @@ import (
 type DiffQuery struct {
 	Step     string
 	SetAside bool // what was left out, rather than what lands
-	Stat     bool
 }
 
 // Change is a range of commits, and the files that differ.

@@ -2,10 +2,13 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"belay/internal/git"
 	"belay/internal/plan"
 	"belay/internal/problem"
 	"belay/internal/run"
@@ -122,4 +125,26 @@ func Outline(meta workflow.Meta) []string {
 		lines[i] = strings.TrimSuffix(strings.TrimPrefix(phase.Title+": "+strings.Join(parts, ", "), ": "), ": ")
 	}
 	return lines
+}
+
+// Root is the top of the checkout that contains dir, or "" outside a repository.
+func Root(ctx context.Context, dir string) string {
+	repo, err := git.Open(ctx, dir)
+	if err != nil {
+		return ""
+	}
+	return repo.Root
+}
+
+// ValidateWorkflow checks a script, given by name or as a file. It needs no repository.
+func ValidateWorkflow(ctx context.Context, dir, name string, args json.RawMessage) (workflow.Meta, error) {
+	root := ""
+	if filepath.Ext(name) == "" { // only a name can be a project's
+		root = Root(ctx, dir)
+	}
+	script, err := workflow.Find(root, name)
+	if err != nil {
+		return workflow.Meta{}, err
+	}
+	return workflow.Inspect(ctx, script, args)
 }

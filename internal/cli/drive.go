@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"belay/internal/engine"
+	"belay/internal/problem"
+	"belay/internal/run"
+	"belay/internal/view"
+)
+
+// driving is the flags of the commands that carry a run on.
+type driving struct {
+	engine.Order
+	watch  bool
+	report reportOptions
+}
+
+func (a *app) drivingFlags(cmd *cobra.Command, d *driving) *cobra.Command {
+	a.progressFlags(cmd)
+	f := cmd.Flags()
+	f.BoolVar(&d.Detach, "detach", false, "work in the background")
+	f.BoolVar(&d.watch, "watch", false, "work in the background, and open the dashboard")
+	f.BoolVar(&d.DryRun, "dry-run", false, "show the plan, and do no work")
+	f.BoolVar(&d.Bounds.Merge, "merge", false, "fast-forward your branch at the end")
+	f.BoolVar(&d.Bounds.Wait, "wait", false, "sleep until a usage limit resets, and go on")
+	f.Func("steps", "pause after `N` more gates", atLeast(1, func(n int) { d.Bounds.Steps = n }))
+	f.StringVar(&d.Bounds.Until, "until", "", "pause once this `step` is gated")
+	f.Func("parallel", "at most `N` steps, or a workflow's agents, at once", atLeast(1, func(n int) { d.Bounds.Parallel = n }))
+	termFlags(cmd, &d.Terms)
+	return cmd
+}
+
+// progressFlags are those of every command that shows a run's progress.
+func (a *app) progressFlags(cmd *cobra.Command) *cobra.Command {
+	f := a.yesFlag(cmd).Flags()
+	f.SortFlags = false
+	f.BoolVar(&a.json, "json", false, "print events as JSON Lines, and then the status")
+	f.BoolVarP(&a.live.Quiet, "quiet", "q", false, "print no progress")
+	f.BoolVarP(&a.live.Verbose, "verbose", "v", false, "also print what each agent does")
+	return cmd
+}
+
+// narrate has the engine's news shown as it comes.
+func (a *app) narrate(e *engine.Engine) {
+	a.live.JSON, e.Observe = a.json, a.live.Observe
+}
+
+func (d *driving) order() engine.Order {
+	o := d.Order
+	o.Detach = o.Detach || d.watch
+	return o
+}
+
+// start proposes a run, and carries it on.
+func (a *app) start(ctx context.Context, e *engine.Engine, req engine.Request, d *driving) error {
+	req.Terms, req.Merge = d.Terms, d.Bounds.Merge
+	if err := engine.VetBounds(d.Bounds); err != nil {
+		return err
+	}
+	order := d.order()
+	if d.DryRun {
+		r, err := a.withCheck(ctx, req, e.Preview)
+		if err != nil {
+			return err
+		}
+		if !r.Contract.Unplanned() {
+			return a.showPlan(r)
+		}
+		order = engine.Order{Bounds: run.Bounds{Only: run.Plan}} // planning is paid for, so the plan is kept
+	}
+	a.narrate(e)
+	r, err := a.withCheck(ctx, req, e.Propose)
+	if err != nil {
+		return err
+	}
+	return a.conclude(ctx, e, r, d, e.Start(ctx, r, order))
+}
+
+// withCheck asks for a check if a request turns out to need one.
+func (a *app) withCheck(ctx context.Context, req engine.Request, propose func(context.Context, engine.Request) (*run.Run, error)) (*run.Run, error) {
+	r, err := propose(ctx, req)
+	missing, ok := errors.AsType[*engine.NoCheckError](err)
+	if !ok || !a.interactive || a.yes {
+		return r, err
+	}
+	question, suggested := "Which command must pass? ", strings.Join(missing.Suggested, " && ")
+	if suggested != "" {
+		question += "[" + suggested + "] "
+	}
+	answer, askErr := a.readLine(ctx, question)
+	if askErr != nil || answer+suggested == "" {
+		return nil, errors.Join(askErr, err)
+	}
+	if req.Checks = []string{answer}; answer == "" {
+		a.engine.Settings.Checks, req.Checks = missing.Suggested, nil // they run from the root
+	}
+	return propose(ctx, req)
+}
+
+// conclude reports how a run was left, and passes the command's error on.
+func (a *app) conclude(ctx context.Context, e *engine.Engine, r *run.Run, d *driving, err error) error {
+	a.live.Close()
+	if r == nil {
+		return err
+	}
+	if err == nil && d.DryRun && !a.json && a.live.Unseen(r) {
+		fmt.Fprint(a.out, view.Plan(r, a.style))
+	}
+	if err == nil && d.watch && !d.DryRun {
+		return a.watch(ctx, e, r.ID)
+	}
+	if a.json {
+		if r.Returned != nil && d.report.file != "" {
+			err = errors.Join(err, a.printResult(r, d.report))
+		}
+		return errors.Join(err, json.NewEncoder(a.out).Encode(view.Closing(r)))
+	}
+	unanswered, asked := errors.AsType[*engine.UnansweredError](err)
+	if asked && unanswered.Question.Plan != nil && a.live.Unseen(r) {
+		fmt.Fprint(a.out, view.Plan(r, a.style))
+	}
+	if r.Returned != nil && !d.DryRun {
+		err = errors.Join(err, a.printResult(r, d.report))
+	}
+	refused := err != nil && (problem.KindOf(err) == problem.Usage || errors.Is(err, engine.ErrDriven) || asked && !r.Passed())
+	switch {
+	case refused:
+	case a.live.Quiet:
+		fmt.Fprintln(a.live.Out, strings.TrimSpace(r.ID+" "+string(r.Summary().State)+" "+r.Branch))
+	default:
+		fmt.Fprint(a.live.Out, view.Outcome(r, a.style, err != nil))
+	}
+	return err
+}
+
+// resuming completes a command that does something to a run, and may then drive it.
+func (a *app) resuming(cmd *cobra.Command, d *driving, do func(ctx context.Context, e *engine.Engine, name string) (*run.Run, error)) *cobra.Command {
+	return a.onRun(cmd, func(ctx context.Context, e *engine.Engine, name string) error {
+		if !d.DryRun {
+			a.narrate(e)
+		}
+		r, err := do(ctx, e, name)
+		return a.conclude(ctx, e, r, d, err)
+	})
+}
+
+// recording completes a command that only journals something, and then says where the run stands.
+func (a *app) recording(cmd *cobra.Command, do func(ctx context.Context, e *engine.Engine, name string) (*run.Run, error)) *cobra.Command {
+	return a.onRun(a.jsonFlag(a.yesFlag(cmd)), func(ctx context.Context, e *engine.Engine, name string) error {
+		r, err := do(ctx, e, name)
+		if unanswered, ok := errors.AsType[*engine.UnansweredError](err); ok && unanswered.Question.Plan != nil && !a.json {
+			fmt.Fprint(a.out, view.Plan(unanswered.Question.Plan, a.style))
+		}
+		if err != nil {
+			return err
+		}
+		return a.showStatus(r)
+	})
+}
+
+func (a *app) detachedCommand() *cobra.Command {
+	return a.onRun(&cobra.Command{Use: engine.DriveCommand + " RUN", Hidden: true},
+		func(ctx context.Context, e *engine.Engine, id string) error { return e.TakeOver(ctx, id) })
+}

@@ -1,0 +1,59 @@
+// Package cli is belay's command line. It has no rules of its own.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"belay/internal/engine"
+	"belay/internal/problem"
+	"belay/internal/text"
+)
+
+// Main runs a command, and gives its exit code.
+func Main(args []string) int {
+	ctx, stop := interruptible()
+	defer stop()
+	a := newApp()
+	root := a.root()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !a.began {
+		err = problem.New(problem.Usage, "%s", strings.TrimSpace(err.Error())).Then(cmd.CommandPath() + " --help")
+	}
+	if err != nil && errors.Is(err, context.Canceled) {
+		err = problem.New(problem.Interrupted, "interrupted")
+	}
+	a.close()
+	if err == nil {
+		return 0
+	}
+	message := err.Error()
+	if unanswered, ok := errors.AsType[*engine.UnansweredError](err); ok {
+		message = fmt.Sprintf("%s There is no terminal to ask on.\nNext: %s --yes", unanswered.Question.Text, unanswered.Question.Command)
+	}
+	fmt.Fprintln(a.errOut, "belay: "+text.Block(message))
+	return int(problem.KindOf(err))
+}
+
+// interruptible ends at the first signal, so that work is saved. A second ends the process.
+func interruptible() (context.Context, func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	go func() {
+		<-signals
+		cancel()
+		<-signals
+		os.Exit(int(problem.Interrupted))
+	}()
+	return ctx, cancel
+}

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"belay/internal/engine"
+	"belay/internal/install"
+	"belay/internal/journal"
+)
+
+// Root is the whole command tree, for generating its reference.
+func Root() *cobra.Command { return newApp().root() }
+
+func (a *app) root() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := a.jsonFlag(&cobra.Command{
+		Use:   "belay",
+		Short: "Supervise Codex on work that is too important to run blind",
+		Long: `Belay supervises Codex on work that is too important to run blind. You approve
+a bounded plan; agents work in isolated worktrees; belay checks scope, runs the
+tests, gets an independent review, lands each step on a branch and signs a receipt.
+
+RUN is a run's id or a unique prefix of it, and defaults to the latest run.`,
+		Example: `  belay demo
+  belay run "Fix the token refresh race" --scope internal/auth --check "go test ./..."
+  belay run --from ROADMAP.md`,
+		Version:       install.Version,
+		SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+			a.began = err == nil
+			return err
+		},
+		RunE: a.withEngine(func(ctx context.Context, e *engine.Engine, _ []string) error {
+			r, err := e.Load(ctx, "")
+			if errors.Is(err, journal.ErrNoRuns) && !a.json {
+				_, err = fmt.Fprintln(a.out, "No runs here yet.\nNext: belay run \"GOAL\"\n  or: belay demo\n  or: belay --help")
+				return err
+			}
+			if err != nil {
+				return err
+			}
+			return a.showStatus(r)
+		}),
+	})
+	root.SetVersionTemplate("belay {{.Version}}\n")
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Main job",
+		a.runCommand(),
+		a.workflowCommand(),
+		a.prewalkCommand(),
+	)
+	group("In stages",
+		a.planCommand(),
+		a.approveCommand(),
+		a.rejectCommand(),
+		a.resumeCommand(),
+		a.checkCommand(),
+		a.reviewCommand(),
+		a.finalizeCommand(),
+	)
+	group("Control",
+		a.pauseCommand(),
+		a.stopCommand(),
+		a.retryCommand(),
+		a.rollbackCommand(),
+		a.cancelCommand(),
+		a.submitCommand(),
+	)
+	group("Look",
+		a.statusCommand(),
+		a.runsCommand(),
+		a.watchCommand(),
+		a.diffCommand(),
+		a.historyCommand(),
+		a.logsCommand(),
+	)
+	group("Evidence")// receipt, verify, key
+
+	group("Upkeep")// init, doctor, explain, repair, clean, config, policy, models, integrations
+
+	group("Install",
+		// mcp, plugin, update, changelog
+		a.versionCommand(),
+	)
+	root.SetCompletionCommandGroupID("Install")
+	root.SetHelpCommandGroupID("Install")
+	root.AddCommand(a.detachedCommand())
+	return root
+}

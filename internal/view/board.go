@@ -1,0 +1,137 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"belay/internal/run"
+	"belay/internal/text"
+)
+
+// footerRows is the most agents that a footer shows.
+const footerRows = 8
+
+// board is what is going on now.
+type board struct {
+	rows     []*row
+	progress string
+	many     bool // a workflow's agents are too many to narrate
+	drawn    int  // lines of footer on the screen
+}
+
+type row struct {
+	who, stage, doing string
+	since, heard      time.Time
+	warned            bool
+}
+
+func (b *board) event(r *run.Run, e run.Event) {
+	switch body := e.Body.(type) {
+	case *run.TurnStarted:
+		b.begin(body.Agent, text.Line(body.Model.Name))
+	case *run.HandedOff:
+		b.begin(body.Agent, text.Line(body.Model))
+	case *run.Used:
+		b.activity(body.Agent, "")
+	case *run.TurnEnded:
+		b.end(body.Agent)
+	case *run.Checked:
+		b.end(body.Step)
+	case *run.Combined:
+		b.end(body.Step)
+	case *run.Stopped:
+		b.rows = nil
+	}
+	b.many = r.Contract.Workflow != nil
+	parts := []string{fmt.Sprintf("%d/%d operations", r.Ops, r.MaxOps())}
+	if r.Contract.Unplanned() {
+		parts[0] = "planning"
+	} else if len(r.Steps) > 0 {
+		parts = append([]string{fmt.Sprintf("%d/%d gated", len(r.Gates), len(r.Steps))}, parts...)
+	}
+	if tokens := r.KnownTokens(); tokens != nil {
+		parts = append(parts, text.Tokens(*tokens)+" tokens")
+	}
+	b.progress = strings.Join(parts, ", ")
+}
+
+func (b *board) begin(who, stage string) *row {
+	b.end(who)
+	r := &row{who: who, stage: stage, since: time.Now(), heard: time.Now()}
+	b.rows = append(b.rows, r)
+	return r
+}
+
+func (b *board) end(who string) {
+	b.rows = slices.DeleteFunc(b.rows, func(r *row) bool { return r.who == who })
+}
+
+func (b *board) activity(who, doing string) {
+	i := slices.IndexFunc(b.rows, func(r *row) bool { return r.who == who })
+	if i < 0 {
+		b.begin(who, "").doing = doing // a check or setup, which is no agent's turn
+		return
+	}
+	r := b.rows[i]
+	r.doing, r.heard, r.warned = cmp.Or(doing, r.doing), time.Now(), false
+}
+
+// fallenSilent names each agent once when it has been silent for too long.
+func (b *board) fallenSilent(now time.Time) (silent []string) {
+	for _, r := range b.rows {
+		if !r.warned && now.Sub(r.heard) >= silenceWarns {
+			r.warned, silent = true, append(silent, r.who)
+		}
+	}
+	return silent
+}
+
+func (b *board) summary() string {
+	names := make([]string, len(b.rows))
+	for i, r := range b.rows {
+		names[i] = r.who
+	}
+	return strings.TrimPrefix(text.List(names, 4)+"; "+b.progress, "; ")
+}
+
+func (b *board) erase() string {
+	lines := b.drawn
+	if b.drawn = 0; lines == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\r\x1b[%dA\x1b[J", lines)
+}
+
+func (b *board) footer(elapsed time.Duration, width int, style Style) string {
+	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	mark := string(spinner[int(elapsed/redrawEvery)%len(spinner)])
+	var lines []string
+	for _, r := range b.rows[:min(footerRows, len(b.rows))] {
+		about := strings.TrimSpace(r.stage + " " + clock(time.Since(r.since)))
+		lines = append(lines, fmt.Sprintf("  %s %s %s %s", mark, style.Bold(r.who), style.Dim(about), r.doing))
+	}
+	total := strings.TrimSpace(clock(elapsed)) + ", " + b.progress
+	if more := len(b.rows) - footerRows; more > 0 {
+		total += fmt.Sprintf(", %d more at work", more)
+	}
+	lines = append(lines, style.Dim("  "+total+"; Ctrl-C stops, resumably"))
+	var out strings.Builder
+	for _, line := range lines {
+		out.WriteString(ansi.Truncate(line, width-1, "…") + "\n")
+	}
+	b.drawn = len(lines)
+	return out.String()
+}
+
+func clock(d time.Duration) string {
+	s := int(d.Seconds())
+	if s >= 3600 {
+		return fmt.Sprintf("%d:%02d:%02d", s/3600, s/60%60, s%60)
+	}
+	return fmt.Sprintf("%d:%02d", s/60, s%60)
+}

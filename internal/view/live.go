@@ -1,0 +1,169 @@
+package view
+
+import (
+	"encoding/json"
+	"io"
+	"sync"
+	"time"
+
+	"belay/internal/agent"
+	"belay/internal/engine"
+	"belay/internal/run"
+	"belay/internal/text"
+)
+
+const (
+	redrawEvery  = 200 * time.Millisecond
+	beatEvery    = 30 * time.Second // a piped view says this often that it is alive
+	silenceWarns = 5 * time.Minute
+)
+
+// Live shows a run as it is driven: a line for each piece of news and, on a
+// terminal, a footer with what is going on now. Set its fields before use.
+type Live struct {
+	Out     io.Writer
+	Style   Style
+	Width   func() int // nil unless Out is a terminal
+	JSON    bool
+	Quiet   bool
+	Verbose bool
+
+	mu      sync.Mutex
+	shown   string // the digest of the plan that was last printed
+	column  int
+	started time.Time
+	spoke   time.Time
+	board   board
+	stop    chan struct{}
+}
+
+// Observe takes the engine's updates.
+func (l *Live) Observe(u engine.Update) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case l.JSON && u.Event != nil:
+		_ = json.NewEncoder(l.Out).Encode(Event(u.Run.ID, *u.Event)) // the run goes on if nobody listens
+	case l.JSON || l.Quiet:
+	case u.Event != nil:
+		l.event(u.Run, *u.Event)
+	default:
+		l.activity(u.Agent, u.Activity)
+	}
+}
+
+// Unseen reports whether a run's plan has yet to be shown, and notes that it now is.
+func (l *Live) Unseen(r *run.Run) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.unseen(r)
+}
+
+func (l *Live) unseen(r *run.Run) bool {
+	unseen := l.shown != r.Digest
+	l.shown = r.Digest
+	return unseen
+}
+
+func (l *Live) event(r *run.Run, e run.Event) {
+	l.column = whoWidth(r)
+	l.board.event(r, e)
+	switch e.Body.(type) {
+	case *run.Created, *run.Revised, *run.Approved:
+		if !r.Contract.Unplanned() && l.unseen(r) {
+			l.print(Plan(r, l.Style) + "\n")
+		}
+		if e.Kind != "approved" {
+			return
+		}
+	case *run.Started:
+		if l.stop == nil {
+			l.stop = make(chan struct{})
+			go l.tick(l.stop)
+		}
+	case *run.Stopped:
+		l.close()
+	}
+	l.say(Describe(e))
+}
+
+func (l *Live) activity(who string, a agent.Activity) {
+	if a.Kind == agent.Output {
+		l.board.activity(who, "")
+		return
+	}
+	line := Activity(a.Kind, a.Text, a.Paths)
+	l.board.activity(who, line)
+	n := News{who, line, Minor}
+	if a.Kind == agent.Notice {
+		n.Tone = Warn
+	} else if a.Kind == engine.Setup || l.Width == nil && !l.board.many && (a.Kind == agent.Command || a.Kind == agent.Edit) {
+		n.Tone = Plain
+	}
+	l.say(n)
+}
+
+func (l *Live) say(n News) {
+	if l.started.IsZero() {
+		l.started = time.Now()
+	}
+	if n.Text != "" && (n.Tone != Minor || l.Verbose) {
+		l.print(n.Row(clock(time.Since(l.started)), l.column, l.Style))
+	}
+}
+
+// print writes above the footer.
+func (l *Live) print(lines string) {
+	l.spoke = time.Now()
+	l.draw(lines)
+}
+
+func (l *Live) draw(above string) {
+	out := l.board.erase() + above
+	if l.Width != nil && l.stop != nil {
+		out += l.board.footer(time.Since(l.started), l.Width(), l.Style)
+	}
+	_, _ = io.WriteString(l.Out, out) // the run goes on if nobody listens
+}
+
+func (l *Live) tick(stop <-chan struct{}) {
+	ticker := time.NewTicker(redrawEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-stop:
+			return
+		case <-ticker.C:
+			l.beat(time.Now())
+		}
+	}
+}
+
+// beat shows that belay is alive, and warns of agents that seem not to be.
+func (l *Live) beat(now time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, who := range l.board.fallenSilent(now) {
+		l.say(News{who, "has been silent for " + text.Duration(silenceWarns) + "; only the time budget, or belay stop, will end it", Warn})
+	}
+	if l.Width != nil {
+		l.draw("")
+	} else if now.Sub(l.spoke) >= beatEvery {
+		l.say(News{"", "still going: " + l.board.summary(), Plain})
+	}
+}
+
+// Close removes the footer.
+func (l *Live) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.close()
+}
+
+func (l *Live) close() {
+	if l.stop != nil {
+		close(l.stop)
+		l.stop = nil
+		l.draw("")
+	}
+}

@@ -1,0 +1,172 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"belay/internal/run"
+	"belay/internal/text"
+)
+
+// mostRows bounds a status's lists. --json has them whole.
+const mostRows = 30
+
+// Status says where a run stands, and what to type next.
+func Status(r *run.Run, style Style) string {
+	s, p := r.Status(), &page{Style: style}
+	p.linef("%s %s", style.Bold("Run "+s.ID), style.Tint(ToneOf(string(s.State)), "is "+string(s.State)))
+	p.field(0, "Goal", text.Clip(s.Goal, 400))
+	p.field(0, "Why", s.Reason)
+	p.branch(r)
+	p.stepRows(s.Steps)
+	if r.Contract.Workflow != nil {
+		p.field(0, "Phase", s.Phase)
+		p.field(0, "Agents", AgentCounts(s.Agents))
+	}
+	p.spending(s)
+	p.commands("Next", s.Next)
+	return p.String()
+}
+
+// Outcome closes a command that drove a run. The cause of a stop is the command's error.
+func Outcome(r *run.Run, style Style, failed bool) string {
+	s, p := r.Status(), &page{Style: style}
+	p.linef("\n%s %s", style.Bold("Run "+s.ID), style.Tint(ToneOf(string(s.State)), "is "+string(s.State)))
+	p.branch(r)
+	for _, step := range r.Steps {
+		if aside := step.SetAside(); len(aside) > 0 {
+			p.field(0, "Set aside", text.List(run.AsidePaths(aside), 10))
+			p.commands("", []string{"belay diff " + r.ID + " --step " + step.ID + " --set-aside"})
+		}
+		if step.Assigned != nil && !step.Submitted {
+			p.field(0, "Your task", step.Assigned.Task)
+		}
+	}
+	p.spending(s)
+	if !failed {
+		p.field(0, "Why", s.Reason)
+		if r.Finalized != nil && len(r.Gates) > 0 && r.Merged == nil {
+			s.Next = append([]string{"belay diff " + r.ID, "git merge " + r.Branch}, s.Next...)
+		}
+		p.commands("Next", s.Next)
+	}
+	return p.String()
+}
+
+func (p *page) branch(r *run.Run) {
+	if len(r.Gates) > 0 {
+		p.commands("Branch", []string{r.Branch + " (" + text.Count(len(r.Gates), "commit") + ")"})
+	}
+	if m := r.Merged; m != nil {
+		p.field(0, "Merged", "into "+m.Branch+", now at "+text.Short(m.To))
+	}
+}
+
+func (p *page) stepRows(steps []run.StepStatus) {
+	idWidth, hidden := 0, map[string]int{}
+	for _, s := range steps {
+		idWidth = max(idWidth, min(len(s.ID), 24))
+	}
+	for _, s := range steps {
+		if len(steps) > mostRows && (s.State == "gated" || s.State == "pending") {
+			hidden[s.State]++
+			continue
+		}
+		detail := text.Short(s.Commit)
+		if s.Attempts > 1 {
+			detail = strings.TrimSpace(detail + "  " + text.Count(s.Attempts, "attempt"))
+		}
+		row := fmt.Sprintf("  %-*s  %s  %s", idWidth, s.ID, p.Tint(ToneOf(s.State), fmt.Sprintf("%-9s", s.State)), detail)
+		p.linef("%s", strings.TrimRight(row, " "))
+		p.field(4, "Set aside", text.List(s.SetAside, 10))
+		p.field(4, "Worktree", s.Worktree)
+	}
+	if len(hidden) > 0 {
+		p.linef("  and %d gated, %d pending", hidden["gated"], hidden["pending"])
+	}
+}
+
+// AgentCounts sums agents up by state.
+func AgentCounts(agents []run.AgentStatus) string {
+	counts := map[run.AgentState]int{}
+	for _, a := range agents {
+		counts[a.State]++
+	}
+	var parts []string
+	for _, state := range []run.AgentState{run.AgentDone, run.AgentRunning, run.AgentPending, run.AgentStopped, run.AgentFailed} {
+		if counts[state] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[state], state))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (p *page) spending(s run.Status) {
+	if len(s.Agents) == 0 {
+		return
+	}
+	b := s.Budget
+	p.field(0, "Spent", fmt.Sprintf("%d of %s, %s of active time", b.Ops, text.Count(b.MaxOps, "operation"), text.Duration(time.Duration(b.Millis)*time.Millisecond)))
+	lines := make([]string, len(s.Usage))
+	for i, u := range s.Usage {
+		if lines[i] = string(u.Role) + " " + u.Model + ": "; u.Input == nil {
+			lines[i] += "unknown"
+			continue
+		}
+		lines[i] += fmt.Sprintf("%s in (%s cached), %s out", text.Tokens(*u.Input), text.Tokens(*u.Cached), text.Tokens(*u.Output))
+		if u.Unknown > 0 {
+			lines[i] += ", and " + text.Count(u.Unknown, "turn") + " unknown"
+		}
+	}
+	p.field(0, "Tokens", lines...)
+}
+
+// Runs lists runs, a line each.
+func Runs(runs []run.Summary) string {
+	var out strings.Builder
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "RUN\tSTATE\tGATED\tSTARTED\tGOAL")
+	for _, r := range runs {
+		fmt.Fprintf(table, "%s\t%s\t%d/%d\t%s\t%s\n", r.ID, r.State, r.Gated, r.Planned, r.Created.Local().Format("Jan _2 15:04"), text.Clip(text.Line(r.Goal), 36))
+	}
+	table.Flush()
+	return out.String()
+}
+
+// Evidence shows the checks and the verdict of a step's latest attempt.
+func Evidence(step *run.Step, style Style) string {
+	a, p := step.Last(), &page{Style: style}
+	p.linef("%s, tree %s", style.Bold("Step "+step.ID), text.Short(a.Tree))
+	if a.Checked != nil {
+		for _, c := range a.Checked.Results {
+			if c.Passed {
+				p.field(0, "Passed", c.Command)
+			} else {
+				p.field(0, "Failed", c.Fault(), c.Tail)
+			}
+		}
+	}
+	if a.Reviewed != nil {
+		v := a.Reviewed.Verdict
+		p.field(0, string(v.Decision), v.Summary)
+		for _, c := range v.Criteria {
+			p.field(0, map[bool]string{true: "Met", false: "Not met"}[c.Met], c.Text+" ("+c.Evidence+")")
+		}
+		for _, f := range v.Findings {
+			p.field(0, f.Severity, finding(f))
+		}
+	}
+	return p.String()
+}
+
+func finding(f run.Finding) string {
+	switch {
+	case f.Path == "":
+		return f.Message
+	case f.Line == 0:
+		return f.Path + ": " + f.Message
+	}
+	return fmt.Sprintf("%s:%d: %s", f.Path, f.Line, f.Message)
+}
