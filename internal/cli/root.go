@@ -85,8 +85,11 @@ RUN is a run's id or a unique prefix of it, and defaults to the latest run.`,
 		a.historyCommand(),
 		a.logsCommand(),
 	)
-	group("Evidence")// receipt, verify, key
-
+	group("Evidence",
+		a.receiptCommand(),
+		a.verifyCommand(),
+		a.keyCommand(),
+	)
 	group("Upkeep")// init, doctor, explain, repair, clean, config, policy, models, integrations
 
 	group("Install",

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 
+	"belay/internal/config"
 	"belay/internal/install"
 	"belay/internal/problem"
 	"belay/internal/receipt"
@@ -65,18 +66,26 @@ func (e *Engine) StoredReceipt(ctx context.Context, r *run.Run) (*receipt.Receip
 	return stored, nil
 }
 
-// Key is the public half of the signing key.
-type Key struct {
-	PublicKey   string `json:"public_key"`
+// PublicKey is the public half of the signing key.
+type PublicKey struct {
+	Key         string `json:"public_key"`
 	Fingerprint string `json:"fingerprint"`
 	Line        string `json:"allowed_signer"` // for an allowed_signers file
 }
 
-// Key describes the signing key as principal's, and makes it if this is its first use.
-func (e *Engine) Key(principal string) (Key, error) {
-	signer, err := e.signer()
+// Key describes the signing key as principal's, and makes it at first use. It needs no repository.
+func Key(principal string) (PublicKey, error) {
+	settings, err := config.Load("")
 	if err != nil {
-		return Key{}, err
+		return PublicKey{}, err
 	}
-	return Key{signer.PublicKey(), sign.Fingerprint(signer.PublicKey()), signer.AllowedLine(principal)}, nil
+	dirs, err := config.Dirs()
+	if err != nil {
+		return PublicKey{}, err
+	}
+	signer, err := sign.Load(dirs.Config, settings.SigningKey)
+	if err != nil {
+		return PublicKey{}, err
+	}
+	return PublicKey{signer.PublicKey(), sign.Fingerprint(signer.PublicKey()), signer.AllowedLine(principal)}, nil
 }
