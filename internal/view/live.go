@@ -30,6 +30,7 @@ type Live struct {
 
 	mu      sync.Mutex
 	shown   string // the digest of the plan that was last printed
+	seen    int64  // the last event
 	column  int
 	started time.Time
 	spoke   time.Time
@@ -41,6 +42,9 @@ type Live struct {
 func (l *Live) Observe(u engine.Update) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if u.Event != nil {
+		l.seen = u.Event.Seq
+	}
 	switch {
 	case l.JSON && u.Event != nil:
 		_ = json.NewEncoder(l.Out).Encode(Event(u.Run.ID, *u.Event)) // the run goes on if nobody listens
@@ -50,6 +54,13 @@ func (l *Live) Observe(u engine.Update) {
 	default:
 		l.activity(u.Agent, u.Activity)
 	}
+}
+
+// Seen is the number of the last event that was observed, or 0.
+func (l *Live) Seen() int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.seen
 }
 
 // Unseen reports whether a run's plan has yet to be shown, and notes that it now is.
