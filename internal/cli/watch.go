@@ -1,16 +1,30 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"belay/internal/engine"
+	"belay/internal/problem"
 	"belay/internal/run"
+	"belay/internal/tui"
+	"belay/internal/view"
 )
 
 func (a *app) watchCommand() *cobra.Command {
-	return a.onRun(a.jsonFlag(&cobra.Command{Use: "watch [RUN]", Short: "Follow a run in a live dashboard"}), a.watch)
+	cmd := a.onRun(&cobra.Command{
+		Use: "watch [RUN]", Short: "Follow a run in a live dashboard",
+		Long: "Follow a run in a live dashboard, where ? lists the keys. Quitting leaves the run going.\n\n" +
+			"With no terminal, or with --json, print the run's events until no process drives it,\nand exit with the run's own code.",
+	}, a.watch)
+	cmd.Flags().BoolVar(&a.json, "json", false, "print events as JSON Lines, and then the status")
+	return cmd
 }
 
 func (a *app) watch(ctx context.Context, e *engine.Engine, name string) error {
@@ -18,8 +32,59 @@ func (a *app) watch(ctx context.Context, e *engine.Engine, name string) error {
 	if err != nil {
 		return err
 	}
-	if err := e.Await(ctx, r, func(r *run.Run) bool { return !r.Live }); err != nil {
+	if a.json || !a.terminal || !a.interactive {
+		return a.follow(ctx, e, r)
+	}
+	if err := tui.Watch(ctx, e, r); err != nil {
 		return err
 	}
 	return a.showStatus(r)
+}
+
+// follow prints the events that this command has not printed yet, until no process drives the run.
+func (a *app) follow(ctx context.Context, e *engine.Engine, r *run.Run) error {
+	var failed error
+	seen := int(a.live.Seen())
+	err := e.Await(ctx, r, func(r *run.Run) bool {
+		for ; seen < len(r.Events) && failed == nil; seen++ {
+			failed = a.printEvent(r, r.Events[seen])
+		}
+		return !r.Live || failed != nil
+	})
+	switch err = errors.Join(err, failed); {
+	case err != nil:
+		return err
+	case a.json:
+		err = json.NewEncoder(a.out).Encode(view.Closing(r))
+	default:
+		_, err = io.WriteString(a.out, view.Outcome(r, a.style, restError(r) != nil))
+	}
+	return cmp.Or(err, restError(r))
+}
+
+func (a *app) printEvent(r *run.Run, event run.Event) (err error) {
+	if a.json {
+		return json.NewEncoder(a.out).Encode(view.Event(r.ID, event))
+	}
+	if news := view.Describe(event); news.Tone != view.Minor && !a.live.Quiet {
+		_, err = io.WriteString(a.out, news.Row(event.Time.Local().Format(time.TimeOnly), 14, a.style))
+	}
+	return err
+}
+
+// restError is how the command that drove a run ended, or would have.
+func restError(r *run.Run) error {
+	s, kind := r.Summary(), problem.Paused
+	switch {
+	case s.State == run.StateFinalized || s.State == run.StatePassed:
+		return nil
+	case s.State == run.StateCancelled:
+		kind = problem.Blocked
+	case s.State != run.StateProposed && r.Stop != nil && r.Stop.Reason != "":
+		kind = r.Stop.Exit
+	}
+	if kind == 0 {
+		return nil
+	}
+	return problem.New(kind, "%s", s.Reason).Then(s.Next...)
 }

@@ -1,0 +1,90 @@
+package tui
+
+import (
+	"strings"
+
+	"belay/internal/journal"
+	"belay/internal/run"
+	"belay/internal/text"
+)
+
+type tab int
+
+const (
+	promptTab tab = iota
+	activityTab
+	resultTab
+	diffTab
+	tabs
+)
+
+func (t tab) String() string { return [...]string{"prompt", "activity", "result", "diff"}[t] }
+
+// openingTab is what a person who has just arrived wants to see of a row.
+func openingTab(r *run.Run, w row) tab {
+	switch {
+	case w.state == string(run.StateProposed):
+		return promptTab
+	case r.Live && !w.needsPerson():
+		return activityTab
+	}
+	return resultTab
+}
+
+// detail is the pane about the selected row.
+type detail struct {
+	tab    tab
+	zoomed bool
+	page   page
+	pager  pager
+	shown  showing
+}
+
+// showing is what the pager's text was made from.
+type showing struct {
+	row  rowKey
+	tab  tab
+	head journal.Head
+	live bool
+	made bool
+}
+
+// take accepts a page, unless it is a second reading that has not yet caught up with the first.
+func (d *detail) take(p page) {
+	if p.complete || p.count > 0 && p.count >= d.page.count {
+		d.page, d.shown.made = p, false
+	}
+}
+
+func (d *detail) update(r *run.Run, w row) {
+	now := showing{w.rowKey, d.tab, r.Head(), r.Live, true}
+	if now == d.shown {
+		return
+	}
+	if now.row != d.shown.row || now.tab != d.shown.tab {
+		d.pager = pager{tail: d.tab == activityTab}
+	}
+	d.shown = now
+	paras := describe(r, w, d.tab, d.page)
+	if d.page.err != nil {
+		paras = append(paras[:len(paras):len(paras)], para{style: red, text: d.page.err.Error()})
+	}
+	d.pager.set(paras)
+}
+
+func (d *detail) draw(width, height int) []string {
+	lines, above, below := d.pager.draw(width, height-1)
+	var names []string
+	for t := range tabs {
+		if t == d.tab {
+			names = append(names, bold.on("["+t.String()+"]"))
+		} else {
+			names = append(names, faint.on(t.String()))
+		}
+	}
+	title := strings.Join(names, " ")
+	if id := d.shown.row.id; id != "" {
+		title += faint.on(" ─ ") + text.Clip(line(id), max(2, width-50))
+	}
+	return append([]string{rule(title+more(above, below), width)}, lines...)
+}

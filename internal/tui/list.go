@@ -1,0 +1,120 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+
+	"belay/internal/run"
+)
+
+// list is the rows, and which of them are shown and selected.
+type list struct {
+	all      []row
+	rows     []row // those that are shown; the run's own is always first
+	selected rowKey
+	at, top  int
+	room     int // the height at which it was last drawn
+	folded   map[rowKey]bool
+	filter   string
+}
+
+func (l *list) current() row { return l.rows[l.at] }
+
+func (l *list) rebuild(r *run.Run) {
+	l.all = outline(r)
+	l.sift()
+}
+
+// sift works out which rows are shown. A selected row that is hidden is
+// selected again when it is back, unless the user has moved meanwhile.
+func (l *list) sift() {
+	words := strings.Fields(strings.ToLower(l.filter))
+	matches := func(w row) bool {
+		about := w.id + " " + w.state + " " + w.parent.id
+		if w.kind == agentRow {
+			about += " " + w.agents[0].Model
+		}
+		about = strings.ToLower(about)
+		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(about, word) })
+	}
+	l.rows = make([]row, 0, len(l.all))
+	var group row
+	listed := false
+	for _, w := range l.all {
+		if w.kind != agentRow {
+			group, listed = w, false
+		}
+		if w.kind != runRow && len(words) > 0 && !matches(w) {
+			continue
+		}
+		if !listed {
+			l.rows, listed = append(l.rows, group), true
+		}
+		if w.kind == agentRow && !l.folded[w.parent] {
+			l.rows = append(l.rows, w)
+		}
+	}
+	if at := slices.IndexFunc(l.rows, func(w row) bool { return w.rowKey == l.selected }); at >= 0 {
+		l.top += at - l.at // rows that appear above do not move it on the screen
+		l.at = at
+	}
+	l.at = min(l.at, len(l.rows)-1)
+}
+
+// move selects by the key, if it is one that moves.
+func (l *list) move(key string) bool {
+	by, ok := distance(key, l.room)
+	if ok {
+		l.at = max(0, min(l.at+by, len(l.rows)-1))
+		l.selected = l.current().rowKey
+	}
+	return ok
+}
+
+// choose selects a row, without scrolling more than it takes to show it.
+func (l *list) choose(key rowKey) {
+	top := l.top
+	l.selected = key
+	l.sift()
+	l.top = top
+}
+
+// fold hides or shows the agents of the selected row's group.
+func (l *list) fold(hide bool) {
+	w := l.current()
+	key := w.rowKey
+	if !w.isGroup() {
+		if key = w.parent; key.kind == runRow || !hide {
+			return
+		}
+	}
+	l.folded[key] = hide
+	l.choose(key)
+}
+
+// seek selects the next row that passes a test, hidden or not, going round at the end.
+func (l *list) seek(test func(row) bool) bool {
+	from := slices.IndexFunc(l.all, func(w row) bool { return w.rowKey == l.current().rowKey })
+	for i := range l.all {
+		if w := l.all[(from+1+i)%len(l.all)]; test(w) {
+			l.filter, l.folded[w.parent] = "", false
+			l.choose(w.rowKey)
+			return true
+		}
+	}
+	return false
+}
+
+// selectFirstOfNote opens on what waits for a person, or else on what is at work.
+func (l *list) selectFirstOfNote(r *run.Run) {
+	if !l.seek(func(w row) bool { return w.kind != agentRow && w.needsPerson() }) && r.Live {
+		l.seek(func(w row) bool { return w.kind == agentRow && w.state == string(run.AgentRunning) })
+	}
+}
+
+// window gives the rows that fit in height lines, with the selected one among them.
+func (l *list) window(height int) []row {
+	l.room = height
+	l.top = max(0, min(max(l.top, l.at-height+1), l.at, len(l.rows)-height))
+	return l.rows[l.top:min(l.top+height, len(l.rows))]
+}

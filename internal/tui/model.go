@@ -1,0 +1,153 @@
+package tui
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"belay/internal/engine"
+	"belay/internal/run"
+)
+
+// How often the journal is read.
+const (
+	pollLive = 250 * time.Millisecond
+	pollIdle = time.Second
+)
+
+// tickMsg says that it is time to read the journal.
+type tickMsg time.Time
+
+// model is the dashboard's state. Only Update and View touch it.
+type model struct {
+	e   *engine.Engine
+	r   *run.Run
+	now time.Time
+	err error // why it quit
+
+	ctx     context.Context
+	cancel  context.CancelFunc
+	workers sync.WaitGroup
+	inbox   chan tea.Msg // from workers
+
+	width, height int
+	list          list
+	detail        detail
+	reader        reader
+	dialog        *dialog
+	busy          string // the action under way
+	flash         []para // how the last one ended, until the next key
+	frame         string // "" once it must be drawn again
+}
+
+func newModel(ctx context.Context, e *engine.Engine, r *run.Run) *model {
+	m := &model{e: e, r: r, now: time.Now(), width: 80, height: 24, inbox: make(chan tea.Msg)}
+	m.ctx, m.cancel = context.WithCancel(ctx)
+	m.reader = reader{e: e, r: run.New(r.ID), grown: make(chan struct{}, 1)}
+	m.list.folded = map[rowKey]bool{}
+	m.list.rebuild(r)
+	m.list.selectFirstOfNote(r)
+	m.detail.tab = openingTab(r, m.list.current())
+	m.show()
+	return m
+}
+
+// close ends the reading of logs, and any action under way.
+func (m *model) close() {
+	m.cancel()
+	m.workers.Wait()
+}
+
+func (m *model) Init() tea.Cmd { return tea.Batch(m.tick(), m.listen) }
+
+func (m *model) tick() tea.Cmd {
+	every := pollIdle
+	if m.r.Live {
+		every = pollLive
+	}
+	return tea.Tick(every, func(t time.Time) tea.Msg { return tickMsg(t) })
+}
+
+// listen waits for a worker's news.
+func (m *model) listen() tea.Msg {
+	select {
+	case msg := <-m.inbox:
+		return msg
+	case <-m.reader.grown:
+		time.Sleep(15 * time.Millisecond) // a long log arrives in a few frames, not one for each entry
+		return grownMsg{}
+	case <-m.ctx.Done():
+		return nil
+	}
+}
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	var cmd tea.Cmd
+	switch msg := msg.(type) {
+	case tickMsg:
+		if cmd = m.tick(); !m.poll(time.Time(msg)) {
+			return m, cmd
+		}
+	case tea.WindowSizeMsg:
+		m.width, m.height = msg.Width, msg.Height
+	case tea.KeyPressMsg:
+		cmd = m.press(msg)
+	case tea.PasteMsg:
+		if m.dialog != nil {
+			m.dialog.write(msg.Content)
+		}
+	case grownMsg:
+		m.detail.take(m.reader.page())
+		cmd = m.listen
+	case askMsg:
+		m.dialog, cmd = msg.dialog, m.listen
+	case doneMsg:
+		m.finish(msg)
+		m.poll(time.Now())
+		cmd = m.listen
+	default:
+		return m, nil
+	}
+	if m.err != nil {
+		return m, tea.Quit
+	}
+	m.show()
+	m.frame = ""
+	return m, cmd
+}
+
+// poll reads the journal, and reports whether the screen is out of date.
+func (m *model) poll(now time.Time) bool {
+	head, live, second := m.r.Head(), m.r.Live, m.now.Unix()
+	m.now = now
+	m.err = m.e.Refresh(m.r)
+	if m.err == nil && m.r.Head() == head && m.r.Live == live {
+		return live && now.Unix() != second
+	}
+	m.list.rebuild(m.r)
+	return true
+}
+
+// show points the detail pane, and the reading of logs, at the selected row.
+func (m *model) show() {
+	selected := m.list.current()
+	want := topicOf(m.r, selected, m.detail.tab)
+	if want != m.reader.topic {
+		if want.subject != m.reader.topic.subject {
+			m.detail.page = page{}
+		}
+		m.reader.start(m.ctx, &m.workers, want)
+	}
+	m.detail.update(m.r, selected)
+}
+
+func (m *model) View() tea.View {
+	if m.frame == "" {
+		m.frame = m.draw()
+	}
+	v := tea.NewView(m.frame)
+	v.AltScreen = true
+	return v
+}

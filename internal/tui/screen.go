@@ -1,0 +1,157 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"belay/internal/run"
+	"belay/internal/text"
+)
+
+const (
+	minWidth, minHeight = 40, 12
+	sideBySide          = 162 // the width from which the detail pane is beside the list
+	dot                 = " · "
+)
+
+// draw gives the whole screen, each line exactly as wide as the terminal.
+func (m *model) draw() string {
+	if m.width < minWidth || m.height < minHeight {
+		return fit(fmt.Sprintf("Too small: needs %dx%d. q quits.", minWidth, minHeight), m.width)
+	}
+	head, foot := m.drawHead(), m.drawFoot()
+	lines := slices.Concat(head, m.drawBody(m.height-len(head)-len(foot)), foot)
+	for i, l := range lines {
+		lines[i] = fit(l, m.width)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (m *model) drawBody(height int) []string {
+	switch {
+	case m.dialog != nil && m.dialog.isPane():
+		return m.dialog.draw(m.width, height)
+	case m.detail.zoomed:
+		return m.detail.draw(m.width, height)
+	case m.width < sideBySide:
+		upper := min(len(m.list.all)+1, (height+1)/2)
+		return append(m.drawList(m.width, upper), m.detail.draw(m.width, height-upper)...)
+	}
+	left := min(m.width/2-1, 100)
+	lines := m.drawList(left, height)
+	for i, right := range m.detail.draw(m.width-left-2, height) {
+		lines[i] = fit(lines[i], left) + faint.on("│ ") + right
+	}
+	return lines
+}
+
+func (m *model) drawHead() []string {
+	s := m.r.Summary()
+	state := string(s.State)
+	mark, colour := look(state)
+	if request := m.r.Request; m.r.Live && request != nil {
+		if state = "pausing"; request.Now {
+			state = "stopping"
+		}
+	}
+	title := bold.on(line(s.ID)) + "  " + line(s.Goal)
+	return []string{spread(title, "  "+colour.on(mark+" "+state)+" ", m.width), m.progress(), m.budget()}
+}
+
+// progress has no bar for a workflow's agents, since a script decides their number as it goes.
+func (m *model) progress() string {
+	var parts []string
+	if gated, planned := len(m.r.Gates), len(m.r.Steps); planned > 0 {
+		parts = append(parts, fmt.Sprintf("%s %d/%d gated", bar(gated, planned, 16), gated, planned))
+	}
+	if m.r.Phase != "" && m.r.Returned == nil {
+		parts = append(parts, "phase "+bold.on(text.Clip(line(m.r.Phase), 20)))
+	}
+	counts := countAgents(m.r, m.r.Agents)
+	agents := []string{text.Count(len(m.r.Agents), "agent")}
+	for _, state := range agentStates() {
+		if _, colour := look(string(state)); counts[state] > 0 {
+			agents = append(agents, colour.on(fmt.Sprintf("%d %s", counts[state], state)))
+		}
+	}
+	return strings.Join(append(parts, strings.Replace(strings.Join(agents, ", "), ",", ":", 1)), faint.on(dot))
+}
+
+func (m *model) budget() string {
+	b := m.r.Contract.Budget
+	meter := func(name, spent, limit string, share float64) string {
+		colour := plain
+		if share >= 0.8 {
+			colour = yellow
+		}
+		return faint.on(name) + " " + colour.on(spent+limit)
+	}
+	tokens, most, share := "-", "", 0.0
+	if known := m.r.KnownTokens(); known != nil {
+		tokens = text.Tokens(*known)
+	}
+	if b.Tokens > 0 {
+		most, share = "/"+text.Tokens(b.Tokens), float64(m.r.Tokens)/float64(b.Tokens)
+	}
+	if m.r.KnownTokens() != nil && slices.ContainsFunc(m.r.Usage, func(u run.Usage) bool { return u.Unknown > 0 }) {
+		tokens = "≥" + tokens
+	}
+	active := m.active()
+	return strings.Join([]string{
+		meter("operations", fmt.Sprint(m.r.Ops), fmt.Sprint("/", m.r.MaxOps()), float64(m.r.Ops)/float64(m.r.MaxOps())),
+		meter("tokens", tokens, most, share),
+		meter("active time", seconds(active, false), "/"+text.Duration(b.Time()), active.Seconds()/b.Time().Seconds()),
+	}, faint.on(dot))
+}
+
+// active is the journaled time, and the few seconds that a driver has yet to journal.
+func (m *model) active() time.Duration {
+	const unjournaled = 6 * time.Second // any longer, and the driver sleeps through a usage limit
+	if !m.r.Live {
+		return m.r.Active
+	}
+	for _, e := range slices.Backward(m.r.Events) {
+		since := m.now.Sub(e.Time)
+		if since > unjournaled {
+			break
+		}
+		switch e.Body.(type) {
+		case *run.Clock, *run.Started:
+			return m.r.Active + max(0, since)
+		}
+	}
+	return m.r.Active
+}
+
+// drawFoot gives what has just happened or else why the run rests, and then the keys.
+func (m *model) drawFoot() []string {
+	if m.dialog != nil {
+		return m.dialog.drawFoot(m.width)
+	}
+	status := m.flash
+	if reason := m.r.Summary().Reason; m.busy != "" {
+		status = []para{{style: cyan, text: m.busy + "…"}}
+	} else if status == nil && reason != "" {
+		status = []para{{style: yellow, text: line(reason)}}
+	}
+	lines := wrap(status, m.width)
+	if most := m.height / 6; len(lines) > most {
+		lines = lines[:most]
+		lines[most-1] = fit(lines[most-1], m.width-1) + "…"
+	}
+	return append(lines, m.hints())
+}
+
+// more says how many lines a pane has out of sight.
+func more(above, below int) string {
+	var s string
+	if above > 0 {
+		s += fmt.Sprintf(" ↑%d", above)
+	}
+	if below > 0 {
+		s += fmt.Sprintf(" ↓%d", below)
+	}
+	return faint.on(s)
+}
