@@ -49,7 +49,7 @@ type Entry struct {
 // Find loads a workflow by name, or by a path from the working directory.
 // A project's workflow hides a built-in of the same name. root is "" outside a repository.
 func Find(root, nameOrPath string) (Script, error) {
-	if strings.ContainsAny(nameOrPath, `/\`) || isScriptFile(nameOrPath) {
+	if IsPath(nameOrPath) {
 		return readScript(nameOrPath, nameOrPath)
 	}
 	all, err := catalog(root)
@@ -65,6 +65,11 @@ func Find(root, nameOrPath string) (Script, error) {
 	}
 	return Script{}, problem.New(problem.Usage, "there is no workflow named %.80q%s",
 		nameOrPath, text.Line(suggest.Hint(name, slices.Sorted(maps.Keys(all))))).Then("belay workflow list")
+}
+
+// IsPath tells a script's path from a workflow's name.
+func IsPath(nameOrPath string) bool {
+	return strings.ContainsAny(nameOrPath, `/\`) || isScriptFile(nameOrPath)
 }
 
 // List describes the built-ins and the project's workflows, by name.
