@@ -1,0 +1,109 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	_ "belay/internal/cli" // so that a change to belay runs these tests again
+	"belay/internal/scripted"
+	"belay/internal/scripted/play"
+	"belay/internal/testenv"
+)
+
+var binDir string
+
+func TestMain(m *testing.M) {
+	var err error
+	if binDir, err = os.MkdirTemp("", "belay-e2e"); err != nil {
+		panic(err)
+	}
+	out, err := exec.Command("go", "build", "-buildvcs=false", "-o", binDir, "../cmd/belay").CombinedOutput()
+	code := 1
+	if err == nil {
+		code = m.Run()
+	} else {
+		fmt.Fprintf(os.Stderr, "%v\n%s", err, out)
+	}
+	os.RemoveAll(binDir)
+	os.Exit(code)
+}
+
+// world is what a script's commands share.
+type world struct {
+	server *scripted.Server
+	play   atomic.Pointer[play.Play]
+	dir    string
+}
+
+type worldKey struct{}
+
+func (w *world) load(source string) error {
+	p, err := play.Parse(source, w.dir)
+	if err != nil {
+		return err
+	}
+	if old := w.play.Swap(p); old != nil {
+		old.Close()
+	}
+	return nil
+}
+
+func TestScripts(t *testing.T) {
+	codex := testenv.Codex(t)
+	checkout, err := filepath.Abs("..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	testscript.Run(t, testscript.Params{
+		Dir:         "testdata",
+		WorkdirRoot: testenv.Home(t),
+		Cmds:        commands(),
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("CHECKOUT", checkout)
+			return setUp(env, codex)
+		},
+	})
+}
+
+func setUp(env *testscript.Env, codex string) (err error) {
+	w := &world{dir: env.WorkDir}
+	source, _ := os.ReadFile(filepath.Join(w.dir, "play"))
+	if err := w.load(string(source)); err != nil {
+		return err
+	}
+	if w.server, err = scripted.Start(func(r scripted.Request) scripted.Reply { return w.play.Load().Reply(r) }); err != nil {
+		return err
+	}
+	w.server.Record()
+	env.Defer(func() { w.play.Load().Close(); w.server.Close() })
+	env.Values[worldKey{}] = w
+
+	home, repo := filepath.Join(w.dir, "home"), filepath.Join(w.dir, "repo")
+	env.Setenv("HOME", home)
+	env.Setenv("CODEX_HOME", filepath.Join(home, ".codex"))
+	env.Setenv("PATH", strings.Join([]string{binDir, filepath.Dir(codex), os.Getenv("PATH")}, string(os.PathListSeparator)))
+	env.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(w.dir))
+	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	env.Setenv("TZ", "UTC")
+	if err := w.server.WriteHome(env.Getenv("CODEX_HOME")); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(repo, 0o755); err != nil {
+		return err
+	}
+	env.Cd = repo
+	cmd := exec.Command("sh", "-ec", `git config --global user.name Tester; git config --global user.email tester@example.com
+git init -qb main; test -e README || echo hello > README; git add -A; git commit -qm first`)
+	cmd.Dir, cmd.Env = repo, env.Vars
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, out)
+	}
+	return nil
+}
