@@ -110,7 +110,7 @@ func (p *Pool) take(kind Kind, number int) (*Worktree, error) {
 // Acquire takes a free worktree, or makes one. Reset it before use.
 func (p *Pool) Acquire(ctx context.Context, kind Kind) (w *Worktree, err error) {
 	err = p.exclusively(ctx, func() error {
-		if err := errors.Join(p.noteHome(), os.MkdirAll(p.Cache(kind), 0o700)); err != nil {
+		if err := errors.Join(p.noteHome(), p.noteOwner(), os.MkdirAll(p.Cache(kind), 0o700)); err != nil {
 			return err
 		}
 		for number := range mostSlots {
