@@ -51,9 +51,8 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		return nil, openFailure(dir, after(trace.String(), "fatal: "))
 	}
 	version := after(trace.String(), "version ")
-	var major, minor int
-	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil || major < 2 || major == 2 && minor < oldestMinor {
-		return nil, problem.New(problem.Broken, "%s is too old for belay", text.Line("git "+version)).Then(installGit)
+	if err := vetVersion(version); err != nil {
+		return nil, err
 	}
 	lines := strings.SplitN(out, "\n", 4)
 	if len(lines) != 4 || !filepath.IsAbs(lines[1]) || !filepath.IsAbs(lines[2]) || filepath.IsAbs(lines[3]) {
@@ -63,6 +62,24 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		Root: filepath.Clean(lines[0]), CommonDir: filepath.Clean(lines[1]), gitDir: filepath.Clean(lines[2]),
 		Prefix: lines[3], Version: version,
 	}, nil
+}
+
+// Version is git's version, for use outside a repository.
+func Version(ctx context.Context) (string, error) {
+	out, err := call{args: []string{"version"}}.line(ctx)
+	if err != nil {
+		return "", problem.New(problem.Broken, "git does not run: %w", err).Then(installGit)
+	}
+	version := after(out, "git version ")
+	return version, vetVersion(version)
+}
+
+func vetVersion(version string) error {
+	var major, minor int
+	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil || major < 2 || major == 2 && minor < oldestMinor {
+		return problem.New(problem.Broken, "%s is too old for belay", text.Line("git "+version)).Then(installGit)
+	}
+	return nil
 }
 
 // after gives the rest of the first line that starts with prefix.

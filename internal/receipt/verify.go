@@ -105,10 +105,18 @@ func (r *Receipt) Covers(of *run.Run, signers sign.Signers) error {
 	if _, err := r.signer(signers); err != nil {
 		return err
 	}
-	p := r.Predicate
-	if p.Run != of.ID || r.Code().Commit != of.Tip() ||
-		!slices.ContainsFunc(of.Events, func(e run.Event) bool { return p.Journal == Head{e.Seq, e.Hash} }) {
+	if !r.Matches(of) {
 		return invalid("the stored receipt of run %s does not match its journal", of.ID)
 	}
 	return nil
 }
+
+// Matches reports that the receipt was made from this run's journal, whoever signed it.
+func (r *Receipt) Matches(of *run.Run) bool {
+	p := r.Predicate
+	return p.Run == of.ID && r.Code().Commit == of.Tip() &&
+		slices.ContainsFunc(of.Events, func(e run.Event) bool { return p.Journal == Head{e.Seq, e.Hash} })
+}
+
+// Keys lists the public keys that signed the receipt.
+func (r *Receipt) Keys() []string { return slices.Clone(r.keys) }
