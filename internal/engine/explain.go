@@ -1,0 +1,167 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"belay/internal/journal"
+	"belay/internal/problem"
+	"belay/internal/run"
+)
+
+// Explanation is where a run stands or, if it does not verify, what differs.
+type Explanation struct {
+	Run         string           `json:"run"` // "" if the journal cannot say
+	Verifies    bool             `json:"verifies"`
+	Goal        string           `json:"goal,omitempty"`
+	State       run.State        `json:"state,omitempty"` // of a run that verifies
+	Reason      string           `json:"reason,omitempty"`
+	Steps       []run.StepStatus `json:"steps,omitempty"`
+	Differences []Difference     `json:"differences"`
+	Safe        []string         `json:"safe,omitempty"` // what the differences leave intact
+	Next        []string         `json:"next"`
+}
+
+// Difference is one way in which evidence disagrees with the journal.
+type Difference struct {
+	Kind   string `json:"kind"` // database, chain, rewritten, signer, branch, objects, ref or log
+	What   string `json:"what"`
+	Repair string `json:"repair,omitempty"` // what Repair would do; none if it can do nothing
+}
+
+// Explain examines all of a run's evidence, its logs too. It writes nothing.
+func (e *Engine) Explain(ctx context.Context, name string) (Explanation, error) {
+	for try := 0; ; try++ {
+		x, err := e.examine(ctx, name)
+		if err != nil {
+			return Explanation{}, err
+		}
+		if len(x.found) == 0 || !x.r.Live || try == 2 { // a live run may have moved on between two looks
+			return x.explanation(), nil
+		}
+	}
+}
+
+// Err is nil for a run that verifies.
+func (x Explanation) Err() error {
+	switch {
+	case x.Verifies:
+		return nil
+	case x.Run == "":
+		return problem.New(problem.Integrity, "the journal cannot be read").Then(x.Next...)
+	}
+	return problem.New(problem.Integrity, "run %s does not verify", x.Run).Then(x.Next...)
+}
+
+// exam is what an examination found, and the changes that would mend it.
+type exam struct {
+	*Engine
+	r     *run.Run // the part of the journal that can be kept, with the mending applied
+	found []Difference
+	first []string // commands that must come before a repair, or take its place
+
+	damaged bool          // the database cannot be read
+	cut     *journal.Head // what to truncate the chain to
+	keys    []string      // signers to trust
+	refs    map[string]string
+	keep    map[string]string // objects to keep, by a name for their ref
+	restore map[string]string // refs to set, or with "" to delete
+	events  []run.Body
+	logs    []run.Log
+}
+
+func (x *exam) differs(kind, repair, format string, args ...any) {
+	x.found = append(x.found, Difference{Kind: kind, What: fmt.Sprintf(format, args...), Repair: repair})
+}
+
+func (x *exam) mendable() bool {
+	return !slices.ContainsFunc(x.found, func(d Difference) bool { return d.Repair == "" })
+}
+
+// examine compares a run's chain, signatures, objects, refs and logs. Each
+// later comparison is with the run as the earlier ones would leave it.
+func (e *Engine) examine(ctx context.Context, name string) (*exam, error) {
+	x := &exam{Engine: e, r: run.New(""), keep: map[string]string{}, restore: map[string]string{}}
+	err := x.readChain(name)
+	if problem.KindOf(err) == problem.Integrity {
+		x.damaged = true
+		x.differs("database", "move it aside and start an empty journal, which knows none of the runs so far",
+			"the journal %s is damaged (%v)", e.journalFile(), rootCause(err))
+		return x, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if x.refs, err = e.Repo.Refs(ctx, x.r.Ref(""), x.r.BranchRef()); err != nil {
+		return nil, err
+	}
+	if err := x.checkSignatures(ctx); err != nil || len(x.r.Events) == 0 {
+		return x, err
+	}
+	for _, check := range []func(context.Context) error{x.checkObjects, x.checkBranch, x.checkRefs, x.checkLogs} {
+		if err := check(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return x, nil
+}
+
+func rootCause(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
+}
+
+func (x *exam) explanation() Explanation {
+	r := x.r
+	out := Explanation{Run: r.ID, Verifies: len(x.found) == 0, Goal: r.Contract.Plan.Goal, Differences: append([]Difference{}, x.found...)}
+	if out.Verifies {
+		s := r.Status()
+		out.State, out.Reason, out.Steps, out.Next = s.State, s.Reason, s.Steps, s.Next
+		if s.State == run.StatePaused && r.Stop != nil && r.Stop.Exit == problem.Integrity {
+			out.Reason, out.Next = "it stopped on evidence that now verifies again", []string{"belay resume " + r.ID}
+		}
+		return out
+	}
+	out.Safe, out.Next = x.intact(), x.first
+	if r.Live {
+		out.Next = append(out.Next, "belay pause "+r.ID)
+	}
+	if x.mendable() {
+		out.Next = append(out.Next, x.repairCommand())
+	}
+	return out
+}
+
+func (x *exam) repairCommand() string {
+	if x.damaged {
+		return "belay repair"
+	}
+	return "belay repair " + x.r.ID
+}
+
+// intact says what a person can rely on.
+func (x *exam) intact() []string {
+	safe := []string{"Your checkout and your own branches are not affected."}
+	if x.damaged {
+		safe = append(safe, "The runs' work is in git, on the branches belay/* and under refs/belay/.")
+		if backup := x.latestBackup(); backup != "" {
+			safe = append(safe, "An earlier copy of the journal is "+backup+".")
+		}
+		return safe
+	}
+	var steps []string
+	for _, g := range x.r.Gates {
+		steps = append(steps, g.Step)
+	}
+	if len(steps) > 0 {
+		safe = append(safe, "These steps keep their gates: "+listed(steps)+".")
+	}
+	if x.mendable() {
+		safe = append(safe, "A repair backs the journal up first, deletes no commit and creates no gate.")
+	}
+	return safe
+}

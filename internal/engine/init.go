@@ -1,0 +1,64 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"belay/internal/config"
+	"belay/internal/detect"
+)
+
+// Initialized is a new belay.toml, and what was detected for it.
+type Initialized struct {
+	File   string   `json:"file"`
+	Checks []string `json:"checks"`
+	Setup  []string `json:"setup"`
+}
+
+// Init writes a short belay.toml, unless there is one.
+func (e *Engine) Init() (Initialized, error) {
+	files := detect.Dir(e.Repo.Root)
+	checks, setup := detect.Checks(files), detect.Setup(files)
+	made := Initialized{File: config.RepoFile(e.Repo.Root), Checks: append([]string{}, checks...), Setup: append([]string{}, setup...)}
+	return made, config.Init(e.Repo.Root, checks, setup)
+}
+
+// OpenAnywhere is Open for what also makes sense outside a repository: Models
+// and Integrations. There, the engine has no Repo.
+func OpenAnywhere(ctx context.Context, dir string) (*Engine, error) {
+	if Root(ctx, dir) != "" {
+		return Open(ctx, dir)
+	}
+	settings, err := config.Load("")
+	if err != nil {
+		return nil, err
+	}
+	return outside(settings)
+}
+
+func outside(settings config.Settings) (e *Engine, err error) {
+	e = &Engine{Settings: settings, backends: map[string]*backend{}}
+	e.Dirs, err = config.Dirs()
+	return e, err
+}
+
+// FileToSet is where a setting goes unless the user says: one that describes
+// the project in its belay.toml, and any other in their own file.
+func FileToSet(root, key string) (string, error) {
+	if root != "" && slices.Contains([]string{"checks", "setup", "copy", "protected", "sensitive"}, key) {
+		return config.RepoFile(root), nil
+	}
+	return config.UserFile()
+}
+
+// FileToUnset is the file whose value of a setting is in force, or else the file that cannot be loaded.
+func FileToUnset(root, key string) (string, error) {
+	own, ownErr := config.Get("", key)
+	all, allErr := config.Get(root, key)
+	_, ownBroken := config.Load("")
+	_, allBroken := config.Load(root)
+	if ownErr == nil && allErr == nil && own.Source != all.Source || ownBroken == nil && allBroken != nil {
+		return config.RepoFile(root), nil
+	}
+	return config.UserFile()
+}
