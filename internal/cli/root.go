@@ -90,10 +90,20 @@ RUN is a run's id or a unique prefix of it, and defaults to the latest run.`,
 		a.verifyCommand(),
 		a.keyCommand(),
 	)
-	group("Upkeep")// init, doctor, explain, repair, clean, config, policy, models, integrations
-
+	group("Upkeep",
+		a.initCommand(),
+		a.doctorCommand(),
+		a.explainCommand(),
+		a.repairCommand(),
+		a.cleanCommand(),
+		a.configCommand(),
+		a.policyCommand(),
+		a.modelsCommand(),
+		a.integrationsCommand(),
+	)
 	group("Install",
-		// mcp, plugin, update, changelog
+		a.updateCommand(),
+		a.changelogCommand(),
 		a.versionCommand(),
 	)
 	root.SetCompletionCommandGroupID("Install")

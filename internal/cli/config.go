@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"cmp"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"belay/internal/config"
+	"belay/internal/engine"
+	"belay/internal/problem"
+	"belay/internal/text"
+)
+
+// columns aligns rows, whose cells may hold anything.
+func columns(rows [][]string) string {
+	var out strings.Builder
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i := range row {
+			row[i] = text.Line(row[i])
+		}
+		_, _ = table.Write([]byte(strings.TrimRight(strings.Join(row, "\t"), "\t") + "\n")) // it writes to memory
+	}
+	table.Flush()
+	return out.String()
+}
+
+// The config commands open no engine, so that they can mend settings which would keep one from opening.
+func (a *app) configCommand() *cobra.Command {
+	list := func(cmd *cobra.Command, _ []string) error {
+		values, err := config.List(engine.Root(cmd.Context(), "."))
+		if err != nil {
+			return err
+		}
+		return show(a, values, func() string {
+			rows := [][]string{{"KEY", "VALUE", "FROM"}}
+			for _, v := range values {
+				rows = append(rows, []string{v.Key, cmp.Or(v.Value, "-"), v.Source})
+			}
+			return columns(rows)
+		})
+	}
+	cmd := a.jsonFlag(&cobra.Command{
+		Use: "config", Short: "List, read or change settings", Args: cobra.NoArgs, RunE: list,
+		Example: `  belay config set checks "go vet ./..." "go test ./..."
+  belay config set models.reviewer.effort high
+  belay config set acp -- my-agent --stdio`,
+	})
+	cmd.AddCommand(
+		a.jsonFlag(&cobra.Command{Use: "list", Short: "List every setting in force, and where it came from", Args: cobra.NoArgs, RunE: list}),
+		a.jsonFlag(&cobra.Command{
+			Use: "get KEY", Short: "Print a setting's value", Args: cobra.ExactArgs(1), ValidArgsFunction: completeKeys,
+			RunE: func(cmd *cobra.Command, args []string) error {
+				v, err := config.Get(engine.Root(cmd.Context(), "."), args[0])
+				if err != nil {
+					return err
+				}
+				return show(a, v, func() string { return text.Line(v.Value) + "\n" })
+			},
+		}),
+		a.editingSettings(&cobra.Command{
+			Use: "set KEY [VALUE...]", Short: "Change a setting", Args: cobra.MinimumNArgs(1),
+			Long: `Change a setting. A list takes any number of values. In a repository, checks, setup,
+copy, protected and sensitive go to its belay.toml; all else goes to your own file.`,
+		}, engine.FileToSet, config.Set),
+		a.editingSettings(&cobra.Command{Use: "unset KEY", Short: "Remove a setting from the file that it comes from", Args: cobra.ExactArgs(1)},
+			engine.FileToUnset, func(file, key string, _ []string) error { return config.Unset(file, key) }),
+	)
+	return cmd
+}
+
+func completeKeys(_ *cobra.Command, args []string, _ string) (keys []string, _ cobra.ShellCompDirective) {
+	if len(args) == 0 {
+		keys = config.Keys()
+	}
+	return keys, cobra.ShellCompDirectiveNoFileComp
+}
+
+// editedSetting is a file that was changed, and the setting as it is now in force.
+type editedSetting struct {
+	File string `json:"file"`
+	config.Value
+}
+
+func (a *app) editingSettings(cmd *cobra.Command, usual func(root, key string) (string, error), edit func(file, key string, values []string) error) *cobra.Command {
+	var user, repo bool
+	cmd.Flags().BoolVar(&user, "user", false, "in your own file")
+	cmd.Flags().BoolVar(&repo, "repo", false, "in the repository's belay.toml")
+	cmd.MarkFlagsMutuallyExclusive("user", "repo")
+	cmd.ValidArgsFunction = completeKeys
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		root, key := engine.Root(cmd.Context(), "."), args[0]
+		var file string
+		switch {
+		case repo && root == "":
+			return problem.New(problem.Usage, "--repo needs a repository, and this is not one")
+		case repo:
+			file = config.RepoFile(root)
+		case user:
+			file, err = config.UserFile()
+		default:
+			file, err = usual(root, key)
+		}
+		if err != nil {
+			return err
+		}
+		if err := edit(file, key, args[1:]); err != nil {
+			return err
+		}
+		now, err := config.Get(root, key)
+		if err != nil { // the key was unknown, or another is still wrong
+			now = config.Value{Key: key}
+		}
+		return show(a, editedSetting{file, now}, func() string {
+			if now.Source == "" {
+				return "Saved " + text.Line(file) + "\nNext: belay config\n"
+			}
+			words := now.Key + " is " + cmp.Or(now.Value, "not set") + " (" + now.Source + ")"
+			if cmd.Name() == "set" && !strings.Contains(now.Source, file) {
+				words = "Saved in " + file + ", but overridden: " + words
+			}
+			return text.Line(words) + "\n"
+		})
+	}
+	return a.yesFlag(a.jsonFlag(cmd))
+}

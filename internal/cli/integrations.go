@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"belay/internal/agent/codex"
+	"belay/internal/engine"
+	"belay/internal/text"
+)
+
+func (a *app) integrationsCommand() *cobra.Command {
+	status := a.anywhere(func(ctx context.Context, e *engine.Engine, _ []string) error {
+		found, err := e.Integrations(ctx, false)
+		if err != nil {
+			return err
+		}
+		return show(a, found, func() string { return integrationRows(found) })
+	})
+	cmd := a.jsonFlag(&cobra.Command{
+		Use: "integrations", Short: "Look at the MCP servers that Codex gives to workers", Args: cobra.NoArgs, RunE: status,
+		Long: "Look at the MCP servers in Codex's settings, with no model call. One that does not\nstart holds only a step that lists it under integrations.",
+	})
+	cmd.AddCommand(
+		a.jsonFlag(&cobra.Command{Use: "status", Short: "List them, starting none", Args: cobra.NoArgs, RunE: status}),
+		a.jsonFlag(&cobra.Command{
+			Use: "check [NAME...]", Short: "Start them, and exit 1 unless they are ready", ValidArgsFunction: cobra.NoFileCompletions,
+			RunE: a.anywhere(func(ctx context.Context, e *engine.Engine, names []string) error {
+				found, err := e.Integrations(ctx, true, names...)
+				if err != nil {
+					return err
+				}
+				return cmp.Or(show(a, found, func() string { return integrationRows(found) }), engine.Unready(found, len(names) > 0))
+			}),
+		}),
+		a.jsonFlag(&cobra.Command{
+			Use: "info NAME", Short: "Start one, and list its tools", Args: cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
+			RunE: a.anywhere(func(ctx context.Context, e *engine.Engine, names []string) error {
+				found, err := e.Integrations(ctx, true, names...)
+				if err != nil {
+					return err
+				}
+				return show(a, found[0], func() string {
+					words := integrationRows(found)
+					for _, tool := range found[0].Tools {
+						words += "  " + text.Line(tool) + "\n"
+					}
+					return words
+				})
+			}),
+		}),
+	)
+	return cmd
+}
+
+func integrationRows(found []codex.Integration) string {
+	if len(found) == 0 {
+		return "Codex has no MCP servers. To add one: codex mcp add --help\n"
+	}
+	rows, errs := [][]string{{"NAME", "STATE", "FROM"}}, ""
+	for _, i := range found {
+		state := string(i.State)
+		if i.State == codex.Ready {
+			state += ", " + text.Count(len(i.Tools), "tool")
+		}
+		if rows = append(rows, []string{i.Name, state, cmp.Or(i.Target, i.Plugin)}); i.Error != "" {
+			errs += text.Line(i.Name+": "+i.Error) + "\n"
+		}
+	}
+	return columns(rows) + errs
+}
