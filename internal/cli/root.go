@@ -102,12 +102,14 @@ RUN is a run's id or a unique prefix of it, and defaults to the latest run.`,
 		a.integrationsCommand(),
 	)
 	group("Install",
+		a.pluginCommand(),
+		a.mcpCommand(),
 		a.updateCommand(),
 		a.changelogCommand(),
 		a.versionCommand(),
 	)
 	root.SetCompletionCommandGroupID("Install")
 	root.SetHelpCommandGroupID("Install")
-	root.AddCommand(a.detachedCommand())
+	root.AddCommand(a.detachedCommand(), a.hookCommand())
 	return root
 }

@@ -96,7 +96,11 @@ func (m *Manager) Install(ctx context.Context) (Status, error) {
 }
 
 // Uninstall removes the plugin, and all that Install made. Runs are untouched.
-func (m *Manager) Uninstall(ctx context.Context) error {
+func (m *Manager) Uninstall(ctx context.Context) (Status, error) {
+	return Status{State: Absent, Next: []string{}}, m.remove(ctx)
+}
+
+func (m *Manager) remove(ctx context.Context) error {
 	if m.homeless() {
 		return nil
 	}

@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"belay/internal/engine"
+	"belay/internal/plugin"
+	"belay/internal/problem"
+)
+
+func (a *app) hookCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "hook", Short: "Note a Codex sub-agent's start or stop; the plugin's hooks run this", Hidden: true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			seen, err := plugin.ReadHook(a.in)
+			if err != nil || engine.Supervised() {
+				return err
+			}
+			// Codex runs hooks everywhere, and where belay cannot work there is no run to tell.
+			if a.engine, _ = engine.Open(cmd.Context(), seen.Dir); a.engine == nil {
+				return nil
+			}
+			if err := a.engine.NoteSubagent(seen.Agent, seen.Type, seen.Started()); err != nil {
+				return problem.New(problem.Broken, "%w", err) // no other exit code is harmless to Codex
+			}
+			return nil
+		},
+	}
+}

@@ -1,0 +1,72 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+
+	"belay/internal/engine"
+	"belay/internal/problem"
+	"belay/internal/run"
+)
+
+type agentArgs struct {
+	target
+	Agent string `json:"agent" jsonschema:"an agent's id"`
+}
+
+// vet keeps an empty id from meaning every agent.
+func (a agentArgs) vet() error {
+	if a.Agent == "" {
+		return problem.New(problem.Usage, "name an agent; the status lists them")
+	}
+	return nil
+}
+
+func (c call) stopAgent(ctx context.Context, in agentArgs) (status, error) {
+	if err := in.vet(); err != nil {
+		return status{}, err
+	}
+	return report(c.Stop(ctx, in.Run, in.Agent))
+}
+
+type restartArgs struct {
+	agentArgs
+	Note string `json:"note,omitempty" jsonschema:"added to its prompt"`
+}
+
+func (c call) restartAgent(ctx context.Context, in restartArgs) (status, error) {
+	if err := in.vet(); err != nil {
+		return status{}, err
+	}
+	return report(c.Retry(ctx, in.Run, engine.Retry{Agent: in.Agent, Note: in.Note}, bounds{}.order(engine.Terms{})))
+}
+
+type detailArgs struct {
+	agentArgs
+	paging
+}
+
+type agentDetail struct {
+	run.AgentStatus
+	Result json.RawMessage `json:"result,omitempty"`
+}
+
+// agentDetail is a line of JSON about the agent, and then its log, prompts included.
+func (c call) agentDetail(ctx context.Context, in detailArgs) (textPage, error) {
+	if err := in.vet(); err != nil {
+		return textPage{}, err
+	}
+	r, err := c.Load(ctx, in.Run)
+	if err != nil {
+		return textPage{}, err
+	}
+	return pageOf(in.Offset, func(w io.Writer) error {
+		if a := r.Agent(in.Agent); a != nil {
+			if _, err := io.WriteString(w, encode(agentDetail{r.AgentStatus(a), r.Calls[a.Key].Result})+"\n"); err != nil {
+				return err
+			}
+		}
+		return c.writeLogs(ctx, w, r, engine.LogQuery{Agent: in.Agent})
+	})
+}

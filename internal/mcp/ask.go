@@ -1,0 +1,61 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"belay/internal/engine"
+	"belay/internal/problem"
+	"belay/internal/text"
+)
+
+// maxQuestion is the most that a dialog is trusted to show. A plan is never
+// shortened for approval, so a longer one goes to the terminal.
+const maxQuestion = 64 << 10
+
+// form has a required field, so that a client which accepts empty forms by
+// itself cannot agree for the user.
+const form = `{"type":"object","properties":{"approve":{"type":"boolean","title":"Go ahead"}},"required":["approve"]}`
+
+// elicitor puts a form to the client's user.
+type elicitor func(context.Context, *sdk.ElicitParams) (*sdk.ElicitResult, error)
+
+func canAsk(req *sdk.CallToolRequest) bool {
+	c := req.ClientCapabilities()
+	return c != nil && c.Elicitation != nil && (c.Elicitation.Form != nil || c.Elicitation.URL == nil)
+}
+
+// ask is an engine.Asker. A client may decline or cancel without showing the
+// form, as Codex does under some policies, so neither is taken as the user's no.
+func (elicit elicitor) ask(ctx context.Context, q engine.Question) (string, error) {
+	unanswered := problem.New(problem.Paused, "%w", &engine.UnansweredError{Question: q}).Then(q.Command)
+	message := wording(q)
+	if len(message) > maxQuestion {
+		return "", unanswered
+	}
+	reply, err := elicit(ctx, &sdk.ElicitParams{Message: message, RequestedSchema: json.RawMessage(form)})
+	if err != nil || reply == nil || reply.Action != "accept" {
+		return "", unanswered
+	}
+	switch approve, answered := reply.Content["approve"].(bool); {
+	case !answered:
+		return "", unanswered
+	case !approve:
+		return "", nil
+	}
+	return "elicitation", nil
+}
+
+func wording(q engine.Question) string {
+	var lines []string
+	if q.Plan != nil {
+		lines = append(lines, strings.TrimSpace(preview(q.Plan)), "")
+	}
+	for _, detail := range q.Details {
+		lines = append(lines, text.Line(detail))
+	}
+	return strings.Join(append(lines, text.Line(q.Text)), "\n")
+}

@@ -1,0 +1,79 @@
+package mcp
+
+import (
+	"context"
+	"crypto/rand"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"belay/internal/engine"
+	"belay/internal/problem"
+)
+
+const (
+	// From this version on, a server returns its question, and the client repeats the call with the answer.
+	roundTrips = "2026-07-28"
+	questionID = "question"
+	// patience is how long a call waits to be repeated.
+	patience = time.Hour
+)
+
+// work is a tool call. ask is nil if the client cannot ask its user.
+type work func(ctx context.Context, ask engine.Asker) *sdk.CallToolResult
+
+// exchange is a call that waits between round trips. It goes on from its
+// question, never from the start, so an answer applies only to what was shown.
+type exchange struct {
+	results chan *sdk.CallToolResult // its questions, and then its end
+	answers chan *sdk.ElicitResult
+	cancel  context.CancelFunc
+}
+
+// converse does a call's work, with questions put as the client's version of the protocol puts them.
+func (s *server) converse(ctx context.Context, req *sdk.CallToolRequest, do work) *sdk.CallToolResult {
+	var x *exchange
+	switch token := req.Params.RequestState; {
+	case token != "":
+		found, ok := s.suspended.LoadAndDelete(token)
+		if !ok {
+			return failed(problem.New(problem.Paused, "that question is no longer open; call the tool again"))
+		}
+		x = found.(*exchange)
+		answer, _ := req.Params.InputResponses[questionID].(*sdk.ElicitResult)
+		x.answers <- answer
+	case !canAsk(req):
+		return do(ctx, nil)
+	case req.ProtocolVersion() < roundTrips:
+		return do(ctx, elicitor(req.Session.Elicit).ask)
+	default:
+		x = s.begin(do)
+	}
+	defer context.AfterFunc(ctx, x.cancel)()
+	return <-x.results
+}
+
+func (s *server) begin(do work) *exchange {
+	ctx, cancel := context.WithCancel(s.life)
+	// There is room for a question that expires unread, and for the end that follows it.
+	x := &exchange{results: make(chan *sdk.CallToolResult, 2), answers: make(chan *sdk.ElicitResult, 1), cancel: cancel}
+	elicit := func(ctx context.Context, params *sdk.ElicitParams) (*sdk.ElicitResult, error) {
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		token := rand.Text()
+		s.suspended.Store(token, x)
+		defer s.suspended.Delete(token)
+		x.results <- &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{questionID: params}, RequestState: token}
+		select {
+		case answer := <-x.answers:
+			return answer, nil
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	s.calls.Go(func() {
+		defer cancel()
+		x.results <- do(ctx, elicitor(elicit).ask)
+	})
+	return x
+}

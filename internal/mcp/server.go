@@ -1,0 +1,146 @@
+// Package mcp serves the engine over the Model Context Protocol. It has no
+// rules of its own, and takes nothing that a model says as the user's consent.
+package mcp
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"belay/internal/engine"
+	"belay/internal/install"
+	"belay/internal/problem"
+)
+
+//go:embed instructions.md
+var instructions string
+
+type server struct {
+	*sdk.Server
+	dir       string
+	life      context.Context
+	calls     sync.WaitGroup // those that outlast a request
+	suspended sync.Map       // *exchange, by the token that resumes it
+}
+
+// Serve answers one client until it hangs up. Calls are about the repository
+// at dir unless they name another. Runs that they started go on afterwards.
+func Serve(ctx context.Context, dir string, in io.Reader, out io.Writer) error {
+	life, end := context.WithCancel(ctx)
+	s := &server{dir: dir, life: life}
+	defer s.calls.Wait()
+	defer end()
+
+	options := &sdk.ServerOptions{Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}}
+	offered := !engine.Supervised()
+	if offered {
+		options.Instructions = instructions
+	}
+	s.Server = sdk.NewServer(&sdk.Implementation{Name: "belay", Version: install.Version}, options)
+	if offered {
+		s.addPlanTools()
+		s.addRunTools()
+		s.addLookTools()
+		s.addWorkflowTools()
+	}
+	reader, closes := in.(io.ReadCloser)
+	if !closes {
+		reader = io.NopCloser(in)
+	}
+	err := s.Run(life, &sdk.IOTransport{Reader: reader, Writer: keptOpen{out}})
+	if err == nil || errors.Is(err, io.EOF) || ctx.Err() != nil {
+		return nil
+	}
+	return problem.New(problem.Broken, "the MCP connection ended: %w", err)
+}
+
+type keptOpen struct{ io.Writer }
+
+func (keptOpen) Close() error { return nil }
+
+// effect is what a tool may do, which clients use to decide whether to ask first.
+type effect int
+
+const (
+	reads    effect = iota
+	changes         // nothing is lost
+	discards        // work is undone or overwritten
+)
+
+func (e effect) annotations() *sdk.ToolAnnotations {
+	return &sdk.ToolAnnotations{ReadOnlyHint: e == reads, DestructiveHint: new(e == discards), OpenWorldHint: new(false)}
+}
+
+// place is the argument that every tool takes.
+type place struct {
+	Cwd string `json:"cwd,omitempty" jsonschema:"a directory in the repository; default: the server's own"`
+}
+
+func (p place) dir() string { return p.Cwd }
+
+// target names a run.
+type target struct {
+	place
+	Run string `json:"run,omitempty" jsonschema:"run id or prefix; default: the latest"`
+}
+
+// call is one use of a tool, with an engine of its own.
+type call struct {
+	*engine.Engine
+	dir string
+}
+
+// file resolves an argument that names a file. The server's own directory may be another.
+func (c call) file(path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(c.dir, path)
+}
+
+// add offers a tool.
+func add[In interface{ dir() string }, Out any](s *server, name string, e effect, about string, do func(call, context.Context, In) (Out, error)) {
+	input, err := jsonschema.For[In](&jsonschema.ForOptions{
+		TypeSchemas: map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {Type: "object"}},
+	})
+	if err != nil {
+		panic(err) // In is one of this package's types
+	}
+	tool := &sdk.Tool{Name: name, Description: about, InputSchema: input, Annotations: e.annotations()}
+	sdk.AddTool(s.Server, tool, func(ctx context.Context, req *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
+		return s.converse(ctx, req, func(ctx context.Context, ask engine.Asker) *sdk.CallToolResult {
+			c, err := s.open(ctx, in.dir())
+			if err != nil {
+				return failed(err)
+			}
+			defer c.Close()
+			c.Ask = ask
+			out, err := do(c, ctx, in)
+			if err != nil {
+				return failed(err)
+			}
+			return succeeded(out)
+		}), nil, nil
+	})
+}
+
+func (s *server) open(ctx context.Context, cwd string) (call, error) {
+	dir := call{dir: s.dir}.file(filepath.Clean(cwd))
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return call{}, problem.New(problem.Usage, "cwd must be a directory, and %q is none", dir)
+	}
+	e, err := engine.Open(ctx, dir)
+	if p, ok := errors.AsType[*problem.Error](err); ok && cwd == "" && len(p.Next) == 1 && p.Next[0] == "git init" {
+		err = problem.New(p.Kind, "%w; if the project is elsewhere, give its path as cwd", p.Cause).Then(p.Next...)
+	}
+	return call{Engine: e, dir: dir}, err
+}

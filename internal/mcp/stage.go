@@ -1,0 +1,53 @@
+package mcp
+
+import (
+	"context"
+
+	"belay/internal/run"
+)
+
+// staged is a status, with the evidence of a stage that is already done.
+type staged struct {
+	status
+	Evidence []evidence `json:"evidence,omitempty"`
+}
+
+// evidence is what a step's latest snapshot has earned.
+type evidence struct {
+	Step     string        `json:"step"`
+	Tree     string        `json:"tree"`
+	Checks   []checkResult `json:"checks,omitempty"`
+	Decision run.Decision  `json:"decision,omitempty"`
+	Review   string        `json:"review,omitempty"`
+}
+
+type checkResult struct {
+	Command string `json:"command"`
+	Passed  bool   `json:"passed"`
+}
+
+func stage(which run.Stage) func(call, context.Context, target) (staged, error) {
+	return func(c call, ctx context.Context, in target) (out staged, err error) {
+		r, steps, err := c.Stage(ctx, in.Run, which, true)
+		var more int
+		out.status, err = report(r, err)
+		if out.Evidence, more = listPage(steps, 0, listRoom, evidenceOf); more > 0 {
+			out.More = `belay_show with part "logs" has the other steps' evidence`
+		}
+		return out, err
+	}
+}
+
+func evidenceOf(s *run.Step) evidence {
+	a := s.Last()
+	e := evidence{Step: s.ID, Tree: a.Tree}
+	if a.Checked != nil {
+		for _, c := range a.Checked.Results {
+			e.Checks = append(e.Checks, checkResult{clip(c.Command, 200), c.Passed})
+		}
+	}
+	if a.Reviewed != nil {
+		e.Decision, e.Review = a.Reviewed.Verdict.Decision, clip(a.Reviewed.Verdict.Summary, 600)
+	}
+	return e
+}
