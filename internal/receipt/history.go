@@ -90,10 +90,14 @@ func timeline(r *run.Run, clean cleaner) []Span {
 	for _, e := range r.Events {
 		switch b := e.Body.(type) {
 		case *run.Checked:
-			spans = append(spans, checkSpan(b.Step, b.Results, e.Time))
+			also := b.OnBase
+			if b.Proof != nil {
+				also = b.Proof.Results
+			}
+			spans = append(spans, checkSpan(b.Step, e.Time, b.Results, also))
 		case *run.Combined:
 			if len(b.Results) > 0 {
-				spans = append(spans, checkSpan(b.Step, b.Results, e.Time))
+				spans = append(spans, checkSpan(b.Step, e.Time, b.Results, nil))
 			}
 		case *run.Gated:
 			spans = append(spans, Span{Lane: b.Gate.Step, Kind: "gate", Start: e.Time, End: e.Time})
@@ -105,10 +109,10 @@ func timeline(r *run.Run, clean cleaner) []Span {
 	return spans
 }
 
-// checkSpan counts back from when the results were journaled.
-func checkSpan(step string, results run.Results, end time.Time) Span {
+// checkSpan counts back from when the results were journaled. Those in also took time, but do not decide the outcome.
+func checkSpan(step string, end time.Time, results, also run.Results) Span {
 	s := Span{Lane: step, Kind: "checks", Start: end, End: end, Outcome: "passed"}
-	for _, c := range results {
+	for _, c := range slices.Concat(results, also) {
 		if !c.Reused {
 			s.Start = s.Start.Add(-time.Duration(c.Millis) * time.Millisecond)
 		}

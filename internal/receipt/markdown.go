@@ -105,6 +105,7 @@ func markdownPre(s string) string {
 	if over := len(lines) - 20; over > 0 {
 		lines = append([]string{"…"}, lines[over:]...)
 	}
-	lines = mapped(lines, func(line string) string { return html.EscapeString(text.Clip(line, 200)) })
+	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+	lines = mapped(lines, func(line string) string { return escape.Replace(text.Clip(line, 200)) })
 	return "<pre>\n" + strings.Join(lines, "\n") + "\n</pre>"
 }
