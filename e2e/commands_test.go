@@ -42,6 +42,8 @@ func commands() map[string]func(*script, bool, []string) {
 		"sent":    func(ts *script, neg bool, args []string) { matchRequests(ts, neg, args, true) },
 		"saw":     func(ts *script, neg bool, args []string) { matchRequests(ts, neg, args, false) },
 		"threads": threads,
+		"sql":     editJournal,
+		"rewrite": rewriteJournal,
 		"play":    func(ts *script, _ bool, args []string) { ts.Check(worldOf(ts).load(ts.ReadFile(args[0]))) },
 		"signal": func(ts *script, _ bool, args []string) {
 			ts.Check(os.WriteFile(filepath.Join(worldOf(ts).dir, args[0]), nil, 0o600))
