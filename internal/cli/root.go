@@ -59,6 +59,7 @@ RUN is a run's id or a unique prefix of it, and defaults to the latest run.`,
 		a.runCommand(),
 		a.workflowCommand(),
 		a.prewalkCommand(),
+		a.demoCommand(),
 	)
 	group("In stages",
 		a.planCommand(),
