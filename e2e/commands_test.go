@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -42,6 +43,7 @@ func commands() map[string]func(*script, bool, []string) {
 		"sent":    func(ts *script, neg bool, args []string) { matchRequests(ts, neg, args, true) },
 		"saw":     func(ts *script, neg bool, args []string) { matchRequests(ts, neg, args, false) },
 		"threads": threads,
+		"models":  models,
 		"sql":     editJournal,
 		"rewrite": rewriteJournal,
 		"play":    func(ts *script, _ bool, args []string) { ts.Check(worldOf(ts).load(ts.ReadFile(args[0]))) },
@@ -156,6 +158,19 @@ func threads(ts *script, _ bool, args []string) {
 	}
 	if len(ids) != number(ts, args[1]) {
 		ts.Fatalf("there were %d threads", len(ids))
+	}
+}
+
+// models matches the models that a role's requests went to, in order and without repeats.
+func models(ts *script, _ bool, args []string) {
+	var used []string
+	for _, r := range worldOf(ts).server.Requests() {
+		if play.Role(r.Instructions) == args[0] {
+			used = append(used, r.Model+":"+r.Effort)
+		}
+	}
+	if got := strings.Join(slices.Compact(used), " "); !regexp.MustCompile("^(?:" + args[1] + ")$").MatchString(got) {
+		ts.Fatalf("the models were: %s", got)
 	}
 }
 
