@@ -44,7 +44,7 @@ func (m *model) command(key string) {
 		m.detail.zoomed = !m.detail.zoomed
 	case "esc":
 		if !m.detail.zoomed {
-			m.setFilter("")
+			m.list.setFilter("")
 		}
 		m.detail.zoomed = false
 	case "J", "shift+down":
@@ -58,18 +58,16 @@ func (m *model) command(key string) {
 			m.flash = aside("Nothing waits, is blocked or has failed.")
 		}
 	case "/":
+		if m.busy != "" {
+			return // a question may be on its way, which a typed y would answer
+		}
 		m.detail.zoomed = false
-		m.dialog = &dialog{title: "Filter by name, state or model", input: []rune(m.list.filter), typed: m.setFilter, submit: m.setFilter}
+		m.dialog = &dialog{title: "Filter by name, state or model", input: []rune(m.list.filter), typed: m.list.setFilter, submit: m.list.setFilter}
 	case "?":
 		m.dialog = &dialog{title: "keys", body: pager{paras: help()}}
 	default:
 		m.act(key)
 	}
-}
-
-func (m *model) setFilter(filter string) {
-	m.list.filter = filter
-	m.list.sift()
 }
 
 func hint(key, does string) string { return bold.on(key) + " " + faint.on(does) + "  " }

@@ -25,18 +25,39 @@ func (l *list) rebuild(r *run.Run) {
 	l.sift()
 }
 
-// sift works out which rows are shown. A selected row that is hidden is
-// selected again when it is back, unless the user has moved meanwhile.
-func (l *list) sift() {
-	words := strings.Fields(strings.ToLower(l.filter))
-	matches := func(w row) bool {
-		about := w.id + " " + w.state + " " + w.parent.id
-		if w.kind == agentRow {
-			about += " " + w.agents[0].Model
-		}
-		about = strings.ToLower(about)
-		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(about, word) })
+// matches reports that every word is in the row's name, state, group or model.
+func (w row) matches(words []string) bool {
+	if len(words) == 0 {
+		return true
 	}
+	about := w.id + " " + w.state + " " + w.parent.id
+	if w.kind == agentRow {
+		about += " " + w.agents[0].Model
+	}
+	about = strings.ToLower(about)
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(about, word) })
+}
+
+func (l *list) words() []string { return strings.Fields(strings.ToLower(l.filter)) }
+
+// setFilter unfolds everything, and moves to the first match unless the selected row is one.
+func (l *list) setFilter(filter string) {
+	l.filter = filter
+	words := l.words()
+	if len(words) > 0 {
+		clear(l.folded)
+		match := func(w row) bool { return w.kind != runRow && w.matches(words) }
+		if !match(l.current()) {
+			l.selected = l.all[max(0, slices.IndexFunc(l.all, match))].rowKey
+		}
+	}
+	l.sift()
+}
+
+// sift works out which rows are shown. The selected one stays even if it
+// stops matching the filter, so that a key never acts on another by surprise.
+func (l *list) sift() {
+	words := l.words()
 	l.rows = make([]row, 0, len(l.all))
 	var group row
 	listed := false
@@ -44,7 +65,7 @@ func (l *list) sift() {
 		if w.kind != agentRow {
 			group, listed = w, false
 		}
-		if w.kind != runRow && len(words) > 0 && !matches(w) {
+		if w.kind != runRow && w.rowKey != l.selected && !w.matches(words) {
 			continue
 		}
 		if !listed {
@@ -57,8 +78,9 @@ func (l *list) sift() {
 	if at := slices.IndexFunc(l.rows, func(w row) bool { return w.rowKey == l.selected }); at >= 0 {
 		l.top += at - l.at // rows that appear above do not move it on the screen
 		l.at = at
+	} else {
+		l.at, l.selected = 0, rowKey{} // a revision has dropped its step
 	}
-	l.at = min(l.at, len(l.rows)-1)
 }
 
 // move selects by the key, if it is one that moves.

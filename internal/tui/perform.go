@@ -34,7 +34,7 @@ func (m *model) perform(doing string, do func(ctx context.Context, e *engine.Eng
 			return
 		}
 		defer e.Close()
-		e.Ask, e.StandIn = m.ask, m.e.StandIn
+		e.Ask = m.ask
 		said, err := do(m.ctx, e, id)
 		m.post(doneMsg{said, err})
 	})

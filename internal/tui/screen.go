@@ -19,7 +19,7 @@ const (
 // draw gives the whole screen, each line exactly as wide as the terminal.
 func (m *model) draw() string {
 	if m.width < minWidth || m.height < minHeight {
-		return fit(fmt.Sprintf("Too small: needs %dx%d. q quits.", minWidth, minHeight), m.width)
+		return fit(fmt.Sprintf("Needs %dx%d; q quits", minWidth, minHeight), m.width)
 	}
 	head, foot := m.drawHead(), m.drawFoot()
 	lines := slices.Concat(head, m.drawBody(m.height-len(head)-len(foot)), foot)
@@ -131,7 +131,7 @@ func (m *model) drawFoot() []string {
 		return m.dialog.drawFoot(m.width)
 	}
 	status := m.flash
-	if reason := m.r.Summary().Reason; m.busy != "" {
+	if reason := m.reason(); m.busy != "" {
 		status = []para{{style: cyan, text: m.busy + "…"}}
 	} else if status == nil && reason != "" {
 		status = []para{{style: yellow, text: line(reason)}}
@@ -142,6 +142,18 @@ func (m *model) drawFoot() []string {
 		lines[most-1] = fit(lines[most-1], m.width-1) + "…"
 	}
 	return append(lines, m.hints())
+}
+
+// reason is why the run rests or, while it goes on, what waits for a person meanwhile.
+func (m *model) reason() string {
+	for _, w := range m.list.all {
+		if m.r.Live && w.kind == stepRow && w.state == "waiting" {
+			if s := w.step(m.r); m.list.current().step(m.r) != s {
+				return m.r.Why(s) + "; press n to go to it"
+			}
+		}
+	}
+	return m.r.Summary().Reason
 }
 
 // more says how many lines a pane has out of sight.

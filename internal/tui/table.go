@@ -143,10 +143,26 @@ func (m *model) figures(w row) (tokens, tools, elapsed string) {
 	if known {
 		tokens = text.Tokens(used)
 	}
-	if w.kind == runRow {
+	switch w.kind {
+	case runRow:
 		spent = m.active()
+	case phaseRow:
+		spent = m.span(w)
 	}
 	return tokens, strconv.Itoa(calls), seconds(spent, w.state == "done")
+}
+
+// span is the time from a phase's first turn to its last, since its agents overlap.
+func (m *model) span(w row) time.Duration {
+	first := w.agents[0].Turns[0].Started
+	if w.state == string(run.AgentRunning) {
+		return max(0, m.now.Sub(first))
+	}
+	var longest time.Duration
+	for _, a := range w.agents {
+		longest = max(longest, a.Turn().Ended.Sub(first))
+	}
+	return longest
 }
 
 // seconds gives a duration, in whole seconds unless it has stopped growing.
