@@ -61,12 +61,19 @@ func TestScripts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	goCaches, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
 	testscript.Run(t, testscript.Params{
 		Dir:         "testdata",
 		WorkdirRoot: testenv.Home(t),
 		Cmds:        commands(),
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("CHECKOUT", checkout)
+			buildCache, moduleCache, _ := strings.Cut(strings.TrimSpace(string(goCaches)), "\n")
+			env.Setenv("REAL_GOCACHE", buildCache)
+			env.Setenv("REAL_GOMODCACHE", moduleCache)
 			return setUp(env, codex)
 		},
 	})
