@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"belay/internal/agent"
@@ -95,7 +96,7 @@ func (e *Engine) Logs(ctx context.Context, r *run.Run, q LogQuery, each func(Log
 		growing := open[:0]
 		for _, c := range open {
 			var err error
-			if c.offset, err = e.readLog(r.ID, c.logSource, c.offset, each); err != nil {
+			if c.offset, err = e.readLog(r, c.logSource, c.offset, each); err != nil {
 				return err
 			}
 			if a := r.Agent(c.owner); c.check == nil && a.Turn().Outcome == "" && a.Turn().Log.File == c.log.File {
@@ -112,8 +113,8 @@ func (e *Engine) Logs(ctx context.Context, r *run.Run, q LogQuery, each func(Log
 }
 
 // readLog gives the whole entries after offset, and where they end. A log that was cleaned away is empty.
-func (e *Engine) readLog(id string, source logSource, offset int64, each func(LogLine) error) (int64, error) {
-	file, err := os.Open(filepath.Join(e.logDir(id), filepath.Base(source.log.File)))
+func (e *Engine) readLog(r *run.Run, source logSource, offset int64, each func(LogLine) error) (int64, error) {
+	file, err := os.Open(filepath.Join(e.logDir(r.ID), filepath.Base(source.log.File)))
 	if errors.Is(err, fs.ErrNotExist) {
 		return offset, nil
 	}
@@ -132,14 +133,19 @@ func (e *Engine) readLog(id string, source logSource, offset int64, each func(Lo
 			each(LogLine{source.owner, LogEntry{Time: source.time, Kind: agent.Output, Text: string(output)}}))
 	}
 	lines := bufio.NewReader(io.NewSectionReader(file, offset, 1<<62))
+	verify := sync.OnceValue(func() error { return e.VerifyLogs(r) })
 	for {
 		line, err := lines.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
 			return offset, nil
 		}
 		entry := LogLine{Agent: source.owner}
-		if err != nil || json.Unmarshal(line, &entry.LogEntry) != nil {
-			return offset, errors.Join(err, failClosed(id, problem.New(problem.Integrity, "the log %s has been edited", source.log.File)))
+		if err == nil && json.Unmarshal(line, &entry.LogEntry) != nil {
+			// It is shown as it is only if a repair has accepted it, or a crash left its log with no digest.
+			entry.LogEntry, err = LogEntry{Time: r.Updated, Kind: agent.Notice, Text: "[not written by belay] " + string(line)}, verify()
+		}
+		if err != nil {
+			return offset, err
 		}
 		if err := each(entry); err != nil {
 			return offset, err
