@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"belay/internal/journal"
 	"belay/internal/problem"
@@ -34,7 +35,7 @@ type Difference struct {
 // Explain examines all of a run's evidence, its logs too. It writes nothing.
 func (e *Engine) Explain(ctx context.Context, name string) (Explanation, error) {
 	for try := 0; ; try++ {
-		x, err := e.examine(ctx, name)
+		x, err := e.examine(ctx, name, false)
 		if err != nil {
 			return Explanation{}, err
 		}
@@ -60,7 +61,9 @@ type exam struct {
 	*Engine
 	r     *run.Run // the part of the journal that can be kept, with the mending applied
 	found []Difference
-	first []string // commands that must come before a repair, or take its place
+
+	baseless   bool   // git lacks the base, which no repair can mend
+	checkedOut string // where a branch that must move is checked out
 
 	damaged bool          // the database cannot be read
 	cut     *journal.Head // what to truncate the chain to
@@ -77,12 +80,13 @@ func (x *exam) differs(kind, repair, format string, args ...any) {
 }
 
 func (x *exam) mendable() bool {
-	return !slices.ContainsFunc(x.found, func(d Difference) bool { return d.Repair == "" })
+	return slices.ContainsFunc(x.found, func(d Difference) bool { return d.Repair != "" })
 }
 
 // examine compares a run's chain, signatures, objects, refs and logs. Each
-// later comparison is with the run as the earlier ones would leave it.
-func (e *Engine) examine(ctx context.Context, name string) (*exam, error) {
+// later comparison is with the run as the earlier ones would leave it. held
+// says that the run's lock is this process's, and so no sign of a driver.
+func (e *Engine) examine(ctx context.Context, name string, held bool) (*exam, error) {
 	x := &exam{Engine: e, r: run.New(""), keep: map[string]string{}, restore: map[string]string{}}
 	err := x.readChain(name)
 	if problem.KindOf(err) == problem.Integrity {
@@ -94,6 +98,7 @@ func (e *Engine) examine(ctx context.Context, name string) (*exam, error) {
 	if err != nil {
 		return nil, err
 	}
+	x.r.Live = x.r.Driver != nil && !held && e.locked(x.r.ID)
 	if x.refs, err = e.Repo.Refs(ctx, x.r.Ref(""), x.r.BranchRef()); err != nil {
 		return nil, err
 	}
@@ -126,14 +131,23 @@ func (x *exam) explanation() Explanation {
 		}
 		return out
 	}
-	out.Safe, out.Next = x.intact(), x.first
-	if r.Live {
-		out.Next = append(out.Next, "belay pause "+r.ID)
-	}
-	if x.mendable() {
-		out.Next = append(out.Next, x.repairCommand())
-	}
+	out.Safe, out.Next = x.intact(), []string{x.wayOut()}
 	return out
+}
+
+// wayOut is the command line that leads on from a run that does not verify.
+func (x *exam) wayOut() string {
+	if !x.mendable() {
+		return "belay cancel " + x.r.ID
+	}
+	var commands []string
+	if x.r.Live && x.cut == nil { // a driver stops by itself at a broken chain
+		commands = append(commands, "belay stop "+x.r.ID)
+	}
+	if x.checkedOut != "" {
+		commands = append(commands, "git -C "+shellWord(x.checkedOut)+" switch --detach")
+	}
+	return strings.Join(append(commands, x.repairCommand()), " && ")
 }
 
 func (x *exam) repairCommand() string {

@@ -33,7 +33,7 @@ func (x *exam) readChain(name string) error {
 	if err = r.Fold(records); err != nil && problem.KindOf(err) != problem.Integrity {
 		return err
 	}
-	x.r, r.Live = r, r.Driver != nil && x.locked(id)
+	x.r = r
 	if broken || err != nil || len(records) == 0 {
 		x.cut = new(r.Head())
 	}

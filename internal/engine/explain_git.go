@@ -55,7 +55,7 @@ func (x *exam) checkObjects(ctx context.Context) error {
 	}
 	if gone[r.Contract.Base] {
 		x.differs("objects", "", "git no longer has the commit that the run starts from, %s; fetch it from a copy, or cancel the run", text.Short(r.Contract.Base))
-		x.first = append(x.first, "belay cancel "+r.ID)
+		x.baseless = true
 		return nil
 	}
 	undone := &run.RolledBack{Ops: 1} // the final review
@@ -87,6 +87,9 @@ func (x *exam) checkObjects(ctx context.Context) error {
 // checkBranch finds a branch that is not where the journal has it.
 func (x *exam) checkBranch(ctx context.Context) error {
 	r := x.r
+	if x.baseless {
+		return nil
+	}
 	if len(x.events) > 0 && r.BranchAt != "" {
 		r.BranchAt = r.Tip()
 	}
@@ -107,10 +110,8 @@ func (x *exam) checkBranch(ctx context.Context) error {
 		x.found[len(x.found)-1].Repair += ", and keep " + text.Short(stray.found) + " under a ref"
 	}
 	x.restore[r.BranchRef()], x.events = to, append(x.events, &run.Moved{To: to})
-	where, err := x.Repo.CheckedOut(ctx, r.BranchRef())
-	if where != "" {
-		x.found[len(x.found)-1].What += "; it is checked out in " + where
-		x.first = append(x.first, "git -C "+shellWord(where)+" switch --detach")
+	if x.checkedOut, err = x.Repo.CheckedOut(ctx, r.BranchRef()); x.checkedOut != "" {
+		x.found[len(x.found)-1].What += "; it is checked out in " + x.checkedOut
 	}
 	return err
 }

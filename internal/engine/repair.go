@@ -30,7 +30,7 @@ type Repaired struct {
 // Repair makes a run verify again. It loses no commit, and never creates a gate.
 func (e *Engine) Repair(ctx context.Context, name string) (Repaired, error) {
 	done := Repaired{Actions: []string{}}
-	x, err := e.examine(ctx, name)
+	x, err := e.examine(ctx, name, false)
 	if err != nil {
 		return done, err
 	}
@@ -46,14 +46,17 @@ func (e *Engine) Repair(ctx context.Context, name string) (Repaired, error) {
 		return done, err
 	}
 	defer unlock()
-	if x, err = e.examine(ctx, x.r.ID); err != nil {
+	if x, err = e.examine(ctx, x.r.ID, true); err != nil {
 		return done, err
 	}
-	x.r.Live = false // the lock is this process's
+	if len(x.found) == 0 { // a driver was between two writes
+		done.After = x.explanation()
+		return done, nil
+	}
 	if done, err = x.mend(ctx); err != nil || len(x.r.Events) == 0 {
 		return done, err
 	}
-	if x, err = e.examine(ctx, x.r.ID); err != nil {
+	if x, err = e.examine(ctx, x.r.ID, true); err != nil {
 		return done, err
 	}
 	done.After = x.explanation()
@@ -63,14 +66,16 @@ func (e *Engine) Repair(ctx context.Context, name string) (Repaired, error) {
 // agree refuses what cannot be mended, and asks about the rest.
 func (x *exam) agree(ctx context.Context, question string) (by string, actions []string, err error) {
 	q := Question{Text: question, Command: x.repairCommand()}
+	if !x.mendable() {
+		return "", nil, problem.New(problem.Integrity, "run %s cannot be repaired: %s", x.r.ID, x.found[0].What).Then(x.wayOut())
+	}
+	if x.checkedOut != "" {
+		return "", nil, errCheckedOut(x.r.Branch, x.checkedOut).Then(x.wayOut())
+	}
 	for _, d := range x.found {
-		if d.Repair == "" {
-			return "", nil, problem.New(problem.Integrity, "run %s cannot be repaired: %s", x.r.ID, d.What).Then(x.first...)
+		if d.Repair != "" {
+			actions, q.Details = append(actions, d.Repair), append(q.Details, "Found: "+d.What, "  Fix: "+d.Repair)
 		}
-		if d.Kind == "branch" && len(x.first) > 0 {
-			return "", nil, problem.New(problem.Paused, "%s, so belay will not move it", d.What).Then(x.first[0] + " && " + q.Command)
-		}
-		actions, q.Details = append(actions, d.Repair), append(q.Details, "Found: "+d.What, "  Fix: "+d.Repair)
 	}
 	if len(x.keys) > 0 {
 		q.Text = "Trust that key, and repair run " + x.r.ID + "?"

@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"belay/internal/engine"
@@ -39,9 +40,9 @@ func Explanation(x engine.Explanation, style Style) string {
 func Repaired(r engine.Repaired, style Style) string {
 	p := &page{Style: style}
 	if len(r.Actions) == 0 {
-		p.linef("There is nothing to repair.")
+		return "There is nothing to repair.\n" + Explanation(r.After, style)
 	}
-	p.field(0, "Done", r.Actions...)
+	p.field(0, "Repairs", r.Actions...)
 	if r.Backup != "" {
 		p.commands("Backup", []string{r.Backup})
 	}
@@ -56,7 +57,7 @@ func Cleaning(c *engine.Cleaning, style Style) string {
 	if len(c.Remove) == 0 {
 		p.linef("There is nothing to remove.")
 	} else {
-		p.litter("To remove ("+text.Size(c.Bytes)+")", c.Remove)
+		p.litter(strings.TrimSuffix("To remove, "+text.Size(c.Bytes), ", 0 B"), c.Remove)
 	}
 	if len(c.Keep) > 0 {
 		p.litter("To keep", c.Keep)
