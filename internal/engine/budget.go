@@ -54,7 +54,7 @@ func (d *driver) admit(r *run.Run, role run.Role, agent, step string) error {
 	}
 	if role != run.Planner && need > r.MaxOps() {
 		more := max(need, 2*r.MaxOps(), r.Contract.NeededOps())
-		return d.spent(fmt.Sprintf("%d of %s are used, and the next needs %d", r.Ops, text.Count(r.MaxOps(), "operation"), need-r.Ops), "--max-ops", strconv.Itoa(more))
+		return d.spent(fmt.Sprintf("going on would take at least %s, reviews included, and the limit is %d", text.Count(need, "operation"), r.MaxOps()), "--max-ops", strconv.Itoa(more))
 	}
 	return d.exhausted(r, role)
 }

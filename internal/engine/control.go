@@ -38,7 +38,10 @@ func (e *Engine) Stop(ctx context.Context, name, agent string) (*run.Run, error)
 	if a.State == run.AgentDone && a.Key != "" {
 		return nil, problem.New(problem.Usage, "agent %q has already finished", agent)
 	}
-	if err := errors.Join(unfinished(l.r), l.record(&run.Requested{Now: true, Agent: agent})); err != nil {
+	err = l.decide(false, func(r *run.Run) ([]run.Body, error) {
+		return []run.Body{&run.Requested{Now: true, Agent: agent}}, unfinished(r)
+	})
+	if err != nil {
 		return nil, err
 	}
 	return l.r, l.awaitBriefly(ctx, func(r *run.Run) bool { return !r.Live || a.Turn().Outcome != "" })

@@ -28,13 +28,15 @@ type driver struct {
 	landing sync.Mutex // steps land one at a time
 
 	// These are guarded by the ledger's mutex.
-	halt    error // no further step or turn starts
-	pausing bool  // and no further stage
-	restart bool  // a workflow's script must run again
-	turns   map[string]liveTurn
-	held    map[string]bool // agents and steps that a person stopped
-	since   time.Time       // of active time that is not yet journaled; zero while asleep
-	warned  map[string]bool
+	gated    int   // steps, in this command
+	unheeded bool  // a person let something go on since the scheduler last looked
+	halt     error // no further step or turn starts
+	pausing  bool  // and no further stage
+	restart  bool  // a workflow's script must run again
+	turns    map[string]liveTurn
+	held     map[string]bool // agents and steps that a person stopped
+	since    time.Time       // of active time that is not yet journaled; zero while asleep
+	warned   map[string]bool
 }
 
 // liveTurn is a handle on a turn under way.
@@ -92,7 +94,13 @@ func (d *driver) adopt(c run.Contract) {
 // finish journals the end of driving, and gives the command's error.
 func (d *driver) finish(cause error) error {
 	stop := d.stopFor(cause)
-	err := d.decide(false, func(*run.Run) ([]run.Body, error) { return []run.Body{d.clock(), stop}, nil })
+	err := d.decide(false, func(*run.Run) ([]run.Body, error) {
+		if d.unheeded && d.halt == nil && (stop.Exit == problem.Paused || stop.Exit == problem.Blocked) {
+			// The cause may have been answered at the last moment.
+			return []run.Body{d.clock(), &run.Stopped{Exit: problem.Paused}}, nil
+		}
+		return []run.Body{d.clock(), stop}, nil
+	})
 	if stop.Exit == 0 {
 		return err
 	}
@@ -146,6 +154,7 @@ func (d *driver) heed(e run.Event) {
 		for _, id := range b.Steps {
 			delete(d.held, id)
 			delete(d.held, run.ReviewerID(id))
+			d.interrupt(id, errAgain) // so that its worker hears the note
 		}
 		for _, id := range b.Agents {
 			delete(d.held, id)
@@ -153,14 +162,22 @@ func (d *driver) heed(e run.Event) {
 				d.restart = true
 			}
 		}
-		d.restart = d.restart || len(b.Steps) > 0
+		d.restart, d.unheeded = d.restart || len(b.Steps) > 0, true
 	case *run.Answered, *run.Submitted:
-		d.restart = true
+		d.restart, d.unheeded = true, true
 	}
 	select {
 	case d.wake <- struct{}{}:
 	default:
 	}
+}
+
+// answeredMeanwhile reports, once, that a person's word came too late for the scheduler.
+func (d *driver) answeredMeanwhile() (answered bool) {
+	if d.catchUp() == nil { // an error comes again when the stop is journaled
+		d.read(func(*run.Run) { answered, d.unheeded = d.unheeded && d.halt == nil, false })
+	}
+	return answered
 }
 
 func (d *driver) interrupt(agent string, cause error) bool {
@@ -192,7 +209,9 @@ func (d *driver) sleepUntil(ctx context.Context, until time.Time) error {
 	err := d.decide(false, func(*run.Run) ([]run.Body, error) {
 		note := &run.Noted{Text: "waiting until " + until.Local().Format(time.DateTime) + " for the usage limit to reset"}
 		clock := d.clock()
-		d.since, d.halt = time.Time{}, nil
+		if d.since = (time.Time{}); !d.pausing {
+			d.halt = nil
+		}
 		return []run.Body{clock, note}, nil
 	})
 	for err == nil && time.Now().Round(0).Before(until) {

@@ -65,6 +65,10 @@ func (e *Engine) stepChange(ctx context.Context, r *run.Run, step *run.Step, set
 	if a := step.Last(); a != nil {
 		return Change{From: a.Base, To: a.Commit}, nil
 	}
+	// A process that was killed left its edits in the worktree.
+	if err := e.pool.Salvage(ctx, r.PartialRef(*step)); err != nil {
+		return none, err
+	}
 	partial, err := e.branchAt(ctx, r.PartialRef(*step))
 	if err != nil || partial == "" {
 		return none, err

@@ -152,6 +152,10 @@ func retryOf(r *run.Run, what Retry) (*run.Retried, error) {
 			retried.Agents, retried.Ops = []string{a.ID}, r.Contract.NeededOps()
 			return retried, nil
 		}
+		if a.Role == run.Reviewer && r.Next(r.Step(a.Step)) == run.Review {
+			retried.Agents = []string{a.ID}
+			return retried, nil
+		}
 		what.Step = a.Step
 	}
 	steps, err := stepsAt(r, what.Step, func(s *run.Step) bool {

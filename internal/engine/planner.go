@@ -75,8 +75,11 @@ func (d *driver) plan(ctx context.Context) error {
 		},
 	})
 	if unusable, ok := errors.AsType[*unusableError](err); ok {
-		return problem.New(problem.Blocked, "the planner made no plan: %w", unusable).
-			Then("belay logs "+d.id+" --agent planner", "belay resume "+d.id)
+		again := "belay plan rebuild "
+		if c.Unplanned() {
+			again = "belay resume "
+		}
+		return problem.New(problem.Blocked, "the planner made no plan: %w", unusable).Then("belay logs "+d.id+" --agent planner", again+d.id)
 	}
 	d.read(func(r *run.Run) { d.adopt(r.Contract) })
 	return err

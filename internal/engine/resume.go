@@ -148,6 +148,9 @@ func (d *driver) persist(ctx context.Context, asleep time.Time) error {
 			}
 		}
 		err := d.carry(ctx)
+		if err != nil && ctx.Err() == nil && d.answeredMeanwhile() {
+			continue
+		}
 		fault, ok := errors.AsType[*agent.Fault](err)
 		if !ok || !d.bounds.Wait || fault.ResetsAt.IsZero() || d.paused() != nil {
 			return err

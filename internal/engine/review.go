@@ -54,6 +54,11 @@ func (s *stepRun) review(ctx context.Context, step run.Step) (err error) {
 	err = s.operate(ctx, job{
 		agent: id, step: step.ID, role: run.Reviewer, talk: talk,
 		turn: func(bool) agent.Turn {
+			s.read(func(r *run.Run) {
+				if reviewer := r.Agent(id); reviewer != nil && reviewer.Note != "" {
+					c.Note = reviewer.Note
+				}
+			})
 			return agent.Turn{Prompt: prompt.Review(c), Model: s.c.Models.Reviewer, Schema: shape.Strict()}
 		},
 		accept: func(answer string) (_ json.RawMessage, err error) {

@@ -18,7 +18,6 @@ type scheduler struct {
 	ended   map[string]ending
 	done    chan ending
 	waiters map[string]chan<- error // a workflow's calls
-	gated   int                     // in this command
 }
 
 // ending is a step that went as far as it could.
@@ -110,6 +109,7 @@ func (s *scheduler) add(r *run.Run, request stepRequest) {
 
 // pass starts every step that is ready, while there is room.
 func (s *scheduler) pass(ctx context.Context, r *run.Run) {
+	s.unheeded = false
 	parallel := s.c.Budget.Parallel
 	if s.bounds.Parallel > 0 {
 		parallel = s.bounds.Parallel

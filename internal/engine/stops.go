@@ -76,7 +76,7 @@ func (d *driver) serviceError(j job, fault *agent.Fault) error {
 		return problem.New(problem.Paused, "the usage limit is reached, and resets at %s: %w",
 			fault.ResetsAt.Local().Format(time.DateTime+" MST"), brief).Then(resume+" --wait", resume)
 	case agent.LoggedOut:
-		return problem.New(problem.Paused, "the model service refused the login: %w", brief).Then("codex login", resume)
+		return problem.New(problem.Paused, "the model service refused the login (%w); log in again, and then resume", brief).Then("codex login", resume)
 	case agent.Integration:
 		return localError{problem.New(problem.Paused, "step %q waits for an integration: %w", j.step, brief).Then("belay integrations check", resume)}
 	case agent.Transient:

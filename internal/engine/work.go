@@ -49,6 +49,7 @@ func (s *stepRun) work(ctx context.Context, step run.Step) (err error) {
 			s.room.warm(ctx, base)
 			task.Intro = !s.worker.known || step.Restate || len(step.Attempts) == 0
 			task.Interrupted = task.Interrupted || again
+			s.read(func(r *run.Run) { task.Note = r.Step(step.ID).Note })
 			return s.workerTurn(step.ID, prompt.Work(task), handoff)
 		},
 		finish: func(ctx context.Context, answer string) ([]run.Body, error) {

@@ -146,7 +146,7 @@ func (b *Worked) apply(r *Run, _ Event) {
 		s.Revised, s.Assigned, s.Submitted = false, nil, false
 		if b.Reused {
 			s.Allowed++
-		} else {
+		} else if !s.unheard {
 			s.Redo, s.Restate, s.Note = false, false, ""
 		}
 	})
@@ -202,13 +202,14 @@ func (b *Retried) apply(r *Run, e Event) {
 	for _, id := range b.Steps {
 		r.onStep(id, func(s *Step) {
 			s.renew(max(1, r.Contract.Budget.Repairs), e.Seq)
-			s.Note, s.Redo = b.Note, true
+			s.Note, s.Redo, s.unheard = b.Note, true, r.open[id] != nil
 		})
 	}
 	for _, id := range b.Agents {
 		if a := r.Agent(id); a != nil {
 			delete(r.Calls, a.Key)
 			a.State, a.Note = AgentPending, b.Note
+			r.onStep(a.Step, func(s *Step) { s.Woken = e.Seq })
 		}
 	}
 }

@@ -87,6 +87,9 @@ func (r *Run) Why(s *Step) string {
 	}
 	if aside := AsidePaths(s.SetAside()); len(aside) > 0 {
 		why += "; set aside: " + text.List(aside, 5)
+		if r.Contract.Workflow == nil {
+			why += " (belay plan edit can widen the scope, and keeps the work)"
+		}
 	}
 	return why
 }

@@ -32,7 +32,8 @@ type Step struct {
 	Assigned  *Assigned
 	Submitted bool
 
-	retried int // the size of a retry's allowance, or 0 for the budget's
+	retried int  // the size of a retry's allowance, or 0 for the budget's
+	unheard bool // the retry came during the worker's turn, which so does not answer it
 	terms   string
 }
 
