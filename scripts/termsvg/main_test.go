@@ -25,7 +25,7 @@ func TestMarkupStaysText(t *testing.T) {
 		Title string   `xml:"title"`
 		Texts []string `xml:"text"`
 	}
-	if err := xml.Unmarshal([]byte(draw(parse(markup), markup)), &picture); err != nil {
+	if err := xml.Unmarshal([]byte(draw(parse(markup), markup, 1)), &picture); err != nil {
 		t.Fatal(err)
 	}
 	if picture.Width != "171" || picture.Title != markup || !slices.Equal(picture.Texts, []string{markup, markup}) {
