@@ -8,7 +8,7 @@ LINT  := $(TOOLS)/bin/golangci-lint
 
 export CGO_ENABLED := 0
 
-.PHONY: build test demo lint cross dist codex opencode mcp-client linter
+.PHONY: build test soak demo bench lint cross dist codex opencode mcp-client linter
 
 build:
 	go build -o bin/belay ./cmd/belay
@@ -16,8 +16,16 @@ build:
 test: codex opencode mcp-client
 	go test $(TESTFLAGS) ./...
 
+# make soak SEED=7
+soak: codex
+	go test ./e2e -run TestKills -count=1 -timeout 60m -v -kills 200 $(if $(SEED),-seed $(SEED))
+
 demo: build
 	bin/belay demo
+
+# make bench ONLY=change,agents CEWP=DIR WORKFLOWS=DIR; docs/benchmarks.md has the rest.
+bench: build codex
+	@go run ./scripts/bench -only "$(ONLY)" -cewp "$(CEWP)" -workflows "$(WORKFLOWS)" $(BENCHFLAGS)
 
 lint: linter
 	"$(LINT)" run --allow-serial-runners ./...

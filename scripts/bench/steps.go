@@ -1,0 +1,62 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+func benchParallel(l *lab) error {
+	steps := l.size(12)
+	f, err := l.enter("parallel", tinyFiles, delayed(time.Second), belayPlan(steps, 4), belayPlan(steps, 1))
+	if err != nil {
+		return err
+	}
+	// Nearly all of the time is the model's latency, so one round is enough.
+	if err := f.race(l.roundsOr(1))(); err != nil {
+		return err
+	}
+	l.section("Parallel steps (`parallel`)", "%d independent steps and the final gate, from an empty pool, with one second of latency in each turn.", steps)
+	l.results(f)
+	l.faster(fmt.Sprintf("%d steps at `--parallel 4`", steps), f[0], f[1], 3)
+	return nil
+}
+
+func benchSteps(l *lab) error {
+	few, many := l.size(20), l.size(200)
+	short, err := l.plan(few)
+	if err != nil {
+		return err
+	}
+	long, err := l.plan(many)
+	if err != nil {
+		return err
+	}
+	l.section("Ten times the steps (`steps`)", "Independent steps, each with its own check, 4 at once. A step takes %s in the short plan and %s in the long one.",
+		duration(short.median()/time.Duration(few)), duration(long.median()/time.Duration(many)))
+	l.results(field{short, long})
+	l.atMost(long.name+": time per step beside "+short.name, long.over(short)*float64(few)/float64(many), 1.5, "x")
+	return nil
+}
+
+func (l *lab) plan(steps int) (*contender, error) {
+	return l.fixture(count(steps)+" steps", tinyFiles, belayPlan(steps, 4))
+}
+
+// belayPlan runs steps that each write and check a file of their own.
+func belayPlan(steps, parallel int, flags ...string) entry {
+	var plan strings.Builder
+	plan.WriteString("goal: Fill in the files\nsteps:\n")
+	for i := range steps {
+		fmt.Fprintf(&plan, "  - {id: s%d, goal: %s%[3]s, scope: [%[3]s], checks: [grep -q good %[3]s]}\n", i, writeTask, fmt.Sprintf("src/s%d.txt", i))
+	}
+	return func(s *site) *contender {
+		args := []string{s.belay, "run", "--plan", s.path("plan.yaml"), "--yes", "--parallel", strconv.Itoa(parallel)}
+		return &contender{
+			name: fmt.Sprintf("`--parallel %d`", parallel), requests: steps*changeRequests + 1, // and the final review
+			prepare: func() error { return s.write("plan.yaml", plan.String()) },
+			work:    s.does(append(args, flags...)...), check: s.gated(steps),
+		}
+	}
+}
