@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -81,6 +82,9 @@ func Doctor(ctx context.Context, dir string, performance bool) (c Checkup, err e
 		root = repo.Root
 	}
 	settings, settingsErr := config.Load(root)
+	if settingsErr != nil {
+		settings, _ = config.Load("") // the user's own may still say where Codex is
+	}
 	e, err := outside(settings)
 	if err != nil {
 		return c, err
@@ -108,9 +112,7 @@ func Doctor(ctx context.Context, dir string, performance bool) (c Checkup, err e
 		wg.Go(func() { found[i] = group() })
 	}
 	wg.Wait()
-	for _, vitals := range append(found, []Vital{processes}) {
-		c.Vitals = append(c.Vitals, vitals...)
-	}
+	c.Vitals = append(slices.Concat(found...), processes)
 	if performance && e.Repo != nil {
 		if l, err := e.replay(""); err == nil { // any other reason than that there is no run is among the vitals
 			c.Performance = new(account(l.r))

@@ -129,6 +129,9 @@ func (x *exam) explanation() Explanation {
 		if s.State == run.StatePaused && r.Stop != nil && r.Stop.Exit == problem.Integrity {
 			out.Reason, out.Next = "it stopped on evidence that now verifies again", []string{"belay resume " + r.ID}
 		}
+		if r.Finalized != nil && r.Finalized.Receipt != "" && x.refs[r.Ref("receipt")] != r.Finalized.Receipt {
+			out.Reason, out.Next = "its receipt was lost", []string{"belay history " + r.ID}
+		}
 		return out
 	}
 	out.Safe, out.Next = x.intact(), []string{x.wayOut()}

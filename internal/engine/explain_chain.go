@@ -156,5 +156,8 @@ func (x *exam) truncate(n int, kind, what string) {
 	case 1:
 		repair = "cut the journal back to the plan, which needs approval again; the work is kept under refs"
 	}
+	if n > 0 && x.r.Finalized == nil && x.refs[x.r.Ref("receipt")] != "" {
+		repair += "; the run is then no longer finalized"
+	}
 	x.differs(kind, repair, "%s", what)
 }
