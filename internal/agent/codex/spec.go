@@ -135,7 +135,8 @@ func newThreadParams(spec agent.Spec, user settings) (threadParams, error) {
 		instructions = strings.TrimSpace(user.Instructions + "\n\n" + instructions)
 	}
 	return threadParams{
-		Cwd: policy.Dir, Roots: []string{policy.Dir}, Model: spec.Model.Name, Approval: "never",
+		// The profile names real paths, and Codex refuses a patch that reaches one through a link.
+		Cwd: resolved, Roots: []string{resolved}, Model: spec.Model.Name, Approval: "never",
 		RawEvents: spec.Prewalk, Permissions: config.Profile, Instructions: instructions, Config: config,
 	}, nil
 }
