@@ -66,6 +66,7 @@ func (s *stepRun) review(ctx context.Context, step run.Step) (err error) {
 			return nil, err
 		},
 		finish: func(context.Context, string) ([]run.Body, error) {
+			reviewed.Verdict = reviewed.Verdict.Rewrite(s.redactor.String)
 			reviewed.Holds = s.personNeeded(step, reviewed.Verdict, &diff)
 			return []run.Body{reviewed}, nil
 		},
@@ -121,7 +122,7 @@ func (d *driver) personNeeded(step run.Step, verdict run.Verdict, diff *boundedB
 		return slices.DeleteFunc(step.Last().Paths(), func(path string) bool { return !match(path) })
 	}
 	if verdict.Decision == run.Human {
-		reasons = append(reasons, "the reviewer asks for one: "+text.Clip(text.Line(d.redactor.String(verdict.Summary)), 300))
+		reasons = append(reasons, "the reviewer asks for one: "+text.Clip(text.Line(verdict.Summary), 300))
 	}
 	if step.ID == run.FinalID {
 		return reasons

@@ -138,6 +138,18 @@ func (v Verdict) Settle() Verdict {
 	return v
 }
 
+// Rewrite passes the reviewer's own words through f.
+func (v Verdict) Rewrite(f func(string) string) Verdict {
+	v.Summary, v.Criteria, v.Findings = f(v.Summary), slices.Clone(v.Criteria), slices.Clone(v.Findings)
+	for i, c := range v.Criteria {
+		v.Criteria[i].Evidence = f(c.Evidence)
+	}
+	for i, finding := range v.Findings {
+		v.Findings[i].Path, v.Findings[i].Message = f(finding.Path), f(finding.Message)
+	}
+	return v
+}
+
 // Claim is the signed part of a gate.
 type Claim struct {
 	Run      string `json:"run"`
