@@ -31,9 +31,10 @@ func (d *driver) prewalkInPlace(ctx context.Context) error {
 	temp := filepath.Join(d.Dirs.Cache, "in-place-"+d.id)
 	defer os.RemoveAll(temp)
 	pair := d.c.Prewalk
+	thread, _ := d.inPlaceProgress()
 	talk := &conversation{backend: d.backend(ctx, d.c.Backend.Name).Backend, spec: agent.Spec{
 		Sandbox: sandbox.Policy{Sandbox: d.sandbox, Dir: d.Repo.Root, Write: true, Temp: temp, Cache: d.pool.Cache(workspace.Work), Hide: d.hidden()},
-		Model:   pair.Planner, Instructions: prompt.Instructions("", base.agentsMD), Keep: true, Prewalk: true,
+		Model:   pair.Planner, Instructions: prompt.Instructions("", base.agentsMD), Keep: true, Prewalk: true, Resume: thread,
 	}}
 	defer talk.close()
 	handoff := &agent.Handoff{Executor: pair.Executor, Nudges: pair.Nudges, Edited: func(ctx context.Context) (bool, error) {
@@ -44,15 +45,13 @@ func (d *driver) prewalkInPlace(ctx context.Context) error {
 		agent: inPlaceID, role: run.Worker, talk: talk,
 		turn: func(bool) agent.Turn {
 			turn := agent.Turn{Prompt: prompt.Plain(d.c.Plan.Goal, "", d.c.Suffix), Model: pair.Planner, Handoff: handoff}
-			d.read(func(r *run.Run) {
-				if a := r.Agent(inPlaceID); a != nil && a.Model != pair.Planner.Name && talk.known {
-					turn.Model, turn.Handoff = pair.Executor, nil
-				}
-			})
+			if _, handedOff := d.inPlaceProgress(); handedOff {
+				turn.Model, turn.Handoff = pair.Executor, nil
+			}
 			return turn
 		},
 		finish: func(_ context.Context, answer string) ([]run.Body, error) {
-			result, err := json.Marshal(answer)
+			result, err := json.Marshal(d.redactor.String(answer))
 			return []run.Body{&run.Returned{Result: result}}, err
 		},
 	})
@@ -60,4 +59,19 @@ func (d *driver) prewalkInPlace(ctx context.Context) error {
 		return problem.New(problem.Blocked, "%w", err).Then("belay logs "+d.id, "belay resume "+d.id+" --max-ops 10")
 	}
 	return err
+}
+
+// inPlaceProgress is how far earlier turns got, in this process or another.
+func (d *driver) inPlaceProgress() (thread string, handedOff bool) {
+	d.read(func(r *run.Run) {
+		for _, e := range r.Events {
+			switch b := e.Body.(type) {
+			case *run.TurnStarted:
+				thread = b.Thread
+			case *run.HandedOff:
+				handedOff = true
+			}
+		}
+	})
+	return thread, handedOff
 }
