@@ -28,4 +28,4 @@ type Fault struct {
 func (f *Fault) Error() string { return f.Message }
 
 // ErrNoHandoff is a prewalk whose planner, though nudged, never made a to-do list and an edit.
-var ErrNoHandoff = errors.New("the planner ended its turns without a to-do list and a first edit")
+var ErrNoHandoff = errors.New("the frontier model, though nudged, stopped without making a to-do list and then a first edit")

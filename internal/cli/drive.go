@@ -132,6 +132,8 @@ func (a *app) conclude(ctx context.Context, e *engine.Engine, r *run.Run, d *dri
 	refused := err != nil && (problem.KindOf(err) == problem.Usage || errors.Is(err, engine.ErrDriven) || asked && !r.Passed())
 	switch {
 	case refused:
+	case d.DryRun && err == nil && a.live.Seen() == 0 && !a.live.Quiet:
+		fmt.Fprintln(a.live.Out, "\nThis was a dry run: nothing was changed.")
 	case a.live.Quiet:
 		fmt.Fprintln(a.live.Out, strings.TrimSpace(r.ID+" "+string(r.Summary().State)+" "+r.Branch))
 	default:

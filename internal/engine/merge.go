@@ -12,10 +12,15 @@ import (
 
 // merge fast-forwards the user's branch. If that has moved, the gates land on it again through the final checks.
 func (d *driver) merge(ctx context.Context) error {
-	var onto, tip, branch string
-	d.read(func(r *run.Run) { onto, tip, branch = r.Onto, r.Tip(), r.Branch })
+	var onto, tip string
+	var byHand []string
+	d.read(func(r *run.Run) {
+		if onto, tip = r.Onto, r.Tip(); r.Finalized == nil {
+			byHand = []string{"belay finalize " + d.id}
+		}
+		byHand = append(byHand, "git merge "+r.Branch)
+	})
 	name := strings.TrimPrefix(onto, "refs/heads/")
-	byHand := []string{"belay finalize " + d.id, "git merge " + branch}
 	from, err := d.branchAt(ctx, onto)
 	if err != nil {
 		return err
@@ -36,7 +41,7 @@ func (d *driver) merge(ctx context.Context) error {
 	if merged.To != from {
 		if err := d.Repo.FastForward(ctx, onto, from, merged.To); err != nil {
 			cause, _ := parts(err)
-			return problem.New(problem.Paused, "%s was left as it is: %s", name, cause).Then("belay finalize " + d.id + " --merge")
+			return problem.New(problem.Paused, "the merge must wait: %s", cause).Then("belay finalize " + d.id + " --merge")
 		}
 	}
 	return d.record(merged)

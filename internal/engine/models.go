@@ -71,6 +71,9 @@ func (e *Engine) settle(ctx context.Context, c *run.Contract, t Terms, fresh boo
 	}
 	prewalks := c.Choice.Prewalk || slices.ContainsFunc(c.Plan.Steps, func(s plan.Step) bool { return s.Prewalk })
 	if !prewalks {
+		if c.Workflow == nil && added["frontier"]+added["executor"] != "" {
+			return problem.New(problem.Usage, "--model-map names a prewalk's models, but nothing prewalks; add --prewalk")
+		}
 		c.Prewalk = nil
 	} else if fresh || c.Prewalk == nil {
 		if c.Prewalk, err = e.prewalkPair(ctx, *c); err != nil {

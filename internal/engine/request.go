@@ -6,7 +6,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +16,7 @@ import (
 	"unicode/utf8"
 
 	"belay/internal/detect"
+	"belay/internal/pattern"
 	"belay/internal/plan"
 	"belay/internal/problem"
 	"belay/internal/run"
@@ -63,7 +66,9 @@ func (e *Engine) readRequest(ctx context.Context, req Request, created *run.Crea
 	case len(req.Scope) > 0 && len(req.Checks)+len(e.Settings.Checks) == 0:
 		err = e.errNoCheck()
 	case len(req.Scope) > 0:
-		c.Plan, err = plan.FromFlags(e.flags(req))
+		if c.Plan, err = plan.FromFlags(e.flags(req)); err == nil {
+			created.Notices = e.absentScopes(c.Plan.Steps[0].Scope)
+		}
 	default:
 		if req.From != "" {
 			if c.Source, err = e.readSource(req.From); err != nil {
@@ -78,6 +83,17 @@ func (e *Engine) readRequest(ctx context.Context, req Request, created *run.Crea
 		err = e.require(req, c)
 	}
 	return limits, err
+}
+
+// absentScopes points out what may be a slip, which would set all the work aside.
+func (e *Engine) absentScopes(scope []string) (notices []string) {
+	for _, p := range scope {
+		base := pattern.Base(p)
+		if _, err := os.Lstat(e.locate(base)); errors.Is(err, fs.ErrNotExist) {
+			notices = append(notices, "The scope "+base+" does not exist yet. If it is not meant to be new, check its spelling.")
+		}
+	}
+	return notices
 }
 
 func loadPlan(file, content string) (plan.Loaded, error) {

@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"time"
 
 	"belay/internal/agent"
@@ -95,7 +97,7 @@ func vetBounds(r *run.Run, b run.Bounds) error {
 
 // proceed gets the consent that is still needed, and drives. by is consent already given.
 func (l *ledger) proceed(ctx context.Context, by string, o Order) (err error) {
-	e, resume := l.e, "belay resume "+l.id
+	e, resume := l.e, commandFor(l.id, o)
 	if l.r.Contract.Unplanned() || o.Bounds.Only == run.Plan {
 		if err := l.launch(ctx, "", o); err != nil || o.Detach || o.Bounds.Only == run.Plan || l.r.Approved() {
 			return l.afterDriving(ctx, o, err)
@@ -113,6 +115,23 @@ func (l *ledger) proceed(ctx context.Context, by string, o Order) (err error) {
 		return err
 	}
 	return l.afterDriving(ctx, o, l.launch(ctx, by, o))
+}
+
+// commandFor is what a person would type to go exactly as far as an order does.
+func commandFor(id string, o Order) string {
+	b := o.Bounds
+	verb := map[run.Stage]string{run.Check: "check", run.Review: "review", run.Land: "finalize"}[b.Only]
+	command := "belay " + cmp.Or(verb, "resume") + " " + id
+	if b.Steps > 0 {
+		command += " --steps " + strconv.Itoa(b.Steps)
+	}
+	if b.Until != "" {
+		command += " --until " + b.Until
+	}
+	if b.Merge {
+		command += " --merge"
+	}
+	return command
 }
 
 // afterDriving asks about finalizing, if the driver could not take that for granted.

@@ -84,7 +84,8 @@ func (s *site) policy(w *workspace.Worktree, kind workspace.Kind, write bool) sa
 type setupError struct{ result run.CheckResult }
 
 func (e *setupError) Error() string {
-	return "setup did not work: " + e.result.Fault() + "\n" + strings.TrimSpace(text.Block(e.result.Tail))
+	return "setup did not work: " + e.result.Fault() + "\n" + strings.TrimSpace(text.Block(e.result.Tail)) +
+		"\nMend the cause, or change `setup` in belay.toml; `setup = []` runs none."
 }
 
 // furnish resets a worktree to head, with the files of a commit or tree, and
@@ -159,8 +160,11 @@ func lastBytes(s string, n int) string {
 	if len(s) <= n {
 		return s
 	}
-	_, lines, _ := strings.Cut(s[len(s)-n:], "\n")
-	return "[…]\n" + lines
+	tail := strings.ToValidUTF8(s[len(s)-n:], "")
+	if _, lines, _ := strings.Cut(tail, "\n"); strings.TrimSpace(lines) != "" {
+		tail = lines
+	}
+	return "[…]\n" + tail
 }
 
 func logName(kind, extension string) string {

@@ -51,9 +51,6 @@ func (d *driver) stopFor(cause error) *run.Stopped {
 	if fault, ok := errors.AsType[*agent.Fault](cause); ok {
 		stop.ResetsAt = fault.ResetsAt
 	}
-	if _, ok := errors.AsType[*setupError](cause); ok {
-		stop.Reason += "\nMend the cause, or set `setup` in belay.toml."
-	}
 	stop.Reason = d.redactor.String(stop.Reason)
 	d.read(func(r *run.Run) {
 		mentioned := strings.Contains(strings.Join(stop.Next, " "), d.id)

@@ -101,7 +101,7 @@ func describeWork(body run.Body) News {
 	case *run.Worked:
 		return describeSnapshot(b)
 	case *run.Failed:
-		return News{b.Step, b.Why, Bad}
+		return News{b.Step, "blocked: " + b.Why, Minor} // the end of its turn has said why
 	case *run.Checked:
 		return describeChecks(b)
 	case *run.Reviewed:

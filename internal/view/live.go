@@ -89,7 +89,7 @@ func (l *Live) event(r *run.Run, e run.Event) {
 		}
 	case *run.Started:
 		if l.stop == nil {
-			l.stop = make(chan struct{})
+			l.stop, l.spoke = make(chan struct{}), time.Now()
 			go l.tick(l.stop)
 		}
 	case *run.Stopped:

@@ -44,6 +44,7 @@ func Outcome(r *run.Run, style Style, failed bool) string {
 			p.field(0, "Your task", step.Assigned.Task)
 		}
 	}
+	p.held(r)
 	p.spending(s)
 	if !failed {
 		p.field(0, "Why", s.Reason)
@@ -53,6 +54,25 @@ func Outcome(r *run.Run, style Style, failed bool) string {
 		p.commands("Next", s.Next)
 	}
 	return p.String()
+}
+
+// held adds what a person needs to act on the first step that is blocked or waits for them.
+func (p *page) held(r *run.Run) {
+	const mostLines = 8
+	for _, step := range r.Steps {
+		switch stage, a := r.Next(step), step.Last(); {
+		case stage == run.Wait:
+			p.commands("To refuse", []string{"belay reject " + r.ID + " --step " + step.ID + ` --note "what to change"`})
+			return
+		case stage == run.Block && a != nil && a.Checked != nil && a.Checked.Results.Failure() != nil:
+			lines := strings.Split(strings.TrimSpace(a.Checked.Results.Failure().Tail), "\n")
+			for i := range lines {
+				lines[i] = text.Clip(lines[i], 200)
+			}
+			p.field(0, "Output", lines[max(0, len(lines)-mostLines):]...)
+			return
+		}
+	}
 }
 
 func (p *page) branch(r *run.Run) {

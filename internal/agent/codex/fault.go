@@ -18,7 +18,9 @@ func brief(message string) string {
 }
 
 func (e *turnError) describe() string {
-	return brief(strings.TrimSuffix(e.Message+": "+e.AdditionalDetails, ": "))
+	var body struct{ Error struct{ Message string } } // Codex passes on a refusal's whole body
+	_ = json.Unmarshal([]byte(e.Message), &body)
+	return brief(strings.TrimSuffix(cmp.Or(body.Error.Message, e.Message)+": "+e.AdditionalDetails, ": "))
 }
 
 // fault classifies the error that ended a turn.
