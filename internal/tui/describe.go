@@ -155,7 +155,9 @@ func agentResult(r *run.Run, w row, p page) []para {
 	a := w.agents[0]
 	call := r.Calls[a.Key]
 	switch failure := cmp.Or(call.Error, a.Error); {
-	case w.state == string(run.AgentRunning) || w.state == string(run.AgentPending):
+	case w.state == string(run.AgentPending):
+		return aside("It runs again on the script's next pass, once the calls under way have ended.")
+	case w.state == string(run.AgentRunning):
 		return aside("It has not answered yet.")
 	case failure != "":
 		return []para{{style: red, text: failure}}

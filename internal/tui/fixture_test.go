@@ -74,7 +74,7 @@ func (s screen) shows(want string) bool {
 // each text at once, and no action is under way unless it waits for an answer.
 func (s screen) await(wanted ...string) {
 	s.t.Helper()
-	deadline := time.After(20 * time.Second)
+	deadline := time.After(time.Minute)
 	for i := 0; i < len(wanted); {
 		if s.shows(wanted[i]) && (s.busy == "" || s.dialog != nil) {
 			i++

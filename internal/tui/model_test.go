@@ -124,15 +124,18 @@ func TestActivityIsFollowedAndReadOnce(t *testing.T) {
 	gittest.Must(file.WriteString("junk"))
 	file.Close()
 	s.add(&run.Used{Agent: "a"}, started("b", ""))
+	s.log("a", agent.Command, "ls")
+	s.await("prompt: Look at auth", "$ ls")
+	s.lacks("junk")
+	s.keys("j", "k")
+	s.await("junk")
+
 	for i := range maxEntries + 100 {
 		s.log("a", agent.Command, fmt.Sprint("step ", i))
 	}
 	s.await("$ step 599")
 	s.keys("enter", "g")
 	s.await("Earlier entries: belay logs 0badcafe --agent a", "$ step 100")
-
-	s.keys("enter", "j", "k")
-	s.await("the log a.jsonl has been edited")
 }
 
 func TestNothingIsDrawnWhileNothingChanges(t *testing.T) {
