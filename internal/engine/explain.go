@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -92,7 +91,7 @@ func (e *Engine) examine(ctx context.Context, name string, held bool) (*exam, er
 	if problem.KindOf(err) == problem.Integrity {
 		x.damaged = true
 		x.differs("database", "move it aside and start an empty journal, which knows none of the runs so far",
-			"the journal %s is damaged (%v)", e.journalFile(), rootCause(err))
+			"the journal %s is damaged, and SQLite cannot read it", e.journalFile())
 		return x, nil
 	}
 	if err != nil {
@@ -111,13 +110,6 @@ func (e *Engine) examine(ctx context.Context, name string, held bool) (*exam, er
 		}
 	}
 	return x, nil
-}
-
-func rootCause(err error) error {
-	for errors.Unwrap(err) != nil {
-		err = errors.Unwrap(err)
-	}
-	return err
 }
 
 func (x *exam) explanation() Explanation {
