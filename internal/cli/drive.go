@@ -60,7 +60,7 @@ func (d *driving) order() engine.Order {
 
 // start proposes a run, and carries it on.
 func (a *app) start(ctx context.Context, e *engine.Engine, req engine.Request, d *driving) error {
-	req.Terms, req.Merge = d.Terms, d.Bounds.Merge
+	req.Terms, req.Merge, req.Until = d.Terms, d.Bounds.Merge, d.Bounds.Until
 	if err := engine.VetBounds(d.Bounds); err != nil {
 		return err
 	}

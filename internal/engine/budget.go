@@ -56,16 +56,17 @@ func (d *driver) admit(r *run.Run, role run.Role, agent, step string) error {
 		more := max(need, 2*r.MaxOps(), r.Contract.NeededOps())
 		return d.spent(fmt.Sprintf("going on would take at least %s, reviews included, and the limit is %d", text.Count(need, "operation"), r.MaxOps()), "--max-ops", strconv.Itoa(more))
 	}
-	return d.exhausted(r, role)
+	return d.exhausted(r, role, false)
 }
 
 // exhausted says which of the budgets of tokens and time a role has run out of, or is nil.
-func (d *driver) exhausted(r *run.Run, role run.Role) error {
+// A turn that is ending has paid for its answer, so tokens do not cut it short.
+func (d *driver) exhausted(r *run.Run, role run.Role, ending bool) error {
 	b, share := r.Contract.Budget, int64(100)
 	if role == run.Worker && !r.Contract.InPlace {
 		share = workerStop
 	}
-	if b.Tokens > 0 && r.Tokens*100 >= b.Tokens*share {
+	if b.Tokens > 0 && !ending && r.Tokens*100 >= b.Tokens*share {
 		used := fmt.Sprintf("%s of %s tokens are used", text.Tokens(r.Tokens), text.Tokens(b.Tokens))
 		return d.spent(used, "--max-tokens", strconv.FormatInt(2*max(b.Tokens, r.Tokens), 10))
 	}
@@ -85,7 +86,7 @@ func (d *driver) account() error {
 	var bodies []run.Body
 	d.read(func(r *run.Run) {
 		for _, turn := range d.turns {
-			if err := d.exhausted(r, turn.role); err != nil {
+			if err := d.exhausted(r, turn.role, turn.ending); err != nil {
 				turn.cancel(err)
 			}
 		}

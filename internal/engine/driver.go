@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"belay/internal/agent"
 	"belay/internal/problem"
 	"belay/internal/run"
 )
@@ -28,12 +29,13 @@ type driver struct {
 	landing sync.Mutex // steps land one at a time
 
 	// These are guarded by the ledger's mutex.
-	gated    int   // steps, in this command
-	unheeded bool  // a person let something go on since the scheduler last looked
-	halt     error // no further step or turn starts
-	pausing  bool  // and no further stage
-	restart  bool  // a workflow's script must run again
-	turns    map[string]liveTurn
+	gated    int                // steps, in this command
+	unheeded bool               // a person let something go on since the scheduler last looked
+	halt     error              // no further step or turn starts
+	pausing  bool               // and no further stage
+	restart  bool               // a workflow's script must run again
+	rerun    func(agent string) // starts one of its agents again, without waiting for that
+	turns    map[string]*liveTurn
 	held     map[string]bool // agents and steps that a person stopped
 	since    time.Time       // of active time that is not yet journaled; zero while asleep
 	warned   map[string]bool
@@ -43,6 +45,12 @@ type driver struct {
 type liveTurn struct {
 	role   run.Role
 	cancel context.CancelCauseFunc
+	last   agent.ActivityKind
+	ending bool // all that it has done since its last message is to report that message's usage
+}
+
+func (t *liveTurn) follow(kind agent.ActivityKind) {
+	t.last, t.ending = kind, kind == agent.Message || kind == agent.Used && t.last == agent.Message
 }
 
 // drive takes the run's lock, calls work, and journals why that ended.
@@ -56,7 +64,7 @@ func (l *ledger) drive(ctx context.Context, by string, bounds run.Bounds, work f
 	defer abort(nil)
 	d := &driver{
 		ledger: l, bounds: bounds, abort: abort, wake: make(chan struct{}, 1), since: time.Now(),
-		turns: map[string]liveTurn{}, held: map[string]bool{}, warned: map[string]bool{},
+		turns: map[string]*liveTurn{}, held: map[string]bool{}, warned: map[string]bool{},
 	}
 	if err := os.MkdirAll(l.e.logDir(l.id), 0o700); err != nil {
 		return err
@@ -160,6 +168,9 @@ func (d *driver) heed(e run.Event) {
 			delete(d.held, id)
 			if !d.interrupt(id, errAgain) {
 				d.restart = true
+				if d.rerun != nil {
+					d.rerun(id)
+				}
 			}
 		}
 		d.restart, d.unheeded = d.restart || len(b.Steps) > 0, true

@@ -40,7 +40,7 @@ func (e *Engine) Answer(ctx context.Context, name, id string, approve bool, note
 			"Goal: " + step.Goal, "Waits because: " + strings.Join(a.Reviewed.Holds, "; "),
 			"Changes: " + text.List(a.Paths(), 20), "Review: " + a.Reviewed.Verdict.Summary,
 		},
-		Command: "belay " + verb + " " + l.id + " --step " + step.ID,
+		Command: "belay " + verb + " " + l.id + " --step " + step.ID + flagWith("--note", note),
 	})
 	if err != nil {
 		return nil, err
@@ -108,13 +108,9 @@ func (e *Engine) Retry(ctx context.Context, name string, what Retry, o Order) (*
 	if l.r.Ops+2 > l.r.MaxOps() {
 		need = FullAuthority
 	}
-	command := "belay retry " + l.id
-	if what.Step != "" {
-		command += " --step " + what.Step
-	} else if what.Agent != "" {
-		command += " --agent " + what.Agent
-	}
+	command := "belay retry " + l.id + flagWith("--step", what.Step) + flagWith("--agent", what.Agent) + flagWith("--note", what.Note) + o.flags()
 	q := Question{Text: "Try " + text.List(slices.Concat(retried.Steps, retried.Agents), 5) + " again?", Command: command}
+	q.Details = []string{"That adds " + text.Count(retried.Ops, "operation") + " to the budget."}
 	if len(retried.Steps)+len(retried.Agents) > 0 {
 		if retried.By, err = e.consent(ctx, need, q); err != nil {
 			return l.r, err
@@ -149,7 +145,8 @@ func retryOf(r *run.Run, what Retry) (*run.Retried, error) {
 			return nil, err
 		}
 		if a.Key != "" {
-			retried.Agents, retried.Ops = []string{a.ID}, r.Contract.NeededOps()
+			// At worst, all that ran before runs again.
+			retried.Agents, retried.Ops = []string{a.ID}, max(1, 2*r.Ops-r.MaxOps())
 			return retried, nil
 		}
 		if a.Role == run.Reviewer && r.Next(r.Step(a.Step)) == run.Review {

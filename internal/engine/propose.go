@@ -39,7 +39,8 @@ type Request struct {
 	InPlace  bool // a prewalk in the checkout
 
 	Dirty bool
-	Merge bool // it is to be merged, which is refused early if that cannot be
+	Merge bool   // it is to be merged, which is refused early if that cannot be
+	Until string // likewise, the step to pause after
 	Terms Terms
 }
 
@@ -101,6 +102,12 @@ func (e *Engine) draft(ctx context.Context, req Request, imminent bool) (*run.Cr
 	c := &created.Contract
 	limits, err := e.readRequest(ctx, req, created)
 	if err != nil {
+		return nil, err
+	}
+	if err := vetUntil(*c, req.Until); err != nil {
+		return nil, err
+	}
+	if err := vetUntil(*c, req.Until); err != nil {
 		return nil, err
 	}
 	if c.Budget, err = newBudget(e.Settings.Profile, limits, req.Terms); err != nil {

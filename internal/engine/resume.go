@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 	"time"
 
 	"belay/internal/agent"
@@ -87,17 +86,23 @@ func vetBounds(r *run.Run, b run.Bounds) error {
 		return problem.New(problem.Usage, "this run lands nothing, so there is nothing to merge")
 	case b.Merge && mergeable(len(c.Dirty) > 0, r.Onto) != nil:
 		return mergeable(len(c.Dirty) > 0, r.Onto)
-	case b.Until != "" && c.Workflow != nil:
-		return problem.New(problem.Usage, "--until needs a plan; a workflow's steps are not known beforehand")
-	case b.Until != "" && !c.Unplanned() && !slices.Contains(c.Plan.IDs(), b.Until):
-		return problem.New(problem.Usage, "--until names %q, which is no step of the plan%s", b.Until, suggest.Hint(b.Until, c.Plan.IDs()))
 	}
-	return VetBounds(b)
+	return cmp.Or(vetUntil(c, b.Until), VetBounds(b))
+}
+
+func vetUntil(c run.Contract, step string) error {
+	switch {
+	case step != "" && c.Workflow != nil:
+		return problem.New(problem.Usage, "--until needs a plan; a workflow's steps are not known beforehand")
+	case step != "" && !c.Unplanned() && !slices.Contains(c.Plan.IDs(), step):
+		return problem.New(problem.Usage, "--until names %q, which is no step of the plan%s", step, suggest.Hint(step, c.Plan.IDs()))
+	}
+	return nil
 }
 
 // proceed gets the consent that is still needed, and drives. by is consent already given.
 func (l *ledger) proceed(ctx context.Context, by string, o Order) (err error) {
-	e, resume := l.e, commandFor(l.id, o)
+	e, resume := l.e, o.command(l.id)
 	if l.r.Contract.Unplanned() || o.Bounds.Only == run.Plan {
 		if err := l.launch(ctx, "", o); err != nil || o.Detach || o.Bounds.Only == run.Plan || l.r.Approved() {
 			return l.afterDriving(ctx, o, err)
@@ -115,23 +120,6 @@ func (l *ledger) proceed(ctx context.Context, by string, o Order) (err error) {
 		return err
 	}
 	return l.afterDriving(ctx, o, l.launch(ctx, by, o))
-}
-
-// commandFor is what a person would type to go exactly as far as an order does.
-func commandFor(id string, o Order) string {
-	b := o.Bounds
-	verb := map[run.Stage]string{run.Check: "check", run.Review: "review", run.Land: "finalize"}[b.Only]
-	command := "belay " + cmp.Or(verb, "resume") + " " + id
-	if b.Steps > 0 {
-		command += " --steps " + strconv.Itoa(b.Steps)
-	}
-	if b.Until != "" {
-		command += " --until " + b.Until
-	}
-	if b.Merge {
-		command += " --merge"
-	}
-	return command
 }
 
 // afterDriving asks about finalizing, if the driver could not take that for granted.

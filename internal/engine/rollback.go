@@ -33,7 +33,7 @@ func (e *Engine) Rollback(ctx context.Context, name, id, note string) (*run.Run,
 	undone := &run.RolledBack{Steps: append([]string{id}, r.Plan().Dependents(id)...), Note: note}
 	undone.By, err = e.consent(ctx, person, Question{
 		Text:    fmt.Sprintf("Undo %s? The work is kept under a ref.", text.List(undone.Steps, 8)),
-		Command: "belay rollback " + l.id + " --step " + id,
+		Command: "belay rollback " + l.id + " --step " + id + flagWith("--note", note),
 	})
 	if err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func (d *driver) rollBack(ctx context.Context, undone *run.RolledBack) error {
 		return err
 	}
 	if where != "" {
-		return errCheckedOut(branch, where).Then("belay rollback " + d.id + " --step " + undone.Steps[0])
+		return errCheckedOut(branch, where).Then("belay rollback " + d.id + " --step " + undone.Steps[0] + flagWith("--note", undone.Note))
 	}
 	if err := d.Repo.UpdateRefs(ctx, git.RefUpdate{Name: undone.Kept, New: d.tip(), Force: true}); err != nil {
 		return err

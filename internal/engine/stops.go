@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,6 +53,7 @@ func (d *driver) stopFor(cause error) *run.Stopped {
 		stop.ResetsAt = fault.ResetsAt
 	}
 	stop.Reason = d.redactor.String(stop.Reason)
+	stop.Next = slices.DeleteFunc(slices.Clone(stop.Next), func(command string) bool { return command == "belay resume" }) // it is named in full below
 	d.read(func(r *run.Run) {
 		mentioned := strings.Contains(strings.Join(stop.Next, " "), d.id)
 		if !mentioned && r.Cancelled == nil && stop.Exit != problem.Blocked {

@@ -100,9 +100,10 @@ func (d *driver) backOff(ctx context.Context, j job, delay time.Duration) error 
 func (d *driver) tryTurn(ctx context.Context, j job, again bool) (err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	live := &liveTurn{role: j.role, cancel: cancel}
 	d.read(func(r *run.Run) {
 		if err = d.admit(r, j.role, j.agent, j.step); err == nil {
-			d.turns[j.agent] = liveTurn{j.role, cancel}
+			d.turns[j.agent] = live
 		}
 	})
 	if err != nil {
@@ -125,6 +126,7 @@ func (d *driver) tryTurn(ctx context.Context, j job, again bool) (err error) {
 		return err
 	}
 	turn.Observe = func(a agent.Activity) {
+		d.read(func(*run.Run) { live.follow(a.Kind) })
 		if err := d.observe(j, log, a); err != nil {
 			cancel(err)
 		}

@@ -47,14 +47,26 @@ func (r *Run) Next(s *Step) Stage {
 		return Work
 	case a.Checked == nil:
 		return Check
-	case final && len(r.Gates) == 1:
-		return Land // the step's own review was of the whole
+	case final && r.reviewedWhole():
+		return Land
 	case a.Reviewed == nil:
 		return Review
 	case len(a.Reviewed.Holds) > 0 && a.Answered == nil:
 		return Wait
 	}
 	return Land
+}
+
+// reviewedWhole reports a sole gate whose review answered all of the plan's
+// criteria. After a revision it may not have.
+func (r *Run) reviewedWhole() bool {
+	if len(r.Gates) != 1 {
+		return false
+	}
+	answered := r.Step(r.Gates[0].Step).Last().Reviewed.Verdict.Criteria
+	return !slices.ContainsFunc(r.Contract.Plan.Done, func(done string) bool {
+		return !slices.ContainsFunc(answered, func(c Criterion) bool { return c.Text == done })
+	})
 }
 
 // stuck reports that a repair gave the tree that had just failed.
