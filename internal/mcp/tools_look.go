@@ -79,7 +79,9 @@ func (c call) show(ctx context.Context, in showArgs) (textPage, error) {
 	case "result":
 		return result(r, in.Offset)
 	case "logs":
-		return pageOf(in.Offset, func(w io.Writer) error { return c.writeLogs(ctx, w, r, engine.LogQuery{Agent: in.Agent, Step: in.Step}) })
+		return pageOf(in.Offset, func(w io.Writer) error {
+			return c.writeLogs(ctx, w, r, engine.LogQuery{Agent: in.Agent, Step: in.Step})
+		})
 	case "diff", "stat", "set-aside":
 		change, err := c.Change(ctx, r, engine.DiffQuery{Step: in.Step, SetAside: part == "set-aside"})
 		if err != nil {
