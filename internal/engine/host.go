@@ -24,15 +24,19 @@ type host struct {
 	requests chan stepRequest
 	said     map[string]int // lines that earlier passes logged
 
+	reruns sync.WaitGroup
+
 	guard    sync.Mutex
-	failed   map[string]string // why, by id
-	stop     error             // the run pauses when the pass ends
-	answered int               // agents that have answered in this pass
-	seen     string            // the latest commit that step() has returned, or ""
+	calls    map[string]workflow.AgentCall // that have returned, by id
+	failed   map[string]string             // why, by id
+	stop     error                         // the run pauses when the pass ends
+	answered int                           // agents that have answered in this pass
+	seen     string                        // the latest commit that step() has returned, or ""
 }
 
 // Agent replays a journaled result, or runs a read-only agent.
 func (h *host) Agent(ctx context.Context, call workflow.AgentCall) (json.RawMessage, error) {
+	defer h.returned(call)
 	stored, known, restart := h.stored(call.Key)
 	if !known {
 		if restart {
@@ -47,6 +51,26 @@ func (h *host) Agent(ctx context.Context, call workflow.AgentCall) (json.RawMess
 		return nil, h.fail(call.ID, stored.Error)
 	}
 	return stored.Result, nil
+}
+
+// returned remembers a call, in case a person restarts its agent.
+func (h *host) returned(call workflow.AgentCall) {
+	h.guard.Lock()
+	defer h.guard.Unlock()
+	h.calls[call.ID] = call
+}
+
+// runAgain starts a restarted agent at once. The next pass finds its result, or makes the call itself.
+func (h *host) runAgain(ctx context.Context, id string) {
+	h.guard.Lock()
+	defer h.guard.Unlock()
+	if call, idle := h.calls[id]; idle {
+		delete(h.calls, id)
+		h.reruns.Go(func() {
+			defer h.returned(call)
+			_ = h.runAgent(ctx, call) // the next pass meets any error again
+		})
+	}
 }
 
 func (h *host) stored(key string) (call run.Call, known, restart bool) {

@@ -32,7 +32,7 @@ func (d *driver) runWorkflow(ctx context.Context) error {
 		if d.bounds.Only != "" {
 			return d.runAddedSteps(ctx)
 		}
-		h := &host{driver: d, shelf: shelf, requests: make(chan stepRequest), failed: map[string]string{}}
+		h := &host{driver: d, shelf: shelf, requests: make(chan stepRequest), failed: map[string]string{}, calls: map[string]workflow.AgentCall{}}
 		err := h.pass(ctx)
 		var again bool
 		d.read(func(*run.Run) { again = d.restart && d.halt == nil })
@@ -63,6 +63,7 @@ func (h *host) pass(ctx context.Context) error {
 	limits := workflow.Limits{Concurrency: h.bounds.Parallel}
 	h.read(func(r *run.Run) {
 		limits.IDs = maps.Clone(r.CallIDs)
+		h.rerun = func(id string) { h.runAgain(ctx, id) }
 		h.said = map[string]int{}
 		for _, e := range r.Events {
 			if note, ok := e.Body.(*run.Noted); ok {
@@ -80,7 +81,8 @@ func (h *host) pass(ctx context.Context) error {
 	<-scheduled
 
 	var restart bool
-	h.read(func(*run.Run) { restart = h.restart })
+	h.read(func(*run.Run) { restart, h.rerun = h.restart, nil })
+	h.reruns.Wait()
 	switch kind := problem.KindOf(err); {
 	case h.stop != nil:
 		return h.stop
