@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -81,7 +82,8 @@ func (e *Engine) describe(ctx context.Context, name string) (agent.Info, error) 
 		return e.backend(ctx, name).describe()
 	}
 	info, err := e.backend(ctx, "app-server").describe()
-	if err != nil && ctx.Err() == nil {
+	// One that started and reports a fault, such as no login, has said what exec would only find later.
+	if _, started := errors.AsType[*agent.Fault](err); err != nil && !started && ctx.Err() == nil {
 		if info, fallback := e.backend(ctx, "exec").describe(); fallback == nil {
 			return info, nil
 		}

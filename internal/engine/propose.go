@@ -107,9 +107,6 @@ func (e *Engine) draft(ctx context.Context, req Request, imminent bool) (*run.Cr
 	if err := vetUntil(*c, req.Until); err != nil {
 		return nil, err
 	}
-	if err := vetUntil(*c, req.Until); err != nil {
-		return nil, err
-	}
 	if c.Budget, err = newBudget(e.Settings.Profile, limits, req.Terms); err != nil {
 		return nil, err
 	}
