@@ -142,6 +142,12 @@ func (b *Submitted) apply(r *Run, e Event) {
 func (b *Worked) apply(r *Run, _ Event) {
 	r.onStep(b.Step, func(s *Step) {
 		s.Attempts = append(s.Attempts, Attempt{Snapshot: b.Snapshot, Reused: b.Reused, Ref: r.AttemptRef(*s)})
+		if n := len(s.Attempts); s.stuck() && !b.Reused {
+			// A refused tree is not put to another reviewer, who might pass it by chance.
+			if before := s.Attempts[n-2]; before.Reviewed != nil && before.Reviewed.Verdict.Decision == Revise {
+				s.Last().Checked, s.Last().Reviewed = before.Checked, before.Reviewed
+			}
+		}
 		s.Serial++
 		s.Revised, s.Assigned, s.Submitted = false, nil, false
 		if b.Reused {
