@@ -23,6 +23,8 @@ type Environment struct {
 // Environment says how a command's environment differs from belay's own.
 func (p Policy) Environment() Environment {
 	e := Environment{Inherit: "all", IgnoreDefaultExcludes: true, Exclude: []string{}, IncludeOnly: []string{}, Set: p.caches()}
+	// Python would leave compiled files beside the source, to land with the change where no rule ignores them.
+	e.Set["PYTHONDONTWRITEBYTECODE"] = "1"
 	keys := CodexKeys()
 	for _, pair := range os.Environ() {
 		name, value, _ := strings.Cut(pair, "=")
