@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
 //go:embed fanout.workflow.js
@@ -60,26 +59,6 @@ func benchCrowd(l *lab) error {
 
 func (l *lab) crowd(agents int) (*contender, error) {
 	return l.fixture(count(agents)+" agents", tinyFiles, belayAgents(agents))
-}
-
-// fixture does a long piece of work once, measured, for each benchmark that needs it or what it leaves.
-func (l *lab) fixture(name string, files int, e entry) (*contender, error) {
-	if c := l.made[name]; c != nil {
-		return c, nil
-	}
-	f, err := l.enter(strings.NewReplacer(",", "", " ", "-").Replace(name), files, solve, e)
-	if err != nil {
-		return nil, err
-	}
-	c := f[0]
-	c.name = name
-	err = c.try(func(work func() error) error {
-		return c.peak.sample(250*time.Millisecond, func() error { return c.clock(work) })
-	})
-	if err == nil {
-		l.made[name] = c
-	}
-	return c, err
 }
 
 func (s *site) writeWorkflow(agents int) func() error {

@@ -23,7 +23,7 @@ const (
 
 func benchChange(l *lab) error {
 	f, err := l.enter("change", tinyFiles, solve,
-		belayChange, plainChange(plainLauncher, l.launcher), plainChange(plainNative, l.native), l.cewpChange())
+		belayChange, plainChange(plainLauncher, l.launcher), plainChange(plainNative, l.native), l.cewpChange(false))
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func benchChange(l *lab) error {
 
 func benchLarge(l *lab) error {
 	files := l.size(20_000)
-	f, err := l.enter("large", files, solve, belayChange, coldChange, plainChange(plainLauncher, l.launcher), l.cewpChange())
+	f, err := l.enter("large", files, solve, belayChange, coldChange, plainChange(plainLauncher, l.launcher), l.cewpChange(false))
 	if err != nil {
 		return err
 	}
@@ -67,11 +67,12 @@ func benchLarge(l *lab) error {
 	return nil
 }
 
+func (s *site) changeCommand() []string {
+	return []string{s.belay, "run", changeGoal, "--scope", "src", "--check", changeCheck, "--done", changeDone, "--yes"}
+}
+
 func belayChange(s *site) *contender {
-	return &contender{
-		name: "belay", requests: changeRequests, check: s.gated(1),
-		work: s.does(s.belay, "run", changeGoal, "--scope", "src", "--check", changeCheck, "--done", changeDone, "--yes"),
-	}
+	return &contender{name: "belay", requests: changeRequests, work: s.does(s.changeCommand()...), check: s.gated(1)}
 }
 
 func coldChange(s *site) *contender {

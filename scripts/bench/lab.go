@@ -34,6 +34,9 @@ func openLab(ctx context.Context, o options) (*lab, error) {
 	if runtime.GOOS != "linux" {
 		return nil, fmt.Errorf("the benchmarks read /proc, which %s lacks", runtime.GOOS)
 	}
+	if filepath.Base(o.belay) != belayName {
+		return nil, fmt.Errorf("the binary to measure must be named %s", belayName)
+	}
 	l := &lab{options: o, report: report{out: os.Stdout}, ctx: ctx, launcher: o.tools, made: map[string]*contender{}}
 	for _, p := range []struct {
 		path   *string

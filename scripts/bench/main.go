@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -25,8 +24,16 @@ var benchmarks = []benchmark{
 	{"large", benchLarge},
 	{"parallel", benchParallel},
 	{"steps", benchSteps},
+	{"receipt", benchReceipt},
+	{"handoff", benchHandoff},
+	{"bytes", benchBytes},
 	{"agents", benchAgents},
+	{"declared", benchDeclared},
 	{"crowd", benchCrowd},
+	{"startup", benchStartup},
+	{"mcp", benchMCP},
+	{"watch", benchWatch},
+	{"reads", benchReads},
 }
 
 func main() {
@@ -63,7 +70,7 @@ func runAll(ctx context.Context, o options, only string) error {
 	if err := l.describe(); err != nil {
 		return err
 	}
-	var failures []error
+	var failed []string
 	for _, b := range chosen {
 		fmt.Fprintf(os.Stderr, "bench: %s\n", b.name)
 		start := time.Now()
@@ -71,12 +78,16 @@ func runAll(ctx context.Context, o options, only string) error {
 			return context.Cause(ctx)
 		} else if err != nil {
 			l.section(b.name, "This benchmark failed, and has no figures.")
-			failures = append(failures, fmt.Errorf("%s: %w", b.name, err))
+			fmt.Fprintln(os.Stderr, "bench:", err)
+			failed = append(failed, b.name)
 		}
 		fmt.Fprintf(os.Stderr, "bench: %s took %s\n", b.name, time.Since(start).Round(time.Second))
 	}
 	l.summarize()
-	return errors.Join(failures...)
+	if len(failed) > 0 {
+		return fmt.Errorf("these failed: %s", strings.Join(failed, ", "))
+	}
+	return nil
 }
 
 func choose(only string) ([]benchmark, error) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -26,11 +27,21 @@ func solve(r scripted.Request) scripted.Reply {
 	case strings.Contains(r.Prompt, passLine):
 		return scripted.Say(passLine)
 	case strings.Contains(r.Prompt, agentTask):
-		// The answer quotes the command's output, so it shows that the command ran.
-		return r.Steps(scripted.Shell("echo answer-"+wordAfter(r.Prompt, agentTask)+" end"),
-			scripted.Say(fmt.Sprintf(findings, "answer-"+wordAfter(r.Output, "answer-"))))
+		return answer(r, "answer-"+wordAfter(r.Prompt, agentTask))
 	}
 	return edit(r, wordAfter(r.Prompt, writeTask), "good")
+}
+
+// answer gives its text only once a command has printed it.
+func answer(r scripted.Request, text string) scripted.Reply {
+	switch {
+	case r.Step == 0:
+		return scripted.Shell("echo " + text)
+	case !strings.Contains(r.Output, text):
+		fmt.Fprintf(os.Stderr, "bench: in place of %s, Codex gave the model %q\n", text, r.Output)
+		text = "nothing"
+	}
+	return scripted.Say(fmt.Sprintf(findings, text))
 }
 
 const findings = `{"findings":[{"verdict":"confirmed","severity":"low","summary":%q,"evidence":["The command printed it."],` +

@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// belayName is how belay's process is told from those around it.
+const belayName = "belay"
+
 // memory is in KiB.
 type memory struct {
 	tree int // the greatest sum of proportional set sizes over the processes that the work started
@@ -22,7 +25,7 @@ func (m *memory) sample(every time.Duration, work func() error) error {
 		sum := 0
 		for _, p := range descendants() {
 			sum += kibibytes(p.pid+"/smaps_rollup", "Pss:")
-			if p.name == "belay" {
+			if p.name == belayName {
 				m.own = max(m.own, kibibytes(p.pid+"/status", "VmHWM:"))
 			}
 		}

@@ -49,7 +49,7 @@ func (r *report) target(what, target, measured string, met bool) {
 }
 
 func (r *report) atMost(what string, value, limit float64, unit string) {
-	r.target(what, fmt.Sprintf("at most %g%s", limit, unit), fmt.Sprintf("%.2f%s", value, unit), value <= limit)
+	r.target(what, fmt.Sprintf("at most %g%s", limit, unit), fmt.Sprintf("%.3g%s", value, unit), value <= limit)
 }
 
 // faster sets a target for speed beside a rival, if the rival ran.

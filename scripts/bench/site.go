@@ -80,7 +80,7 @@ func (s *site) feed(input string, args ...string) error {
 	s.out.Reset()
 	c.Stdout = &s.out
 	if err := proc.Run(s.ctx, c); err != nil {
-		return fmt.Errorf("%s: %w\n%s", strings.Join(args[1:], " "), err, s.tail())
+		return fmt.Errorf("%s: %w\n%s", text.Clip(strings.Join(args, " "), 300), err, s.tail())
 	}
 	return nil
 }

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"belay/internal/proc"
+	"belay/internal/scripted"
+)
+
+func benchWatch(l *lab) error {
+	crowd, err := l.crowd(l.size(2000))
+	if err != nil {
+		return err
+	}
+	finished, err := crowd.site.idleWatch()
+	if err != nil {
+		return err
+	}
+	live, err := l.liveWatch()
+	if err != nil {
+		return err
+	}
+	l.section("An idle dashboard (`watch`)", "CPU time of `belay watch` and its children, over %s in a terminal of 120 by 40.", l.idleTime())
+	var rows [][]string
+	for _, c := range []struct {
+		name    string
+		percent float64
+	}{{"finished, " + crowd.name, finished}, {"running, with its worker waiting for the model", live}} {
+		measured := fmt.Sprintf("%.1f%%", c.percent)
+		rows = append(rows, []string{c.name, measured})
+		l.target("Idle `watch`, "+c.name, "under 1% of a core", measured, c.percent < 1)
+	}
+	l.table([]string{"Run", "Share of a core"}, rows...)
+	return nil
+}
+
+func (l *lab) idleTime() time.Duration { return time.Duration(l.size(8)) * time.Second }
+
+func (l *lab) liveWatch() (float64, error) {
+	asked := make(chan struct{}, 1)
+	s, err := l.site("watch", tinyFiles, func(scripted.Request) scripted.Reply {
+		asked <- struct{}{}
+		return scripted.Hang()
+	})
+	if err != nil {
+		return 0, err
+	}
+	ctx, stop := context.WithCancel(l.ctx)
+	defer stop()
+	ended := make(chan error, 1)
+	go func() { ended <- proc.Run(ctx, s.command(s.changeCommand()...)) }()
+	select {
+	case err := <-ended:
+		return 0, errors.Join(errors.New("the run ended before its worker began"), err)
+	case <-asked:
+	}
+	defer func() { stop(); <-ended }()
+	return s.idleWatch()
+}
+
+// idleWatch gives the percentage of a core that the latest run's dashboard takes.
+func (s *site) idleWatch() (float64, error) {
+	status, err := s.status()
+	if err != nil {
+		return 0, err
+	}
+	terminal, keys, err := os.Pipe()
+	if err != nil {
+		return 0, err
+	}
+	defer terminal.Close()
+	defer keys.Close()
+	others := descendants()
+	c := s.command("script", "-qec", `stty cols 120 rows 40; exec "$WATCHED" watch`, os.DevNull)
+	s.out.Reset()
+	c.Env, c.Stdin, c.Stdout = append(c.Env, "WATCHED="+s.belay), terminal, &s.out
+	ctx, cancel := context.WithTimeout(s.ctx, time.Minute)
+	defer cancel()
+	dashboard, err := proc.Start(ctx, c)
+	if err != nil {
+		return 0, err
+	}
+	spent := func() (cpu time.Duration, found bool) {
+		for _, p := range descendants() {
+			if p.name == belayName && !slices.ContainsFunc(others, func(o process) bool { return o.pid == p.pid }) {
+				return p.cpu, true
+			}
+		}
+		return 0, false
+	}
+	time.Sleep(2 * time.Second) // for it to load the run and draw
+	before, _ := spent()
+	time.Sleep(s.idleTime())
+	after, alive := spent()
+	_, err = io.WriteString(keys, "q")
+	const alternateScreen = "\x1b[?1049h"
+	err = errors.Join(err, dashboard.Wait(), inOrder(s.printed(alternateScreen), s.printed(status.ID)))
+	if err == nil && !alive {
+		err = errors.New("the dashboard ended by itself")
+	}
+	return 100 * float64(after-before) / float64(s.idleTime()), err
+}
