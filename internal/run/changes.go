@@ -43,7 +43,13 @@ func (c Contract) ChangesFrom(old Contract) []string {
 	note("repairs per step", count(int64(old.Budget.Repairs)), count(int64(c.Budget.Repairs)))
 	note("parallel steps", count(int64(old.Budget.Parallel)), count(int64(c.Budget.Parallel)))
 	note("operations", count(int64(old.Budget.Ops)), count(int64(c.Budget.Ops)))
-	note("tokens", count(old.Budget.Tokens), count(c.Budget.Tokens))
+	tokens := func(b Budget) []byte {
+		if b.Tokens == 0 {
+			return []byte("no limit")
+		}
+		return count(b.Tokens)
+	}
+	note("tokens", tokens(old.Budget), tokens(c.Budget))
 	note("active time", []byte(text.Duration(old.Budget.Time())), []byte(text.Duration(c.Budget.Time())))
 	return lines
 }
