@@ -101,6 +101,7 @@ func (d *driver) adopt(c run.Contract) {
 
 // finish journals the end of driving, and gives the command's error.
 func (d *driver) finish(cause error) error {
+	cause = blameDisk(cause)
 	stop := d.stopFor(cause)
 	err := d.decide(false, func(*run.Run) ([]run.Body, error) {
 		if d.unheeded && d.halt == nil && (stop.Exit == problem.Paused || stop.Exit == problem.Blocked) {

@@ -63,6 +63,15 @@ func (d *driver) stopFor(cause error) *run.Stopped {
 	return stop
 }
 
+// blameDisk names a full disk as the cause of whatever broke. Git and Codex say so only in words.
+func blameDisk(err error) error {
+	if err == nil || problem.KindOf(err) != problem.Broken || !strings.Contains(strings.ToLower(err.Error()), "no space left on device") {
+		return err
+	}
+	cause, _ := parts(err)
+	return problem.New(problem.Broken, "a disk is full; free some space, and then resume\n%s", cause)
+}
+
 // serviceError words a turn that could not run.
 func (d *driver) serviceError(j job, fault *agent.Fault) error {
 	resume, logs := "belay resume "+d.id, "belay logs "+d.id+" --agent "+j.agent
