@@ -115,6 +115,11 @@ func (s *stepRun) prepare(ctx context.Context, step run.Step) (task prompt.Task,
 	if err := missingProgram(step.ID, step.Checks, s.tree.Dir, s.policy(s.tree, workspace.Work, true).Environ()); err != nil {
 		return task, "", localError{err.Then("belay plan edit "+s.id, "belay resume "+s.id)}
 	}
+	if files == "" {
+		if err := s.missingScript(step); err != nil {
+			return task, "", localError{err.Then("belay plan edit "+s.id, "belay resume "+s.id)}
+		}
+	}
 	return task, base, s.tree.Claim(s.partialRef(step))
 }
 
@@ -194,4 +199,17 @@ func missingProgram(step string, checks []plan.Check, dir string, env []string) 
 		}
 	}
 	return nil
+}
+
+// missingScript refuses a step whose first check runs a script that is absent, and that the step may not add.
+func (s *stepRun) missingScript(step run.Step) *problem.Error {
+	if len(step.Checks) == 0 {
+		return nil
+	}
+	script := check.AbsentScript(step.Checks[0].Run, s.tree.Dir)
+	if script == "" || plan.NewScope(step.Step, s.everyCheck(), s.c.Protected).Refuses(script, false) == "" {
+		return nil
+	}
+	return problem.New(problem.Usage, "the check of step %q runs %s, which is not in the commit that it starts from. "+
+		"If that is yours, commit it or use --dirty, in a new run; if the worker is to write it, name it in the scope", step.ID, script)
 }
