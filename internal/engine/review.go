@@ -49,6 +49,12 @@ func (s *stepRun) review(ctx context.Context, step run.Step) (err error) {
 	if diff.kept.Len() <= prompt.MaxDiff {
 		c.Diff = diff.kept.String()
 	}
+	if step.ID != run.FinalID && bytes.Contains(diff.kept.Bytes(), []byte("\nBinary files ")) {
+		diff = boundedBuffer{} // a credential may be in one, as in a database
+		if err := s.Repo.Diff(ctx, git.DiffRequest{From: a.Base, To: a.Commit, Text: true}, &diff); err != nil {
+			return err
+		}
+	}
 
 	reviewed := &run.Reviewed{Step: step.ID, Tree: a.Tree}
 	err = s.operate(ctx, job{

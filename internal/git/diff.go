@@ -55,6 +55,7 @@ type DiffRequest struct {
 	From, To string
 	Paths    []string // literal files or directories; none means all
 	Stat     bool
+	Text     bool // show even binary files as lines
 }
 
 // Diff streams a patch. No .gitattributes file can hide text from it.
@@ -73,7 +74,11 @@ func (r *Repo) Diff(ctx context.Context, req DiffRequest, w io.Writer) error {
 	if req.Stat {
 		format = "--stat=80"
 	}
-	c := r.diffTree(req.From, req.To, format, "--abbrev=10")
+	options := []string{format, "--abbrev=10"}
+	if req.Text {
+		options = append(options, "--text")
+	}
+	c := r.diffTree(req.From, req.To, options...)
 	c.args, c.stdout = append(c.args, req.Paths...), w
 	return c.do(ctx)
 }
