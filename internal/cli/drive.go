@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -50,6 +53,8 @@ func (a *app) progressFlags(cmd *cobra.Command) *cobra.Command {
 // narrate has the engine's news shown as it comes.
 func (a *app) narrate(e *engine.Engine) {
 	a.live.JSON, e.Observe = a.json, a.live.Observe
+	// The run goes on if its reader leaves, as head does. Ignoring the signal would pass on to children.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 }
 
 func (d *driving) order() engine.Order {
