@@ -11,6 +11,10 @@ import (
 	"belay/internal/text"
 )
 
+const firstSteps = `Restart Codex. It will offer two optional hooks, which note its own sub-agents in a run's history.
+Then say "Use belay to complete ROADMAP.md", or "$prewalk fix the failing tests".
+`
+
 func (a *app) pluginCommand() *cobra.Command {
 	type change func(*plugin.Manager, context.Context) (plugin.Status, error)
 	command := func(use, short, closing string, do change) *cobra.Command {
@@ -32,8 +36,7 @@ func (a *app) pluginCommand() *cobra.Command {
 	}
 	cmd := command("plugin", "Add belay's skills and tools to Codex", "", (*plugin.Manager).Status)
 	cmd.AddCommand(
-		a.yesFlag(command("install", "Add the plugin to Codex, or bring it up to date",
-			"Start Codex anew, and say \"Use belay to complete ROADMAP.md\" or \"$prewalk fix the failing tests\".\n", (*plugin.Manager).Install)),
+		a.yesFlag(command("install", "Add the plugin to Codex, or bring it up to date", firstSteps, (*plugin.Manager).Install)),
 		a.yesFlag(command("uninstall", "Remove the plugin from Codex; runs are kept", "", (*plugin.Manager).Uninstall)),
 		command("status", "Say whether the plugin is installed and up to date", "", (*plugin.Manager).Status),
 	)

@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"belay/internal/engine"
-	"belay/internal/problem"
 	"belay/internal/run"
 )
 
@@ -15,18 +14,7 @@ type agentArgs struct {
 	Agent string `json:"agent" jsonschema:"an agent's id"`
 }
 
-// vet keeps an empty id from meaning every agent.
-func (a agentArgs) vet() error {
-	if a.Agent == "" {
-		return problem.New(problem.Usage, "name an agent; the status lists them")
-	}
-	return nil
-}
-
 func (c call) stopAgent(ctx context.Context, in agentArgs) (status, error) {
-	if err := in.vet(); err != nil {
-		return status{}, err
-	}
 	return report(c.Stop(ctx, in.Run, in.Agent))
 }
 
@@ -36,9 +24,6 @@ type restartArgs struct {
 }
 
 func (c call) restartAgent(ctx context.Context, in restartArgs) (status, error) {
-	if err := in.vet(); err != nil {
-		return status{}, err
-	}
 	return report(c.Retry(ctx, in.Run, engine.Retry{Agent: in.Agent, Note: in.Note}, bounds{}.order(engine.Terms{})))
 }
 
@@ -54,9 +39,6 @@ type agentDetail struct {
 
 // agentDetail is a line of JSON about the agent, and then its log, prompts included.
 func (c call) agentDetail(ctx context.Context, in detailArgs) (textPage, error) {
-	if err := in.vet(); err != nil {
-		return textPage{}, err
-	}
 	r, err := c.Load(ctx, in.Run)
 	if err != nil {
 		return textPage{}, err

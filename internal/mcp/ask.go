@@ -17,8 +17,10 @@ import (
 const maxQuestion = 64 << 10
 
 // form has a required field, so that a client which accepts empty forms by
-// itself cannot agree for the user.
-const form = `{"type":"object","properties":{"approve":{"type":"boolean","title":"Go ahead"}},"required":["approve"]}`
+// itself cannot agree for the user, and it starts at no, so that a stray Enter cannot.
+const form = `{"type":"object","properties":{"approve":{"type":"boolean","title":"Go ahead","default":false}},"required":["approve"]}`
+
+const planEnd = "End of plan"
 
 // elicitor puts a form to the client's user.
 type elicitor func(context.Context, *sdk.ElicitParams) (*sdk.ElicitResult, error)
@@ -49,13 +51,18 @@ func (elicit elicitor) ask(ctx context.Context, q engine.Question) (string, erro
 	return "elicitation", nil
 }
 
+// wording puts first what must not be missed: Codex's dialog silently drops what does not fit the window.
 func wording(q engine.Question) string {
-	var lines []string
-	if q.Plan != nil {
-		lines = append(lines, strings.TrimSpace(preview(q.Plan)), "")
-	}
+	lines := []string{text.Line(q.Text)}
 	for _, detail := range q.Details {
 		lines = append(lines, text.Line(detail))
 	}
-	return strings.Join(append(lines, text.Line(q.Text)), "\n")
+	if r := q.Plan; r != nil {
+		lines = append(lines, `If you cannot see "`+planEnd+`" below, first read it all with: belay plan show `+r.ID)
+		if len(r.Changes) > 0 {
+			lines = append(lines, "Changed: "+text.List(r.Changes, 5))
+		}
+		lines = append(lines, strings.ReplaceAll(strings.TrimSpace(preview(r)), "\n\n", "\n"), planEnd)
+	}
+	return strings.Join(lines, "\n")
 }

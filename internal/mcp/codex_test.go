@@ -39,6 +39,7 @@ type session struct {
 	in    io.Writer
 	out   *json.Decoder
 	asked []string
+	quit  func()
 }
 
 type message struct {
@@ -55,8 +56,8 @@ func (w *world) codex() *session {
 	w.must(err)
 	w.must(cmd.Start())
 	stuck := time.AfterFunc(2*time.Minute, func() { _ = cmd.Process.Kill() })
-	w.Cleanup(func() { in.Close(); _ = cmd.Wait(); stuck.Stop() })
-	s := &session{world: w, in: in, out: json.NewDecoder(out)}
+	s := &session{world: w, in: in, out: json.NewDecoder(out), quit: sync.OnceFunc(func() { in.Close(); _ = cmd.Wait(); stuck.Stop() })}
+	w.Cleanup(s.quit)
 	s.request("initialize", `{"clientInfo":{"name":"test","version":"0"}}`)
 	fmt.Fprintln(in, `{"method":"initialized"}`)
 	return s

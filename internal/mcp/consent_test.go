@@ -3,6 +3,7 @@
 package mcp_test
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -33,7 +34,8 @@ func TestOnlyTheUserApproves(t *testing.T) {
 		} {
 			c := w.connect(w.repo, version, func(string) *sdk.ElicitResult { return answer(reply) })
 			has(t, c.fails("belay_approve", `{}`), want)
-			has(t, c.lastAsked(), "Fix the greeting", "grep -q good src/a.txt", "Approve this plan?")
+			has(t, c.lastAsked(), "Fix the greeting", "grep -q good src/a.txt", "belay plan show "+id)
+			equal(t, strings.HasPrefix(c.lastAsked(), "Approve this plan?\n"), true)
 		}
 	}
 	equal(t, w.latest().State, run.StateProposed)
@@ -92,6 +94,13 @@ func TestTools(t *testing.T) {
 		"belay_reject belay_resume belay_retry belay_review belay_revise belay_rollback belay_stop belay_submit belay_watch "+
 		"workflow_pause workflow_restart_agent workflow_resume workflow_run workflow_save workflow_stop workflow_stop_agent")
 
+	checkout, _ := filepath.Abs("../..")
+	for name := range strings.FieldsSeq(w.sh(`grep -rohE '(belay|workflow)_[a-z_]+' "$1"/plugins "$1"/docs/codex.md "$1"/internal/mcp/instructions.md`, checkout)) {
+		if !slices.Contains(readOnly, name) && !slices.Contains(others, name) {
+			t.Errorf("a skill or the manual names %s, which is no tool", name)
+		}
+	}
+
 	w.env = append(w.env, "BELAY_AGENT=1")
 	list, err = w.connect(w.repo, inCall, nil).session.ListTools(t.Context(), nil)
 	w.must(err)
@@ -106,18 +115,22 @@ func TestBadInput(t *testing.T) {
 	for _, test := range [][3]string{
 		{"belay_status", `{}`, "no runs yet"},
 		{"belay_status", `{"cwd":"nowhere"}`, "cwd must be a directory"},
-		{"belay_status", `{"wait":-1}`, "wait"},
+		{"belay_status", `{"wait":-1}`, `wait\" must be a whole number, not negative`},
+		{"belay_status", `{"run":7}`, `run\" must be a string`},
+		{"belay_status", `{"run":null}`, "no runs yet"},
+		{"belay_status", `[]`, "must be a JSON object"},
+		{"belay_plan", `{"goal":"x","check":["true"]}`, `checks`},
 		{"belay_plan", `{}`, "say what to do"},
 		{"belay_plan", `{"goal":"x","scope":["src"]}`, "needs a check"},
-		{"belay_plan", `{"goal":"x","scope":"src"}`, "scope"},
+		{"belay_plan", `{"goal":"x","scope":"src"}`, `scope\" must be a list of strings`},
 		{"belay_plan", `{"goal":"x","max_time":"soon"}`, "max_time must be"},
 		{"belay_plan", `{"plan":"x","plan_file":"y"}`, "not both"},
 		{"belay_plan", `{"from":"GONE.md"}`, "cannot read the document"},
 		{"belay_prewalk", `{"goal":"x","checks":["true"]}`, "add a scope"},
 		{"belay_receipt", `{"format":"pdf"}`, "pdf"},
 		{"workflow_run", `{"workflow":"bug-swep"}`, "bug-sweep"},
-		{"workflow_run", `{"workflow":""}`, "no workflow named"},
-		{"workflow_stop_agent", `{"agent":""}`, "name an agent"},
+		{"workflow_run", `{"workflow":""}`, `needs the argument \"workflow`},
+		{"workflow_stop_agent", `{"agent":""}`, `needs the argument \"agent`},
 	} {
 		has(t, c.fails(test[0], test[1]), test[2])
 	}

@@ -42,7 +42,8 @@ func TestCodexCompletesARunThroughThePlugin(t *testing.T) {
 	equal(t, len(s.asked), 0)
 	users := []string{last.Thread}
 
-	last = s.say("on-request", "read-only", "Use belay", follow("belay_plan", fixGreeting))
+	last = s.say("on-request", "read-only", "$belay:checkpoint fix it", follow("belay_plan", fixGreeting))
+	has(t, string(last.Body), "name the narrowest")
 	has(t, last.Output, "Fix the greeting", "PASS")
 	equal(t, len(s.asked), 2)
 	has(t, s.asked[0], "grep -q good src/a.txt", "Approve this plan?")
@@ -56,9 +57,10 @@ func TestCodexCompletesARunThroughThePlugin(t *testing.T) {
 	}
 }
 
-func TestPrewalkSkill(t *testing.T) {
+func TestPrewalkOutlivesCodex(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, `worker
+  wait quit
   todo edit, finish
   patch src/a.txt good
 worker
@@ -66,9 +68,16 @@ worker
 `)
 	w.allowPlugins(w.ownMarketplace())
 	w.sh("belay plugin install")
-	last := w.codex().say("on-request", "read-only", "$prewalk fix the greeting", follow("belay_prewalk", `{"goal":"fix the greeting"}`))
+	s := w.codex()
+	last := s.say("on-request", "read-only", "$prewalk fix the greeting", func(r scripted.Request) scripted.Reply {
+		return r.Steps(tool("belay_prewalk", `{"goal":"fix the greeting"}`), scripted.Say("It has started."))
+	})
 	has(t, string(last.Body), "Belay runs both models")
-	has(t, last.Output, "finalized", "gpt-5.6-sol")
+	has(t, s.asked[0], "This edits your checkout itself")
+	has(t, last.Output, "belay watch")
+	s.quit()
+	w.write("quit", "")
+	equal(t, w.connect(w.repo, inCall, nil).settles(run.StateFinalized).Usage[0].Model, "gpt-5.6-sol")
 	equal(t, w.sh("cat src/a.txt"), "good\n")
 }
 

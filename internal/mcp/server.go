@@ -5,15 +5,12 @@ package mcp
 import (
 	"context"
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
-	"reflect"
 	"sync"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"belay/internal/engine"
@@ -109,14 +106,13 @@ func (c call) file(path string) string {
 
 // add offers a tool.
 func add[In interface{ dir() string }, Out any](s *server, name string, e effect, about string, do func(call, context.Context, In) (Out, error)) {
-	input, err := jsonschema.For[In](&jsonschema.ForOptions{
-		TypeSchemas: map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {Type: "object"}},
-	})
-	if err != nil {
-		panic(err) // In is one of this package's types
-	}
-	tool := &sdk.Tool{Name: name, Description: about, InputSchema: input, Annotations: e.annotations()}
-	sdk.AddTool(s.Server, tool, func(ctx context.Context, req *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
+	schema := schemaOf[In]()
+	tool := &sdk.Tool{Name: name, Description: about, InputSchema: schema, Annotations: e.annotations()}
+	s.AddTool(tool, func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		in, err := parse[In](req.Params.Arguments, schema)
+		if err != nil {
+			return failed(err), nil
+		}
 		return s.converse(ctx, req, func(ctx context.Context, ask engine.Asker) *sdk.CallToolResult {
 			c, err := s.open(ctx, in.dir())
 			if err != nil {
@@ -129,7 +125,7 @@ func add[In interface{ dir() string }, Out any](s *server, name string, e effect
 				return failed(err)
 			}
 			return succeeded(out)
-		}), nil, nil
+		}), nil
 	})
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"belay/internal/engine"
-	"belay/internal/problem"
 	"belay/internal/run"
 )
 
@@ -40,10 +39,13 @@ func (c call) reject(ctx context.Context, in stepArgs) (status, error) {
 	return report(c.Answer(ctx, in.Run, in.Step, false, in.Note))
 }
 
-func (c call) rollback(ctx context.Context, in stepArgs) (status, error) {
-	if in.Step == "" {
-		return status{}, problem.New(problem.Usage, "name the step to undo")
-	}
+type rollbackArgs struct {
+	target
+	Step string `json:"step"`
+	Note string `json:"note,omitempty"`
+}
+
+func (c call) rollback(ctx context.Context, in rollbackArgs) (status, error) {
 	return report(c.Rollback(ctx, in.Run, in.Step, in.Note))
 }
 

@@ -99,9 +99,6 @@ type workflowArgs struct {
 func (c call) workflowRequest(in workflowArgs) (engine.Request, error) {
 	req, err := in.request(in.terms)
 	req.Workflow, req.Args = c.script(in.Workflow), in.Args
-	if req.Workflow == "" { // the engine would take that for a plan with no goal
-		_, err = workflow.Find(c.Repo.Root, "")
-	}
 	return req, err
 }
 
