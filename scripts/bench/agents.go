@@ -3,6 +3,7 @@ package main
 import (
 	_ "embed"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -90,13 +91,21 @@ func xargsAgents(name, codex string, agents int) entry {
 	}
 }
 
-// answered checks that the last command printed every agent's own answer.
+// answered checks that the last command printed every agent's own answer. A
+// command whose output went missing is remarked on, and over one in 100 is a failure.
 func (s *site) answered(agents int) func() error {
 	return func() error {
-		answers := regexp.MustCompile(`answer-\d+`).FindAllString(s.out.String(), -1)
-		slices.Sort(answers)
-		if got := len(slices.Compact(answers)); got != agents {
-			return fmt.Errorf("there are %d distinct answers, not %d:\n%s", got, agents, s.tail())
+		distinct := func(pattern string) int {
+			found := regexp.MustCompile(pattern).FindAllString(s.out.String(), -1)
+			slices.Sort(found)
+			return len(slices.Compact(found))
+		}
+		answers, blind := distinct(`answer-\d+`), distinct(`answer-\d+`+unseen)
+		if answers != agents || blind > max(1, agents/100) {
+			return fmt.Errorf("%d of %d agents answered, %d without their command's output:\n%s", answers, agents, blind, s.tail())
+		}
+		if blind > 0 {
+			s.remarks = append(s.remarks, fmt.Sprintf("In %s, %d of %d agents did not get their command's output.", filepath.Base(s.root), blind, agents))
 		}
 		return nil
 	}

@@ -33,12 +33,12 @@ func benchBytes(l *lab) error {
 			if err != nil {
 				return err
 			}
-			row = append(row, fmt.Sprintf("%.0f%%", share*100))
+			row = append(row, fmt.Sprintf("%.1f%%", share*100))
 		}
 		rows = append(rows, row)
 	}
 	l.section("Bytes sent to the model (`bytes`)", "Request bodies for a change whose first attempt fails its check. "+
-		"A prefix is how much of a turn's first prompt repeats the start of an earlier one: the same role's in the previous change or, for a repair, the worker's last.")
+		"A prefix is how much of a turn's first prompt repeats the start of an earlier one: the same role's in an earlier run of the same change or, for a repair, the worker's last.")
 	l.table([]string{"Contender", "Work", "Review", "Per change", "Per repair", "Work prefix", "Review prefix", "Repair prefix"}, rows...)
 	return nil
 }

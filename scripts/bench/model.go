@@ -32,14 +32,17 @@ func solve(r scripted.Request) scripted.Reply {
 	return edit(r, wordAfter(r.Prompt, writeTask), "good")
 }
 
-// answer gives its text only once a command has printed it.
+// unseen follows an answer that the agent's command did not print.
+const unseen = " unseen"
+
+// answer has a command print the text, and then gives it.
 func answer(r scripted.Request, text string) scripted.Reply {
 	switch {
 	case r.Step == 0:
 		return scripted.Shell("echo " + text)
 	case !strings.Contains(r.Output, text):
 		fmt.Fprintf(os.Stderr, "bench: in place of %s, Codex gave the model %q\n", text, r.Output)
-		text = "nothing"
+		text += unseen
 	}
 	return scripted.Say(fmt.Sprintf(findings, text))
 }

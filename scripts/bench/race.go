@@ -105,7 +105,7 @@ func (l *lab) enter(name string, files int, model script, entries ...entry) (fie
 		if e == nil {
 			continue
 		}
-		s, err := l.site(name, files, model)
+		s, err := l.site(fmt.Sprint(name, "-", i+1), files, model)
 		if err != nil {
 			return nil, err
 		}

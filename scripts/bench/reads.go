@@ -72,7 +72,7 @@ func (s *site) reads(session *sdk.ClientSession, status run.Status) (common, ofP
 		s.belayCommand(id, "status"),
 		s.belayCommand(id, "status", "--json"),
 		s.belayCommand(id, "runs"),
-		s.belayCommand("finalized", "history"),
+		s.belayCommand("approved", "history"),
 		s.belayCommand(id, "watch", "--json"),
 		s.belayCommand(agent, "logs"),
 		oneAgent,

@@ -12,6 +12,7 @@ import (
 type report struct {
 	out     io.Writer
 	targets [][]string
+	remarks []string
 }
 
 func (r *report) section(title, format string, args ...any) {
@@ -71,6 +72,9 @@ func (r *report) summarize() {
 	if len(r.targets) > 0 {
 		r.section("Targets", "Ratios are of medians from the tables above.")
 		r.table([]string{"Figure", "Target", "Measured", "Met"}, r.targets...)
+	}
+	for _, remark := range r.remarks {
+		fmt.Fprintf(r.out, "\n%s\n", remark)
 	}
 }
 
