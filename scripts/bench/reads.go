@@ -80,7 +80,6 @@ func (s *site) reads(session *sdk.ClientSession, status run.Status) (common, ofP
 		s.belayCommand(id, "explain"),
 		s.belayCommand(id, "receipt"),
 		s.belayCommand(id, "receipt", "--format", "html"),
-		s.belayCommand("is verified", "verify", s.path(receiptFile)),
 		s.belayCommand("verified", "doctor"),
 		s.belayCommand("bug-sweep", "workflow", "list"),
 		s.tool(session, id, "belay_status", toolArgs{}),
@@ -92,7 +91,11 @@ func (s *site) reads(session *sdk.ClientSession, status run.Status) (common, ofP
 		s.tool(session, agent, "workflow_agent_detail", toolArgs{Agent: agent}),
 		s.tool(session, "bug-sweep", "workflow_list", toolArgs{}),
 	}
-	ofPlans = field{s.belayCommand("+good", "diff"), s.tool(session, "+good", "belay_show", toolArgs{Part: "diff"})}
+	ofPlans = field{
+		s.belayCommand("is verified", "verify", s.path(receiptFile)),
+		s.belayCommand("+good", "diff"),
+		s.tool(session, "+good", "belay_show", toolArgs{Part: "diff"}),
+	}
 	ofWorkflows = field{s.belayCommand("answer-0", "workflow", "report"), s.tool(session, "answer-0", "belay_show", toolArgs{Part: "result"})}
 	return common, ofPlans, ofWorkflows
 }
