@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"belay/internal/agent"
 	"belay/internal/git"
 	"belay/internal/install"
 	"belay/internal/journal"
@@ -114,8 +115,9 @@ func (e *Engine) draft(ctx context.Context, req Request, imminent bool) (*run.Cr
 
 	var g errgroup.Group
 	var repoErr error
+	var worker, reviewer agent.Info // kept out of c, which pinBase is using
 	g.Go(func() (err error) {
-		c.Backend, c.ReviewBackend, err = e.chooseBackends(ctx, cmp.Or(req.Terms.Backend, e.Settings.Backend))
+		worker, reviewer, err = e.chooseBackends(ctx, cmp.Or(req.Terms.Backend, e.Settings.Backend))
 		return err
 	})
 	g.Go(func() error { return e.probe(ctx, e.Settings.Sandbox) })
@@ -123,6 +125,7 @@ func (e *Engine) draft(ctx context.Context, req Request, imminent bool) (*run.Cr
 	if err := g.Wait(); err != nil || repoErr != nil {
 		return nil, cmp.Or(repoErr, err)
 	}
+	c.Backend, c.ReviewBackend = worker, reviewer
 	if err := e.settle(ctx, c, req.Terms, true); err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ type room struct {
 
 // warm prepares the room at a commit in the background, so that entering it later is quick.
 func (r *room) warm(ctx context.Context, commit string) {
-	if r.w != nil || r.warming != nil {
+	if r.warming != nil || r.w != nil { // in this order: w is the background's while it warms
 		return
 	}
 	done := make(chan struct{})
@@ -46,8 +46,8 @@ func (r *room) enter(ctx context.Context, on subject) error {
 	if r.settle(); len(r.setup) == 0 || on.commit == on.base {
 		return r.prepare(ctx, on.commit, false)
 	}
-	// Setup may build from source, and what it makes is kept. So it runs on the
-	// base, or else is kept for no other commit: no attempt's output outlives it.
+	// Installed dependencies are kept. So they are installed on the base, or else
+	// are kept for no other commit: no attempt's output outlives it.
 	before, err := r.facts(ctx, on.base)
 	if err != nil {
 		return err
@@ -56,7 +56,7 @@ func (r *room) enter(ctx context.Context, on subject) error {
 	if err != nil {
 		return err
 	}
-	if now.setup != before.setup {
+	if now.setup != before.setup || r.w != nil && r.w.Built() {
 		return r.prepare(ctx, on.commit, true)
 	}
 	if r.at != on.commit && r.at != on.base {
@@ -64,7 +64,7 @@ func (r *room) enter(ctx context.Context, on subject) error {
 			return err
 		}
 	}
-	return r.prepare(ctx, on.commit, false)
+	return r.prepare(ctx, on.commit, r.w.Built())
 }
 
 func (r *room) prepare(ctx context.Context, commit string, once bool) (err error) {
@@ -160,14 +160,14 @@ func (r *room) checkOne(ctx context.Context, on subject, c plan.Check) (run.Chec
 }
 
 // blameSetup makes a failed setup a failed check if the change edited the lock
-// files, since only a repair can mend that. Otherwise the checks could not run.
+// files, or setup works without it: only a repair can mend that. Otherwise the checks could not run.
 func (r *room) blameSetup(ctx context.Context, on subject, f *facts, err error) (run.Results, error) {
 	failed, ok := errors.AsType[*setupError](err)
-	if !ok {
+	if !ok || on.commit == on.base {
 		return nil, err
 	}
 	before, factsErr := r.facts(ctx, on.base)
-	if factsErr != nil || before.setup == f.setup {
+	if factsErr != nil || before.setup == f.setup && (r.prepare(ctx, on.base, false) != nil || !r.w.Built()) {
 		return nil, errors.Join(err, factsErr)
 	}
 	result := failed.result
