@@ -53,11 +53,15 @@ func (l *lab) liveWatch() (float64, error) {
 	}
 	ctx, stop := context.WithCancel(l.ctx)
 	defer stop()
-	ended := make(chan error, 1)
-	go func() { ended <- proc.Run(ctx, s.command(s.changeCommand()...)) }()
+	var runErr error
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		runErr = proc.Run(ctx, s.command(s.changeCommand()...))
+	}()
 	select {
-	case err := <-ended:
-		return 0, errors.Join(errors.New("the run ended before its worker began"), err)
+	case <-ended:
+		return 0, errors.Join(errors.New("the run ended before its worker began"), runErr)
 	case <-asked:
 	}
 	defer func() { stop(); <-ended }()
