@@ -37,7 +37,7 @@ func newApp() *app {
 	a := &app{out: os.Stdout, errOut: os.Stderr, in: bufio.NewReader(os.Stdin)}
 	a.terminal = isTerminal(os.Stdout) && os.Getenv("TERM") != "dumb"
 	a.interactive = isTerminal(os.Stdin) && isTerminal(os.Stderr)
-	a.style.Color = a.terminal && os.Getenv("NO_COLOR") == ""
+	a.style = view.Style{Color: a.terminal && os.Getenv("NO_COLOR") == "", Wrap: a.terminal}
 	a.live = &view.Live{Out: a.out, Style: a.style}
 	if a.terminal {
 		a.live.Width = func() int {

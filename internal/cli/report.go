@@ -55,9 +55,9 @@ func (a *app) workflowReportCommand() *cobra.Command {
 func (a *app) printResult(r *run.Run, o reportOptions) (err error) {
 	var out []byte
 	var said string
-	result := r.Returned.Result
+	result := a.engine.Export(r)
 	format := cmp.Or(o.format, map[string]string{".json": "json", ".sarif": "sarif"}[strings.ToLower(filepath.Ext(o.file))], "md")
-	switch report, isReport := engine.Findings(r); {
+	switch report, isReport := engine.Findings(r, result); {
 	case isReport:
 		out, err = report.Render(format)
 	case format == "sarif":

@@ -31,7 +31,7 @@ func (a *app) approveCommand() *cobra.Command {
 
 func (a *app) rejectCommand() *cobra.Command {
 	var step, note string
-	cmd := a.recording(&cobra.Command{Use: "reject [RUN]", Short: "Send a step that waits for a person back for repair"},
+	cmd := a.recording(&cobra.Command{Use: "reject [RUN]", Short: "Send a step that waits for a person back for repair, or withdraw a revision"},
 		func(ctx context.Context, e *engine.Engine, name string) (*run.Run, error) {
 			return e.Answer(ctx, name, step, false, note)
 		})

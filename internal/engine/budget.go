@@ -70,6 +70,11 @@ func (d *driver) exhausted(r *run.Run, role run.Role, ending bool) error {
 		used := fmt.Sprintf("%s of %s tokens are used", text.Tokens(r.Tokens), text.Tokens(b.Tokens))
 		return d.spent(used, "--max-tokens", strconv.FormatInt(2*max(b.Tokens, r.Tokens), 10))
 	}
+	return d.outOfTime(r, share)
+}
+
+func (d *driver) outOfTime(r *run.Run, share int64) error {
+	b := r.Contract.Budget
 	if active := d.active(r); active.Milliseconds()*100 >= b.Millis*share {
 		used := fmt.Sprintf("%s of %s of active time is used", text.Duration(active), text.Duration(b.Time()))
 		return d.spent(used, "--max-time", strconv.Itoa(int(2*max(b.Time(), active)/time.Minute)+1)+"m")
@@ -89,6 +94,9 @@ func (d *driver) account() error {
 			if err := d.exhausted(r, turn.role, turn.ending); err != nil {
 				turn.cancel(err)
 			}
+		}
+		if err := d.outOfTime(r, 100); err != nil && !r.Passed() {
+			d.abort(err) // checks and setup too
 		}
 		b := r.Contract.Budget
 		warn := func(name string, used, limit int64) {

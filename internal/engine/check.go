@@ -37,8 +37,16 @@ func (s *stepRun) checkBase(ctx context.Context, base string, checks []plan.Chec
 	if err != nil {
 		return nil, err
 	}
-	only := slices.DeleteFunc(slices.Clone(checks), func(c plan.Check) bool { return c.Run != failed })
-	return s.room.check(ctx, subject{base, tree, base}, only)
+	on, at := subject{base, tree, base}, slices.IndexFunc(checks, func(c plan.Check) bool { return c.Run == failed })
+	if at < 0 {
+		return nil, nil // it was setup that failed
+	}
+	// It may need what an earlier check builds; but an earlier one may need the change.
+	results, err := s.room.check(ctx, on, checks[:at+1])
+	if failure := results.Failure(); err != nil || failure == nil || failure.Command == failed {
+		return results, err
+	}
+	return s.room.check(ctx, on, checks[at:at+1])
 }
 
 // prove runs the step's checks on the base plus its test files alone.

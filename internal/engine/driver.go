@@ -113,13 +113,17 @@ func (d *driver) finish(cause error) error {
 	if stop.Exit == 0 {
 		return err
 	}
-	if _, expected := errors.AsType[*problem.Error](cause); !expected || stop.Exit == problem.Interrupted {
-		cause = errors.New(stop.Reason)
-	} else {
-		cause = errors.Unwrap(asProblem(cause))
-	}
-	return &problem.Error{Kind: stop.Exit, Cause: cause, Next: stop.Next}
+	return &problem.Error{Kind: stop.Exit, Cause: worded{stop.Reason, cause}, Next: stop.Next}
 }
+
+// worded is an error as it was journaled, which is redacted.
+type worded struct {
+	reason string
+	cause  error
+}
+
+func (e worded) Error() string { return e.reason }
+func (e worded) Unwrap() error { return e.cause }
 
 func asProblem(err error) *problem.Error {
 	p, _ := errors.AsType[*problem.Error](err)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 
 	"belay/internal/git"
@@ -82,12 +83,20 @@ func (e *Engine) Diff(ctx context.Context, c Change, stat bool, w io.Writer) err
 	return e.Repo.Diff(ctx, git.DiffRequest{From: c.From, To: c.To, Stat: stat}, w)
 }
 
-// Findings is the report of a workflow that returned findings.
-func Findings(r *run.Run) (report workflow.Report, ok bool) {
+// Export is what a run returned, redacted for showing and sharing. The journal has it exactly.
+func (e *Engine) Export(r *run.Run) json.RawMessage {
+	if r.Returned == nil {
+		return nil
+	}
+	return e.redactor(r.Contract).JSON(r.Returned.Result)
+}
+
+// Findings is the report of a workflow whose result lists findings.
+func Findings(r *run.Run, result json.RawMessage) (report workflow.Report, ok bool) {
 	if r.Contract.Workflow == nil || r.Returned == nil {
 		return report, false
 	}
-	if report, ok = workflow.NewReport(r.Contract.Workflow.Name, r.Returned.Result); ok {
+	if report, ok = workflow.NewReport(r.Contract.Workflow.Name, result); ok {
 		for _, id := range r.Returned.Failed {
 			reason := "it gave no result"
 			if step := r.Step(id); step != nil && r.Why(step) != "" {

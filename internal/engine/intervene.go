@@ -12,11 +12,15 @@ import (
 	"belay/internal/text"
 )
 
-// Answer decides a human gate, and does no work. With no step, it is for the only one that waits.
+// Answer decides a human gate, and does no work. With no step, it is for the only one that waits;
+// but a rejection is then first of all for a revision that needs approval.
 func (e *Engine) Answer(ctx context.Context, name, id string, approve bool, note string) (*run.Run, error) {
 	l, err := e.openUnfinished(ctx, name)
 	if err != nil {
 		return nil, err
+	}
+	if !approve && id == "" && !l.r.Approved() && l.r.LastApproved != nil {
+		return l.r, l.withdraw(ctx)
 	}
 	waits := func(s *run.Step) bool { return l.r.Next(s) == run.Wait }
 	steps, err := stepsAt(l.r, id, waits)
@@ -110,13 +114,22 @@ func (e *Engine) Retry(ctx context.Context, name string, what Retry, o Order) (*
 	}
 	command := "belay retry " + l.id + flagWith("--step", what.Step) + flagWith("--agent", what.Agent) + flagWith("--note", what.Note) + o.flags()
 	q := Question{Text: "Try " + text.List(slices.Concat(retried.Steps, retried.Agents), 5) + " again?", Command: command}
-	q.Details = []string{"That adds " + text.Count(retried.Ops, "operation") + " to the budget."}
+	if o.Terms.Ops > 0 {
+		retried.Ops = 0
+	} else {
+		q.Details = []string{"That adds " + text.Count(retried.Ops, "operation") + " to the budget."}
+	}
 	if len(retried.Steps)+len(retried.Agents) > 0 {
 		if retried.By, err = e.consent(ctx, need, q); err != nil {
 			return l.r, err
 		}
 		if retried.By == "policy "+string(Trusted) {
 			retried.Ops = 0
+		}
+		if !l.r.Approved() { // first, so that the operations are added to the cap that holds
+			if _, err := l.approve(ctx, command); err != nil {
+				return l.r, err
+			}
 		}
 		if err := l.decide(false, func(r *run.Run) ([]run.Body, error) { return []run.Body{retried}, unfinished(r) }); err != nil {
 			return l.r, err

@@ -58,19 +58,8 @@ func (s *stepRun) combine(ctx context.Context, step run.Step, tip string) (combi
 	if combined.Shortfall() != "" {
 		return combined, "", nil
 	}
-	// A merge follows renames, which could carry an edit to a path that the step may not change.
-	changes, err := s.Repo.Changes(ctx, tip, merged.Tree)
-	if err != nil {
-		return nil, "", err
-	}
-	scope := plan.NewScope(step.Step, s.everyCheck(), s.c.Protected)
-	for _, c := range changes {
-		if scope.Refuses(c.Path, !c.Added()) != "" {
-			combined.Conflicts = append(combined.Conflicts, c.Path)
-		}
-	}
-	if len(combined.Conflicts) > 0 {
-		return combined, "", nil
+	if combined.Conflicts, err = s.strays(ctx, step.Step, tip, merged.Tree); err != nil || len(combined.Conflicts) > 0 {
+		return combined, "", err
 	}
 	if commit, err = s.Repo.Commit(ctx, merged.Tree, s.commitMessage(step), tip); err != nil {
 		return nil, "", err
@@ -79,6 +68,18 @@ func (s *stepRun) combine(ctx context.Context, step run.Step, tip string) (combi
 	s.read(func(r *run.Run) { checks = r.ChecksFor(&step, tip) })
 	combined.Results, err = s.room.check(ctx, subject{commit, merged.Tree, tip}, checks)
 	return combined, commit, err
+}
+
+// strays lists what a merge changed that the step may not: a merge follows renames.
+func (d *driver) strays(ctx context.Context, step plan.Step, onto, merged string) (paths []string, err error) {
+	changes, err := d.Repo.Changes(ctx, onto, merged)
+	scope := plan.NewScope(step, d.everyCheck(), d.c.Protected)
+	for _, c := range changes {
+		if scope.Refuses(c.Path, !c.Added()) != "" {
+			paths = append(paths, c.Path)
+		}
+	}
+	return paths, err
 }
 
 // seal signs a gate over the journal's head, and makes it durable before the branch moves.
@@ -151,7 +152,7 @@ func (d *driver) commitMessage(step run.Step) string {
 	if subject != strings.TrimSuffix(goal, ".") {
 		paragraphs = append(paragraphs, text.Clip(goal, 2000))
 	}
-	if summary := strings.TrimSpace(a.Summary); summary != "" {
+	if summary := step.Account(); summary != "" {
 		paragraphs = append(paragraphs, text.Clip(text.Block(summary), 2000))
 	}
 	trailers := []string{"Review: " + text.Clip(text.Line(a.Reviewed.Verdict.Summary), 300)}

@@ -75,6 +75,13 @@ func (d *driver) landAgain(ctx context.Context, from, tip string) (to string, re
 		case merged.Tree == tree:
 			continue
 		}
+		strays, err := d.strays(ctx, step.Step, to, merged.Tree)
+		if err != nil {
+			return "", nil, err
+		}
+		if len(strays) > 0 {
+			return "", nil, problem.New(problem.Blocked, "on top of it, step %q would change %s, outside its scope", step.ID, text.List(strays, 5))
+		}
 		if to, err = d.Repo.Commit(ctx, merged.Tree, d.commitMessage(step), to); err != nil {
 			return "", nil, err
 		}

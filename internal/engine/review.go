@@ -130,6 +130,9 @@ func (d *driver) personNeeded(step run.Step, verdict run.Verdict, diff *boundedB
 	if verdict.Decision == run.Human {
 		reasons = append(reasons, "the reviewer asks for one: "+text.Clip(text.Line(verdict.Summary), 300))
 	}
+	if verdict.Decision != run.Human && step.Doubted() {
+		reasons = append(reasons, "an earlier attempt was put to a person, and not approved")
+	}
 	if step.ID == run.FinalID {
 		return reasons
 	}

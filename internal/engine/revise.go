@@ -41,6 +41,20 @@ func (e *Engine) Replan(ctx context.Context, name, note string, detach bool) (*r
 	return l.r, l.proceed(ctx, "", Order{Detach: detach, Bounds: run.Bounds{Only: run.Plan, Note: note}})
 }
 
+// withdraw returns to the contract that was last approved.
+func (l *ledger) withdraw(ctx context.Context) error {
+	q := Question{Text: "Withdraw this revision?", Details: l.r.Changes, Command: "belay reject " + l.id}
+	if _, err := l.e.consent(ctx, person, q); err != nil {
+		return err
+	}
+	return l.decide(false, func(r *run.Run) ([]run.Body, error) {
+		if r.Approved() {
+			return nil, problem.New(problem.Paused, "the revision has just been approved").Then("belay plan show " + l.id)
+		}
+		return []run.Body{r.Withdrawal()}, unfinished(r)
+	})
+}
+
 // openPlanned opens a run whose plan may be changed now.
 func (e *Engine) openPlanned(ctx context.Context, name string) (*ledger, error) {
 	l, err := e.openUnfinished(ctx, name)
@@ -123,7 +137,9 @@ func revision(r *run.Run, c run.Contract, why string) ([]run.Body, error) {
 		return nil, err
 	}
 	if !c.Budget.OpsFixed {
-		c.Budget.Ops = max(c.NeededOps(), c.Budget.Ops)
+		if c.NeededOps() > c.Budget.Ops {
+			c.Budget.Ops = c.NeededOps() + r.MaxOps() - old.Budget.Ops
+		}
 		if run.Digest(c.Plan) != run.Digest(old.Plan) || c.Workflow != old.Workflow {
 			// Revised steps get a fresh allowance, on top of what is spent.
 			c.Budget.Ops = r.Ops + c.NeededOps() - 2*(1+c.Budget.Repairs)*min(len(r.Gates), len(c.Plan.Steps))

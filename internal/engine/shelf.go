@@ -55,7 +55,10 @@ func (s *shelf) borrow(ctx context.Context) (*edition, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := w.Reset(ctx, tip, ""); err != nil {
+		if err = w.Reset(ctx, tip, ""); err == nil {
+			err = w.DropCopies()
+		}
+		if err != nil {
 			w.Release()
 			return nil, err
 		}

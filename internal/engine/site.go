@@ -12,6 +12,7 @@ import (
 	"belay/internal/agent"
 	"belay/internal/check"
 	"belay/internal/config"
+	"belay/internal/detect"
 	"belay/internal/plan"
 	"belay/internal/problem"
 	"belay/internal/redact"
@@ -40,10 +41,11 @@ func (e *Engine) newSite(c run.Contract, logs string) *site {
 	return &site{Engine: e, base: c.Base, setup: c.Setup, copied: c.Copy, sandbox: c.Sandbox, logs: logs, redactor: e.redactor(c)}
 }
 
-// redactor knows the credentials in the environment and in the files that a run copies.
+// redactor knows the credentials in the environment, in the files that a run
+// copies, and in the checkout's .env files, which agents can read all the same.
 func (e *Engine) redactor(c run.Contract) *redact.Redactor {
-	files := make([]string, len(c.Copy))
-	for i, name := range c.Copy {
+	files := append([]string{".env", ".env.local"}, c.Copy...)
+	for i, name := range files {
 		files[i] = filepath.Join(e.Repo.Root, name)
 	}
 	return redact.New(os.Environ(), home(), files...)
@@ -104,9 +106,7 @@ func (s *site) furnish(ctx context.Context, who string, w *workspace.Worktree, k
 		if err != nil {
 			return err
 		}
-		if provision.Key = f.setup; once {
-			provision.Key += files
-		}
+		provision.Key, provision.Portable = f.setup, func(name string) bool { return !once && detect.IsDependency(name) }
 		provision.Setup = func(ctx context.Context) error { return s.runSetup(ctx, who, s.policy(w, kind, true)) }
 	}
 	return w.Provide(ctx, provision)

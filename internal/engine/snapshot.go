@@ -39,61 +39,6 @@ func (s *stepRun) snapshot(ctx context.Context, step run.Step, base, answer stri
 	return &run.Worked{Step: step.ID, Snapshot: snapshot}, nil
 }
 
-// retake cuts the step's existing work to its revised scope, with what earlier attempts had set aside.
-func (s *stepRun) retake(ctx context.Context, step run.Step) error {
-	last := step.Last()
-	wanted := map[string]bool{}
-	for _, aside := range step.SetAside() {
-		wanted[aside.Path] = true
-	}
-	restored := map[string]git.Change{}
-	for _, a := range step.Attempts {
-		if a.Whole == "" {
-			continue
-		}
-		changes, err := s.Repo.Changes(ctx, a.Commit, a.Whole)
-		if err != nil {
-			return err
-		}
-		for _, c := range changes {
-			if wanted[c.Path] {
-				restored[c.Path] = c
-			}
-		}
-	}
-	whole, err := s.Repo.Apply(ctx, last.Tree, slices.Collect(maps.Values(restored)))
-	if err != nil {
-		return err
-	}
-	snapshot, err := s.cut(ctx, step, last.Base, whole)
-	if err != nil {
-		return err
-	}
-	snapshot.Summary = last.Summary
-	return s.record(&run.Worked{Step: step.ID, Snapshot: snapshot, Reused: true})
-}
-
-// takeWhole makes the branch as it stands the final gate's snapshot.
-func (s *stepRun) takeWhole(ctx context.Context) (err error) {
-	snapshot := run.Snapshot{Base: s.c.Base}
-	s.read(func(r *run.Run) {
-		last := r.Gates[len(r.Gates)-1]
-		snapshot.Commit, snapshot.Tree = last.Commit, last.Tree
-		if a := r.Step(last.Step).Last(); a.Base == s.c.Base && a.Tree == last.Tree {
-			snapshot.Files = a.Files
-			if f, ok := s.known.Load(a.Commit); ok {
-				s.known.Store(last.Commit, f)
-			}
-		}
-	})
-	if snapshot.Files == nil {
-		if _, snapshot.Files, err = s.compare(ctx, snapshot.Base, snapshot.Tree); err != nil {
-			return err
-		}
-	}
-	return s.record(&run.Worked{Step: run.FinalID, Snapshot: snapshot})
-}
-
 // cut leaves out of a tree whatever the step may not change, and keeps both trees under refs.
 func (d *driver) cut(ctx context.Context, step run.Step, base, whole string) (snapshot run.Snapshot, err error) {
 	snapshot = run.Snapshot{Base: base, Tree: whole}

@@ -55,6 +55,9 @@ func (d *driver) stopFor(cause error) *run.Stopped {
 	stop.Reason = d.redactor.String(stop.Reason)
 	stop.Next = slices.DeleteFunc(slices.Clone(stop.Next), func(command string) bool { return command == "belay resume" }) // it is named in full below
 	d.read(func(r *run.Run) {
+		if stop.Exit == problem.Usage && r.Ops > 0 {
+			stop.Exit = problem.Paused // bad usage is what is found before any agent works
+		}
 		mentioned := strings.Contains(strings.Join(stop.Next, " "), d.id)
 		if !mentioned && r.Cancelled == nil && stop.Exit != problem.Blocked {
 			stop.Next = append(stop.Next, "belay resume "+d.id)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -180,10 +181,7 @@ func landed(r *run.Run, ids []string) []prompt.Landed {
 	for _, id := range ids {
 		if step := r.Step(id); step.Gate != nil {
 			a := step.Last()
-			summary := a.Summary
-			if summary == "" {
-				summary = a.Reviewed.Verdict.Summary
-			}
+			summary := cmp.Or(step.Account(), a.Reviewed.Verdict.Summary)
 			all = append(all, prompt.Landed{ID: id, Summary: text.Clip(summary, 600), Files: a.Paths()})
 		}
 	}

@@ -77,7 +77,7 @@ func (c call) show(ctx context.Context, in showArgs) (textPage, error) {
 	case "status":
 		return pageOfText(in.Offset, encode(r.Status()))
 	case "result":
-		return result(r, in.Offset)
+		return c.result(r, in.Offset)
 	case "logs":
 		return pageOf(in.Offset, func(w io.Writer) error {
 			return c.writeLogs(ctx, w, r, engine.LogQuery{Agent: in.Agent, Step: in.Step})
@@ -93,14 +93,15 @@ func (c call) show(ctx context.Context, in showArgs) (textPage, error) {
 	return textPage{}, problem.New(problem.Usage, "a run has no part %.40q%s", in.Part, suggest.Hint(in.Part, parts))
 }
 
-func result(r *run.Run, offset int64) (textPage, error) {
+func (c call) result(r *run.Run, offset int64) (textPage, error) {
 	if r.Returned == nil {
 		return textPage{}, problem.New(problem.Usage, "run %s has returned no result", r.ID).Then("belay status " + r.ID)
 	}
-	if report, ok := engine.Findings(r); ok {
+	result := c.Export(r)
+	if report, ok := engine.Findings(r, result); ok {
 		return pageOfText(offset, string(report.Markdown()))
 	}
-	return pageOfText(offset, string(r.Returned.Result))
+	return pageOfText(offset, string(result))
 }
 
 func (c call) writeLogs(ctx context.Context, w io.Writer, r *run.Run, q engine.LogQuery) error {

@@ -96,7 +96,7 @@ func (b *TurnStarted) apply(r *Run, e Event) {
 	}
 	r.Ops += b.Role.cost()
 	if s := r.Step(b.Step); s != nil && b.Role == Worker {
-		s.Thread, s.unheard = b.Thread, false
+		s.Thread, s.unheard, s.unfinished = b.Thread, false, true
 	}
 }
 

@@ -137,6 +137,7 @@ func (b *Revised) apply(r *Run, _ Event) {
 func (b *Approved) apply(r *Run, _ Event) {
 	if b.Digest == r.Digest {
 		approved := r.Contract
+		r.extraOps = r.MaxOps() - approved.Budget.Ops
 		r.LastApproved, r.approved, r.Changes, r.Stop = &approved, b.Digest, nil, nil
 	}
 }

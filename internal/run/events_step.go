@@ -128,6 +128,7 @@ func (*RolledBack) Kind() string { return "rolled_back" }
 func (b *StepAdded) apply(r *Run, _ Event) {
 	s := r.define(b.Step)
 	s.Key, s.WorkerModel = b.Key, b.Model
+	s.inherits = r.Contract.Workflow != nil && slices.Equal(b.Step.Scope, r.Contract.Workflow.Scope)
 	r.Steps, r.CallIDs[b.Key] = append(r.Steps, s), s.ID
 }
 
@@ -149,7 +150,9 @@ func (b *Worked) apply(r *Run, _ Event) {
 			}
 		}
 		s.Serial++
-		s.Revised, s.Assigned, s.Submitted = false, nil, false
+		// Work that was under way during a revision is retaken too, for what earlier attempts set aside.
+		s.Revised = s.Revised && !b.Reused && s.ID != FinalID && len(s.SetAside()) > len(b.Snapshot.SetAside)
+		s.Assigned, s.Submitted, s.unfinished = nil, false, false
 		if b.Reused {
 			s.Allowed++
 		} else if !s.unheard {
@@ -231,10 +234,11 @@ func (b *RolledBack) apply(r *Run, e Event) {
 	}
 	for i, id := range b.Steps {
 		r.onStep(id, func(s *Step) {
-			*s = Step{Step: s.Step, Key: s.Key, WorkerModel: s.WorkerModel, terms: s.terms, Serial: s.Serial + 1, Woken: e.Seq}
+			*s = Step{Step: s.Step, Key: s.Key, WorkerModel: s.WorkerModel, terms: s.terms, inherits: s.inherits, Serial: s.Serial + 1, Woken: e.Seq}
 			if i == 0 {
 				s.Note = b.Note
 			}
 		})
 	}
+	r.adopt() // what left the branch answers to today's terms
 }

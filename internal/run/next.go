@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -34,8 +35,10 @@ func (r *Run) Next(s *Step) Stage {
 		return Done
 	case final && (a == nil || a.Commit != r.Tip() || s.Revised || s.Redo):
 		return Retake
-	case s.Failure != "":
+	case s.Failure != "" || s.outside != "":
 		return Block
+	case s.Revised && (s.unfinished || s.Assigned != nil):
+		return Work // the newest edits have no snapshot yet
 	case s.Revised:
 		return Retake
 	case a == nil || s.Redo:
@@ -72,7 +75,7 @@ func (r *Run) reviewedWhole() bool {
 // stuck reports that a repair gave the tree that had just failed.
 func (s *Step) stuck() bool {
 	n := len(s.Attempts)
-	return n-s.Since >= 2 && s.Attempts[n-1].Tree == s.Attempts[n-2].Tree && s.Attempts[n-1].Base == s.Attempts[n-2].Base
+	return n-s.Since >= 2 && !s.Attempts[n-1].Reused && s.Attempts[n-1].Tree == s.Attempts[n-2].Tree && s.Attempts[n-1].Base == s.Attempts[n-2].Base
 }
 
 // Why says what holds a blocked or waiting step.
@@ -88,8 +91,8 @@ func (r *Run) Why(s *Step) string {
 		return name + " waits for your edits in " + s.Assigned.Dir
 	case stage != Block:
 		return ""
-	case s.Failure != "":
-		return name + " is blocked: " + s.Failure
+	case s.Failure != "" || s.outside != "":
+		return name + " is blocked: " + cmp.Or(s.outside, s.Failure)
 	case s.ID == FinalID:
 		return name + " stayed closed: " + s.Last().Shortfall()
 	}

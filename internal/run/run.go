@@ -105,6 +105,11 @@ func (r *Run) Agent(id string) *Agent { return r.agents[id] }
 // Approved reports whether the contract in force is approved.
 func (r *Run) Approved() bool { return r.approved == r.Digest }
 
+// Withdrawal is the revision that returns to LastApproved, and so needs no approval.
+func (r *Run) Withdrawal() *Revised {
+	return &Revised{Why: "the revision was withdrawn", Contract: *r.LastApproved, Digest: r.approved}
+}
+
 // Tip is the commit that the branch should be at.
 func (r *Run) Tip() string {
 	if len(r.Gates) == 0 {
@@ -124,8 +129,13 @@ func (r *Run) Plan() plan.Plan {
 	return p
 }
 
-// MaxOps is the approved cap, with what retries added.
-func (r *Run) MaxOps() int { return r.Contract.Budget.Ops + r.extraOps }
+// MaxOps is the contract's cap, with what retries have added since it was set.
+func (r *Run) MaxOps() int {
+	if r.LastApproved != nil && r.LastApproved.Budget.Ops != r.Contract.Budget.Ops {
+		return r.Contract.Budget.Ops
+	}
+	return r.Contract.Budget.Ops + r.extraOps
+}
 
 // Passed reports that nothing is left but to finalize.
 func (r *Run) Passed() bool {
@@ -186,7 +196,27 @@ func (r *Run) adopt() {
 			}
 		}
 	}
+	if c.Workflow != nil {
+		for _, s := range r.Steps {
+			r.rebind(s)
+		}
+	}
 	r.Final = r.define(plan.Step{ID: FinalID, Goal: c.Plan.Goal, Checks: c.Plan.Checks, Done: c.Plan.Done})
+}
+
+// rebind holds a workflow's unfinished step to the scope and checks that are now in force.
+func (r *Run) rebind(s *Step) {
+	if s.Gate != nil {
+		return
+	}
+	c, def := r.Contract, s.Step
+	if def.Checks = c.Plan.Checks; s.inherits {
+		def.Scope = c.Workflow.Scope
+	}
+	r.define(def)
+	if s.outside = ""; len(def.Scope) == 0 || plan.Within(c.Workflow.Scope, def, def.Checks, c.Protected) != nil {
+		s.outside = "its scope is no longer inside the approved one"
+	}
 }
 
 func (r *Run) define(def plan.Step) *Step {

@@ -124,7 +124,7 @@ func (r *Run) standing() (State, string, []string) {
 	case r.Live:
 		return StateRunning, "", command("watch")
 	case !r.Approved() && !r.Contract.Unplanned() && r.LastApproved != nil:
-		return StateProposed, "the revised plan needs approval", append(command("approve"), command("resume")...)
+		return StateProposed, "the revised plan needs approval; belay reject withdraws it", append(command("approve"), command("resume")...)
 	case !r.Approved() && !r.Contract.Unplanned():
 		return StateProposed, "the plan needs approval", append(command("approve"), command("resume")...)
 	case r.Passed():

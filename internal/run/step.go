@@ -3,6 +3,7 @@ package run
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"belay/internal/config"
 	"belay/internal/plan"
@@ -32,9 +33,12 @@ type Step struct {
 	Assigned  *Assigned
 	Submitted bool
 
-	retried int  // the size of a retry's allowance, or 0 for the budget's
-	unheard bool // the retry came during the worker's turn, which so does not answer it
-	terms   string
+	retried    int    // the size of a retry's allowance, or 0 for the budget's
+	unheard    bool   // the retry came during the worker's turn, which so does not answer it
+	unfinished bool   // a worker has had a turn since the last snapshot
+	inherits   bool   // its scope is the workflow's
+	outside    string // why a workflow may no longer land it
+	terms      string
 }
 
 // Attempt is a snapshot and the evidence about it so far.
@@ -72,6 +76,28 @@ func (s *Step) Spent() int {
 		}
 	}
 	return n
+}
+
+// Account is the worker's own summary of the whole change, or "". A repair's describes only the repair.
+func (s *Step) Account() string {
+	if s.Spent() != 1 {
+		return ""
+	}
+	return strings.TrimSpace(s.Last().Summary)
+}
+
+// Doubted reports that a person rejected an attempt, or has not answered a
+// reviewer who asked for one. No later review can take that person's place.
+func (s *Step) Doubted() bool {
+	for _, a := range slices.Backward(s.Attempts) {
+		if a.Answered != nil {
+			return !a.Answered.Approve
+		}
+		if a.Reviewed != nil && a.Reviewed.Verdict.Decision == Human {
+			return true
+		}
+	}
+	return false
 }
 
 // SetAside lists what any attempt touched and the latest does not land.

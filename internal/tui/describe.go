@@ -142,12 +142,13 @@ func runResult(r *run.Run) []para {
 	if len(r.Gates) > 0 {
 		paras = append(paras, field("Branch", plain, s.Branch+" at "+text.Short(r.Tip()))...)
 	}
-	if report, ok := engine.Findings(r); ok {
+	if r.Returned == nil {
+		return paras
+	}
+	if report, ok := engine.Findings(r, r.Returned.Result); ok {
 		return append(paras, para{}, para{text: string(report.Markdown())})
 	}
-	if r.Returned != nil {
-		paras = slices.Concat(paras, field("Error", red, r.Returned.Error), field("Returned", plain, readable(r.Returned.Result)))
-	}
+	paras = slices.Concat(paras, field("Error", red, r.Returned.Error), field("Returned", plain, readable(r.Returned.Result)))
 	return paras
 }
 

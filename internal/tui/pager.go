@@ -20,7 +20,7 @@ type para struct {
 
 // viewed is a paragraph that package view words.
 func viewed[T any](words func(T, view.Style) string, about T) para {
-	return para{text: words(about, view.Style{Color: true}), ready: true}
+	return para{text: words(about, view.Style{Color: true, Wrap: true}), ready: true}
 }
 
 // pager wraps and scrolls paragraphs.

@@ -215,7 +215,7 @@ func (n News) Row(stamp string, whoWidth int, style Style) string {
 	var out strings.Builder
 	lead := fmt.Sprintf("%s %-*s ", style.Dim(stamp), whoWidth, n.Who)
 	indent := len(stamp) + max(whoWidth, len(n.Who)) + 2
-	for _, line := range wrap(n.Text, max(40, width-indent)) {
+	for _, line := range style.wrap(n.Text, max(40, width-indent)) {
 		out.WriteString(lead + style.Tint(n.Tone, line) + "\n")
 		lead = strings.Repeat(" ", indent)
 	}

@@ -10,8 +10,8 @@ import (
 	"belay/internal/text"
 )
 
-// Style is whether to use colour. The zero Style is plain text.
-type Style struct{ Color bool }
+// Style is how to write for a terminal. The zero Style is plain text in whole lines, as a pipe needs.
+type Style struct{ Color, Wrap bool }
 
 func (s Style) paint(code, str string) string {
 	if !s.Color || str == "" {
@@ -86,7 +86,7 @@ func (p *page) linef(format string, args ...any) { fmt.Fprintf(p, format+"\n", a
 // field writes each value on lines of its own, the first beside the label.
 func (p *page) field(indent int, label string, values ...string) {
 	for _, value := range values {
-		for _, line := range wrap(text.Block(value), width-indent-labelWidth) {
+		for _, line := range p.wrap(text.Block(value), width-indent-labelWidth) {
 			p.linef("%*s%s%s", indent, "", p.Dim(fmt.Sprintf("%-*s", labelWidth, label)), line)
 			label = ""
 		}
@@ -102,11 +102,11 @@ func (p *page) commands(label string, commands []string) {
 }
 
 // wrap breaks text at spaces. It never cuts a word, so paths stay whole.
-func wrap(s string, width int) []string {
+func (style Style) wrap(s string, width int) []string {
 	var lines []string
 	for line := range strings.Lines(s) {
 		line = strings.TrimRight(line, "\n")
-		for len(line) > width {
+		for style.Wrap && len(line) > width {
 			at := strings.LastIndexByte(line[:width+1], ' ')
 			if at <= 0 {
 				if at = strings.IndexByte(line[width:], ' '); at < 0 {

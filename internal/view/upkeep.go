@@ -86,7 +86,7 @@ func Checkup(c engine.Checkup, style Style) string {
 	tones := map[string]Tone{"ok": Good, "warning": Warn, "failed": Bad, "skipped": Minor}
 	for _, v := range c.Vitals {
 		lead := fmt.Sprintf("%s %-*s", style.Tint(tones[v.Status], fmt.Sprintf("%-8s", v.Status)), indent-9, v.Name)
-		for _, line := range wrap(text.Block(v.Detail), width-indent) {
+		for _, line := range p.wrap(text.Block(v.Detail), width-indent) {
 			p.linef("%s%s", lead, line)
 			lead = fmt.Sprintf("%*s", indent, "")
 		}

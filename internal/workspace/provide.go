@@ -14,6 +14,9 @@ type Provision struct {
 	Copy  []string                    // files of the user's checkout, as Pool.Copied lists them
 	Key   string                      // changes when Setup must run again
 	Setup func(context.Context) error // nil if there is none; it must not call the worktree's methods
+	// Portable tells whether a file that Setup made is good for any commit with the
+	// same Key. If one is not, Setup runs again for each. Nil says that all are.
+	Portable func(name string) bool
 }
 
 // provided is a file or directory that Provide made.
@@ -30,6 +33,36 @@ func (w *Worktree) Provide(ctx context.Context, p Provision) error {
 	return w.do(func() error { return w.provide(ctx, p) })
 }
 
+// Built reports that Setup last made something that is not portable.
+func (w *Worktree) Built() bool {
+	built, _ := locked(w, func() (bool, error) { return w.state != nil && w.state.BuiltFrom != "", nil }) // a released one holds nothing
+	return built
+}
+
+// DropCopies removes the user's files that an earlier Provide copied in.
+func (w *Worktree) DropCopies() error {
+	return w.do(func() error {
+		names := w.state.outdatedCopies(nil)
+		if len(names) == 0 {
+			return nil
+		}
+		return w.change(func() error { return w.copyIn(names, nil) })
+	})
+}
+
+// reworked lists the files that Setup made and that were then edited, other than installed dependencies.
+func (w *Worktree) reworked(d *drift) map[string]stamp {
+	edited := map[string]stamp{}
+	if p := w.provision; p != nil && p.Portable != nil {
+		for _, name := range d.spoiled {
+			if now, _ := stampAt(w.abs(name)); now != (stamp{}) && !w.state.Provided[name].copied() && !p.Portable(name) {
+				edited[name] = now
+			}
+		}
+	}
+	return edited
+}
+
 func (w *Worktree) provide(ctx context.Context, p Provision) error {
 	w.provision = &p
 	s := w.state
@@ -38,7 +71,7 @@ func (w *Worktree) provide(ctx context.Context, p Provision) error {
 		return err
 	}
 	outdated := s.outdatedCopies(sources)
-	setUp := s.SetUp && s.Key == p.Key
+	setUp := s.SetUp && s.Key == p.Key && (s.BuiltFrom == "" || s.BuiltFrom == s.Files)
 	if len(outdated) == 0 && (p.Setup != nil && setUp || p.Setup == nil && !s.SetUp) {
 		return nil
 	}
@@ -84,6 +117,12 @@ func (w *Worktree) setUp(ctx context.Context, p Provision, failure *error) error
 		return err
 	}
 	s.SetUp, s.Key, s.Mixed = true, p.Key, len(before.added)+len(before.spoiled) > 0
+	for name, made := range s.Provided {
+		if p.Portable != nil && !made.copied() && !made.Stamp.Mode.IsDir() && !p.Portable(name) {
+			s.BuiltFrom = s.Files
+			break
+		}
+	}
 	if *failure != nil {
 		if err := w.remove(s.withdrawSetup()...); err != nil {
 			return err
@@ -162,7 +201,7 @@ func (s *state) withdraw(names []string) (files []string) {
 
 // withdrawSetup leaves directories out of the files to delete: they may hold others by now.
 func (s *state) withdrawSetup() (files []string) {
-	s.SetUp, s.Key, s.Mixed = false, "", false
+	s.SetUp, s.Key, s.Mixed, s.BuiltFrom = false, "", false, ""
 	for _, name := range slices.Collect(maps.Keys(s.Provided)) {
 		if p := s.Provided[name]; !p.copied() {
 			if delete(s.Provided, name); !p.Stamp.Mode.IsDir() {

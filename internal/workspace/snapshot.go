@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -26,6 +27,7 @@ func (w *Worktree) snapshot(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	maps.Copy(d.added, w.reworked(d))
 	added, err := w.newFiles(ctx, d)
 	if err != nil {
 		return "", err

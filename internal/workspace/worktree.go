@@ -55,7 +55,8 @@ type state struct {
 	Provided    map[string]provided
 	SetUp       bool
 	Key         string
-	Mixed       bool // Setup ran among files that the next Reset removes
+	BuiltFrom   string // the only Files that Setup's output is good for, or ""
+	Mixed       bool   // Setup ran among files that the next Reset removes
 }
 
 func (w *Worktree) own(name ...string) string {
