@@ -26,7 +26,7 @@ func Main(args []string) int {
 	if err != nil && !a.began {
 		err = problem.New(problem.Usage, "%s", strings.TrimSpace(err.Error())).Then(cmd.CommandPath() + " --help")
 	}
-	if err != nil && errors.Is(err, context.Canceled) {
+	if errors.Is(err, context.Canceled) && problem.KindOf(err) != problem.Interrupted {
 		err = problem.New(problem.Interrupted, "interrupted")
 	}
 	a.close()
