@@ -110,7 +110,7 @@ func (s *Server) CheckPair(ctx context.Context, planner, executor string) error 
 
 // compactionHashes needs a process of its own: the app-server's catalog omits them.
 func (s *Server) compactionHashes(ctx context.Context) (map[string]string, error) {
-	cmd := s.options.command("debug", "models")
+	cmd := s.options.Command("debug", "models")
 	cmd.Dir = os.TempDir()
 	out, err := proc.Output(ctx, cmd)
 	var catalog struct {

@@ -37,7 +37,7 @@ func (e *turnError) kind() agent.FaultKind {
 	var object map[string]struct{ HTTPStatusCode int }
 	_ = json.Unmarshal(e.CodexErrorInfo, &object)
 	for _, detail := range object {
-		return statusKind(detail.HTTPStatusCode)
+		return StatusKind(detail.HTTPStatusCode)
 	}
 	var name string
 	_ = json.Unmarshal(e.CodexErrorInfo, &name)
@@ -59,7 +59,8 @@ func (e *turnError) kind() agent.FaultKind {
 	return agent.Rejected
 }
 
-func statusKind(status int) agent.FaultKind {
+// StatusKind classifies an HTTP status from the model service.
+func StatusKind(status int) agent.FaultKind {
 	switch {
 	case status == http.StatusUnauthorized:
 		return agent.LoggedOut

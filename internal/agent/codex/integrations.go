@@ -87,7 +87,7 @@ func (c *conn) probe(ctx context.Context, params listParams) ([]Integration, err
 	statuses, err := list[serverStatus](ctx, c, "mcpServerStatus/list", params)
 	var found []Integration
 	for _, s := range statuses {
-		i := Integration{Name: s.Name, Plugin: s.PluginID, Error: plain(s.ToolsError), Tools: slices.Sorted(maps.Keys(s.Tools))}
+		i := Integration{Name: s.Name, Plugin: s.PluginID, Error: Brief(s.ToolsError), Tools: slices.Sorted(maps.Keys(s.Tools))}
 		switch {
 		case s.RuntimeStatus == "disabled":
 			i.State = Disabled
@@ -130,5 +130,5 @@ func (t *thread) require(ctx context.Context, names []string) error {
 
 var rustTypes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` \[\w+::[^\]]*\]`) })
 
-// plain removes the Rust type names from one of Codex's transport errors.
-func plain(message string) string { return brief(rustTypes().ReplaceAllString(message, "")) }
+// Brief makes one short line of an error from Codex, without Rust's type names.
+func Brief(message string) string { return brief(rustTypes().ReplaceAllString(message, "")) }

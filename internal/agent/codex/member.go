@@ -89,7 +89,7 @@ func (m *member) handle(e event) {
 		}
 	case "mcpServer/startupStatus/updated":
 		if e.Status == "failed" {
-			t.say(agent.Notice, fmt.Sprintf("the MCP server %q did not start: %s", e.Name, plain(e.Error.Message)))
+			t.say(agent.Notice, fmt.Sprintf("the MCP server %q did not start: %s", e.Name, Brief(e.Error.Message)))
 		}
 	}
 	if t.leg != nil && m == t.members[0] {
@@ -103,7 +103,7 @@ func (m *member) begin(i item) {
 	switch i.Type {
 	case "commandExecution":
 		m.commands[i.ID] = true
-		t.say(agent.Command, unwrap(i.Command))
+		t.say(agent.Command, Script(i.Command))
 	case "mcpToolCall":
 		t.say(agent.Tool, i.Server+"."+i.Tool)
 	case "contextCompaction":
@@ -168,8 +168,8 @@ func todoList(e event) string {
 	return strings.Join(lines, "\n")
 }
 
-// unwrap gives the script inside Codex's `/bin/bash -c 'SCRIPT'`.
-func unwrap(command string) string {
+// Script gives the script inside Codex's `/bin/bash -c 'SCRIPT'`.
+func Script(command string) string {
 	shell, quoted, ok := strings.Cut(command, " -c ")
 	if !ok || !strings.HasSuffix(shell, "sh") || strings.Contains(shell, " ") {
 		return command

@@ -76,7 +76,7 @@ func (c *conn) open(ctx context.Context, spec agent.Spec) (*thread, error) {
 	reply, err := c.load(ctx, spec, params)
 	if r, ok := errors.AsType[*refusal](err); ok {
 		if _, cause, ok := strings.Cut(r.Message, "required MCP servers failed to initialize: "); ok {
-			return nil, &agent.Fault{Kind: agent.Integration, Message: "a required MCP server did not start: " + plain(cause)}
+			return nil, &agent.Fault{Kind: agent.Integration, Message: "a required MCP server did not start: " + Brief(cause)}
 		}
 	}
 	if err != nil {

@@ -107,7 +107,7 @@ func TestWhatAThreadLoads(t *testing.T) {
 func TestAnEchoThatDiffersIsRefused(t *testing.T) {
 	var spec agent.Spec
 	spec.Sandbox.Dir = t.TempDir()
-	asked, err := newThreadParams(spec, settings{})
+	asked, err := newThreadParams(spec, Settings{})
 	must(t, err)
 	good := opened{Cwd: asked.Cwd, ApprovalPolicy: "never"}
 	good.Sandbox.Type, good.ActivePermissionProfile.ID = "readOnly", ownProfile

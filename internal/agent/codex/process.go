@@ -44,8 +44,8 @@ func launch(options Options) *conn {
 	return c
 }
 
-// command runs Codex with args.
-func (o Options) command(args ...string) proc.Cmd {
+// Command runs Codex with args.
+func (o Options) Command(args ...string) proc.Cmd {
 	env := slices.Concat(os.Environ(), []string{marker})
 	if home := os.Getenv("CODEX_HOME"); home != "" {
 		if absolute, err := filepath.Abs(home); err == nil {
@@ -69,7 +69,7 @@ func (c *conn) serve(ctx context.Context, options Options) error {
 	}
 	defer requests.Close()
 
-	cmd := options.command("app-server", "-c", "thread_unload_delay_secs=0")
+	cmd := options.Command("app-server", "-c", "thread_unload_delay_secs=0")
 	lines := &lineWriter{limit: maxLine, handle: c.receive, overflow: c.kill}
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, stdin, lines, &c.stderr
 	c.requests = requests

@@ -34,7 +34,7 @@ type conn struct {
 	writing  sync.Mutex
 	requests io.Writer
 
-	settings  cached[settings]
+	settings  cached[Settings]
 	info      cached[agent.Info]
 	hasSkills cached[bool]
 

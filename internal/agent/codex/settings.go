@@ -12,8 +12,8 @@ import (
 	"belay/internal/text"
 )
 
-// settings is the part of the user's Codex configuration that belay must know.
-type settings struct {
+// Settings is the part of the user's Codex configuration that belay must know.
+type Settings struct {
 	Model        string `json:"model" toml:"model"`
 	Effort       string `json:"model_reasoning_effort" toml:"model_reasoning_effort"`
 	Provider     string `json:"model_provider" toml:"model_provider"`
@@ -43,13 +43,13 @@ func (m mcpServer) own(name string) bool {
 
 // userSettings asks Codex again once the file changes: each new thread rereads
 // it, and a server that was added meanwhile must not reach an isolated one.
-func (c *conn) userSettings(ctx context.Context) (settings, error) {
+func (c *conn) userSettings(ctx context.Context) (Settings, error) {
 	var stamp string
 	if info, err := os.Stat(filepath.Join(c.home, "config.toml")); err == nil {
 		stamp = fmt.Sprint(info.ModTime().UnixNano(), info.Size())
 	}
-	return c.settings.get(stamp, func() (settings, error) {
-		var reply struct{ Config settings }
+	return c.settings.get(stamp, func() (Settings, error) {
+		var reply struct{ Config Settings }
 		err := c.call(ctx, "config/read", struct{}{}, &reply)
 		return reply.Config, broken("read its settings", err)
 	})

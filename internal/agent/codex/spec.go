@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -89,7 +90,7 @@ type skillSwitch struct {
 }
 
 // newThreadParams translates spec, whose directories must exist.
-func newThreadParams(spec agent.Spec, user settings) (threadParams, error) {
+func newThreadParams(spec agent.Spec, user Settings) (threadParams, error) {
 	policy := spec.Sandbox
 	resolved, err := filepath.EvalSymlinks(policy.Dir)
 	if err != nil {
@@ -142,17 +143,24 @@ func newThreadParams(spec agent.Spec, user settings) (threadParams, error) {
 }
 
 // environment also blanks credentials that the user's Codex settings would add.
-func environment(policy sandbox.Policy, user settings) sandbox.Environment {
+func environment(policy sandbox.Policy, user Settings) sandbox.Environment {
 	policy.Env = append(slices.Clip(policy.Env), marker)
 	env := policy.Environment()
 	for name, value := range user.Environment.Set {
-		passed := slices.ContainsFunc(policy.PassEnv, func(pattern string) bool {
-			ok, _ := filepath.Match(pattern, name)
-			return ok
-		})
-		if _, replaced := env.Set[name]; !replaced && !passed && redact.Credential(name, value) {
+		if _, replaced := env.Set[name]; !replaced && !policy.Passes(name) && redact.Credential(name, value) {
 			env.Set[name] = ""
 		}
 	}
 	return env
+}
+
+// ThreadConfig gives the JSON object that belay lays over the user's settings
+// for spec, and the thread's developer instructions.
+func ThreadConfig(spec agent.Spec, user Settings) (config json.RawMessage, instructions string, err error) {
+	params, err := newThreadParams(spec, user)
+	if err != nil {
+		return nil, "", err
+	}
+	config, err = json.Marshal(params.Config)
+	return config, params.Instructions, err
 }
