@@ -35,14 +35,7 @@ func render[T any](name string, data T) string {
 
 // fenced quotes text in a fence that nothing inside it can close.
 func fenced(s string) string {
-	longest, streak := 2, 0
-	for _, c := range []byte(s) {
-		if streak++; c != '`' {
-			streak = 0
-		}
-		longest = max(longest, streak)
-	}
-	fence := strings.Repeat("`", longest+1)
+	fence := text.Fence(s, 3)
 	return fence + "\n" + strings.TrimRight(s, "\n") + "\n" + fence
 }
 

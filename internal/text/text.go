@@ -66,6 +66,14 @@ func Slug(s string, n int) string {
 	return slug
 }
 
+// Fence gives a run of backticks, no shorter than least, that nothing in s can close.
+func Fence(s string, least int) string {
+	for run := range strings.FieldsFuncSeq(s, func(r rune) bool { return r != '`' }) {
+		least = max(least, len(run)+1)
+	}
+	return strings.Repeat("`", least)
+}
+
 // Short abbreviates an object id or a digest.
 func Short(id string) string { return id[:min(len(id), 10)] }
 

@@ -49,7 +49,7 @@ func (f Finding) markdown(b *bytes.Buffer) {
 	}
 	b.WriteString(".\n")
 	if body := text.Block(f.body()); body != "" {
-		fence := backticks(body, 3)
+		fence := text.Fence(body, 3)
 		fmt.Fprintf(b, "\n%stext\n%s\n%s\n", fence, body, fence)
 	}
 }
@@ -73,17 +73,9 @@ func (f Finding) body() string {
 
 func codeSpan(s string) string {
 	s = cmp.Or(strings.TrimSpace(text.Line(s)), "none")
-	fence := backticks(s, 1)
+	fence := text.Fence(s, 1)
 	if len(fence) > 1 {
 		s = " " + s + " "
 	}
 	return fence + s + fence
-}
-
-// backticks gives a fence that nothing in s can close.
-func backticks(s string, least int) string {
-	for run := range strings.FieldsFuncSeq(s, func(r rune) bool { return r != '`' }) {
-		least = max(least, len(run)+1)
-	}
-	return strings.Repeat("`", least)
 }

@@ -139,7 +139,8 @@ func writeCopy(from *os.File, name string) error {
 	return errors.Join(err, to.Close())
 }
 
-func sizeOf(dir string) (size int64) {
+// Size is the bytes of the files under dir. It follows no link.
+func Size(dir string) (size int64) {
 	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return nil //nolint:nilerr // files come and go in a worktree that is in use

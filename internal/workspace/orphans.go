@@ -47,7 +47,7 @@ func Orphans(cacheRoot string) (orphans []Orphan, err error) {
 			return nil, err
 		}
 		claimed := slices.ContainsFunc(slots, func(s Slot) bool { return s.Claim != "" })
-		orphans = append(orphans, Orphan{Dir: p.dir, Repository: string(owner), Size: sizeOf(p.dir), Claimed: claimed})
+		orphans = append(orphans, Orphan{Dir: p.dir, Repository: string(owner), Size: Size(p.dir), Claimed: claimed})
 	}
 	return orphans, nil
 }
@@ -67,6 +67,3 @@ func (o Orphan) Remove(ctx context.Context) error {
 	}
 	return removeAll(o.Dir)
 }
-
-// Size is the bytes of the files under dir. It follows no link.
-func Size(dir string) int64 { return sizeOf(dir) }

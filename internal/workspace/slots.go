@@ -83,13 +83,13 @@ func (p *Pool) Slots() ([]Slot, error) {
 		return err
 	})
 	for i := range slots {
-		slots[i].Size = sizeOf(filepath.Dir(slots[i].Path))
+		slots[i].Size = Size(filepath.Dir(slots[i].Path))
 	}
 	return slots, err
 }
 
 // CacheSize is the size of the build caches, in bytes.
-func (p *Pool) CacheSize() int64 { return sizeOf(p.Cache(Work)) + sizeOf(p.Cache(Clean)) }
+func (p *Pool) CacheSize() int64 { return Size(p.Cache(Work)) + Size(p.Cache(Clean)) }
 
 // Salvage saves the work that dead processes left for refs under refPrefix. A pinned slot stays pinned.
 func (p *Pool) Salvage(ctx context.Context, refPrefix string) error {
