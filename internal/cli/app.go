@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -140,34 +139,12 @@ func show[T any](a *app, value T, words func() string) error {
 	return encoder.Encode(value)
 }
 
-// ask puts the engine's question on the terminal.
-func (a *app) ask(ctx context.Context, q engine.Question) (string, error) {
-	if q.Plan != nil && (a.live.Unseen(q.Plan) || !a.terminal) {
-		fmt.Fprintln(a.errOut, view.Plan(q.Plan, a.style))
-	}
-	for _, detail := range q.Details {
-		fmt.Fprintln(a.errOut, "  "+text.Line(detail))
-	}
-	answer, err := a.readLine(ctx, text.Line(q.Text)+" [y/N] ")
-	if answer = strings.ToLower(answer); answer == "y" || answer == "yes" {
-		return "prompt", err
-	}
-	return "", err
-}
-
-// readLine gives "" at the end of input.
-func (a *app) readLine(ctx context.Context, prompt string) (string, error) {
-	fmt.Fprint(a.errOut, prompt)
-	typed := make(chan string, 1)
-	go func() {
-		line, _ := a.in.ReadString('\n') // the end of input is no answer
-		typed <- strings.TrimSpace(line)
-	}()
-	select {
-	case <-ctx.Done():
-		fmt.Fprintln(a.errOut)
-		return "", ctx.Err()
-	case line := <-typed:
-		return line, nil
+// anywhere is withEngine for a command that needs no repository.
+func (a *app) anywhere(do action) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) (err error) {
+		if a.engine, err = engine.OpenAnywhere(cmd.Context(), "."); err != nil {
+			return err
+		}
+		return do(cmd.Context(), a.engine, args)
 	}
 }

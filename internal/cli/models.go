@@ -11,16 +11,6 @@ import (
 	"belay/internal/view"
 )
 
-// anywhere is withEngine for a command that needs no repository.
-func (a *app) anywhere(do action) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) (err error) {
-		if a.engine, err = engine.OpenAnywhere(cmd.Context(), "."); err != nil {
-			return err
-		}
-		return do(cmd.Context(), a.engine, args)
-	}
-}
-
 func (a *app) modelsCommand() *cobra.Command {
 	var terms engine.Terms
 	var all bool

@@ -14,24 +14,14 @@ type policyInfo struct {
 	Unasked string        `json:"unasked"`
 }
 
-func unasked(policy engine.Policy) string {
-	switch policy {
-	case engine.Trusted:
-		return "reads, dry runs, planning, read-only workflows, and resuming or retrying within an approved budget"
-	case engine.FullAuthority:
-		return "all that trusted allows, and approving plans, finalizing and cleaning"
-	}
-	return "reads, dry runs and planning"
-}
-
 func (a *app) policyCommand() *cobra.Command {
 	showPolicy := func(_ context.Context, e *engine.Engine, _ []string) error {
 		policy, err := e.Policy()
 		if err != nil {
 			return err
 		}
-		return show(a, policyInfo{policy, unasked(policy)}, func() string {
-			return "This repository's policy is " + string(policy) + ".\nWithout asking: " + unasked(policy) + ".\n"
+		return show(a, policyInfo{policy, policy.Unasked()}, func() string {
+			return "This repository's policy is " + string(policy) + ".\nWithout asking: " + policy.Unasked() + ".\n"
 		})
 	}
 	set := func(ctx context.Context, e *engine.Engine, args []string) error {

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/engine"
-	"belay/internal/problem"
 	"belay/internal/run"
 	"belay/internal/tui"
 	"belay/internal/view"
@@ -57,9 +56,9 @@ func (a *app) follow(ctx context.Context, e *engine.Engine, r *run.Run) error {
 	case a.json:
 		err = json.NewEncoder(a.out).Encode(view.Closing(r))
 	default:
-		_, err = io.WriteString(a.out, view.Outcome(r, a.style, restError(r) != nil))
+		_, err = io.WriteString(a.out, view.Outcome(r, a.style, engine.Ending(r) != nil))
 	}
-	return cmp.Or(err, restError(r))
+	return cmp.Or(err, engine.Ending(r))
 }
 
 func (a *app) printEvent(r *run.Run, event run.Event) (err error) {
@@ -70,21 +69,4 @@ func (a *app) printEvent(r *run.Run, event run.Event) (err error) {
 		_, err = io.WriteString(a.out, news.Row(event.Time.Local().Format(time.TimeOnly), 14, a.style))
 	}
 	return err
-}
-
-// restError is how the command that drove a run ended, or would have.
-func restError(r *run.Run) error {
-	s, kind := r.Summary(), problem.Paused
-	switch {
-	case s.State == run.StateFinalized || s.State == run.StatePassed:
-		return nil
-	case s.State == run.StateCancelled:
-		kind = problem.Blocked
-	case s.State != run.StateProposed && r.Stop != nil && r.Stop.Reason != "":
-		kind = r.Stop.Exit
-	}
-	if kind == 0 {
-		return nil
-	}
-	return problem.New(kind, "%s", s.Reason).Then(s.Next...)
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strings"
 
@@ -21,6 +20,17 @@ const (
 	FullAuthority Policy = "full-authority"
 	person        Policy = "" // no policy is enough
 )
+
+// Unasked says what a policy allows with no question.
+func (p Policy) Unasked() string {
+	switch p {
+	case Trusted:
+		return "reads, dry runs, planning, read-only workflows, and resuming or retrying within an approved budget"
+	case FullAuthority:
+		return "all that trusted allows, and approving plans, finalizing and cleaning"
+	}
+	return "reads, dry runs and planning"
+}
 
 // Policies lists them, strictest first.
 func Policies() []string { return []string{string(Safe), string(Trusted), string(FullAuthority)} }
@@ -83,7 +93,7 @@ func (e *Engine) allows(need Policy) bool {
 // standing gives the consent that needs no question, or "".
 func (e *Engine) standing(need Policy) string {
 	switch {
-	case supervised():
+	case Supervised():
 		return ""
 	case e.Yes:
 		return "--yes"
@@ -99,7 +109,7 @@ func (e *Engine) consent(ctx context.Context, need Policy, q Question) (by strin
 	if by := e.standing(need); by != "" {
 		return by, nil
 	}
-	if supervised() {
+	if Supervised() {
 		return "", problem.New(problem.Paused, "an agent that belay supervises cannot answer this: %s", q.Text)
 	}
 	if e.Ask == nil {
@@ -110,9 +120,6 @@ func (e *Engine) consent(ctx context.Context, need Policy, q Question) (by strin
 	}
 	return by, err
 }
-
-// supervised reports that this process was started by one of belay's own agents.
-func supervised() bool { return os.Getenv("BELAY_AGENT") != "" }
 
 // approvalNeeds is the policy under which a contract is approved unasked.
 func approvalNeeds(r *run.Run) Policy {

@@ -84,11 +84,11 @@ func (e *Engine) Diff(ctx context.Context, c Change, stat bool, w io.Writer) err
 }
 
 // Export is what a run returned, redacted for showing and sharing. The journal has it exactly.
-func (e *Engine) Export(r *run.Run) json.RawMessage {
+func (e *Engine) Export(r *run.Run) (json.RawMessage, error) {
 	if r.Returned == nil {
-		return nil
+		return nil, problem.New(problem.Usage, "run %s has returned no result", r.ID).Then("belay status " + r.ID)
 	}
-	return e.redactor(r.Contract).JSON(r.Returned.Result)
+	return e.redactor(r.Contract).JSON(r.Returned.Result), nil
 }
 
 // Findings is the report of a workflow whose result lists findings.

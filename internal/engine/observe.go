@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"os"
 
 	"belay/internal/journal"
 	"belay/internal/run"
@@ -10,7 +11,7 @@ import (
 
 // Supervised reports that one of belay's own agents started this process, which
 // then gets no tools and records nothing.
-func Supervised() bool { return supervised() }
+func Supervised() bool { return os.Getenv("BELAY_AGENT") != "" }
 
 // NoteSubagent records, in the latest run if that is unfinished, that Codex
 // started or stopped a sub-agent of its own. A note changes no state, so it is

@@ -94,10 +94,10 @@ func (c call) show(ctx context.Context, in showArgs) (textPage, error) {
 }
 
 func (c call) result(r *run.Run, offset int64) (textPage, error) {
-	if r.Returned == nil {
-		return textPage{}, problem.New(problem.Usage, "run %s has returned no result", r.ID).Then("belay status " + r.ID)
+	result, err := c.Export(r)
+	if err != nil {
+		return textPage{}, err
 	}
-	result := c.Export(r)
 	if report, ok := engine.Findings(r, result); ok {
 		return pageOfText(offset, string(report.Markdown()))
 	}

@@ -39,9 +39,6 @@ func (a *app) workflowReportCommand() *cobra.Command {
 	var o reportOptions
 	cmd := a.reading(&cobra.Command{Use: "report [RUN]", Short: "Print what a workflow returned"},
 		func(_ context.Context, _ *engine.Engine, r *run.Run) error {
-			if r.Returned == nil {
-				return problem.New(problem.Usage, "run %s has returned no result", r.ID).Then("belay status " + r.ID)
-			}
 			if a.json {
 				o.format = "json"
 			}
@@ -52,10 +49,13 @@ func (a *app) workflowReportCommand() *cobra.Command {
 }
 
 // printResult gives findings as a report, text as text, and any other result as JSON.
-func (a *app) printResult(r *run.Run, o reportOptions) (err error) {
+func (a *app) printResult(r *run.Run, o reportOptions) error {
+	result, err := a.engine.Export(r)
+	if err != nil {
+		return err
+	}
 	var out []byte
 	var said string
-	result := a.engine.Export(r)
 	format := cmp.Or(o.format, map[string]string{".json": "json", ".sarif": "sarif"}[strings.ToLower(filepath.Ext(o.file))], "md")
 	switch report, isReport := engine.Findings(r, result); {
 	case isReport:

@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"belay/internal/engine"
+	"belay/internal/run"
+	"belay/internal/view"
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	return a.stageCommand(run.Check, "Run just the checks on the current snapshot")
+}
+
+func (a *app) reviewCommand() *cobra.Command {
+	return a.stageCommand(run.Review, "Run just the review of the current snapshot")
+}
+
+func (a *app) stageCommand(stage run.Stage, short string) *cobra.Command {
+	cmd := a.planningFlags(&cobra.Command{Use: string(stage) + " [RUN]", Short: short, Long: short + ". If that is done, show its result."})
+	return a.onRun(cmd, func(ctx context.Context, e *engine.Engine, name string) error {
+		if !a.json {
+			a.narrate(e)
+		}
+		r, steps, err := e.Stage(ctx, name, stage, false)
+		if a.live.Close(); len(steps) == 0 {
+			return err
+		}
+		return errors.Join(err, show(a, r.Status(), func() string {
+			var out strings.Builder
+			for _, step := range steps {
+				out.WriteString(view.Evidence(step, a.style))
+			}
+			return out.String()
+		}))
+	})
+}
