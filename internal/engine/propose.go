@@ -157,10 +157,11 @@ func (e *Engine) pinBase(ctx context.Context, req Request, created *run.Created,
 	}
 	writes := !c.ReadOnly()
 	if imminent && !req.Dirty {
-		e.prepareSpare(ctx, workspace.Clean, c.Base)
-		if writes {
-			e.prepareSpare(ctx, workspace.Work, c.Base)
+		first := workspace.Work
+		if c.ReadOnly() || c.Unplanned() {
+			first = workspace.Clean
 		}
+		e.prepareSpare(ctx, first, c.Base)
 	}
 	var dirty []string
 	var g errgroup.Group

@@ -149,6 +149,7 @@ func (r *room) checkOne(ctx context.Context, on subject, c plan.Check) (run.Chec
 	r.tell(Update{Agent: r.who, Activity: agent.Activity{Kind: Checking, Text: c.Run}})
 	policy := r.policy(r.w, workspace.Clean, true)
 	policy.Env = append(policy.Env, "BELAY_BASE="+on.base)
+	r.w.Disturb()
 	result, err := r.command(ctx, "check", c, policy)
 	if err != nil {
 		return result, err

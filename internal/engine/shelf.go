@@ -55,7 +55,7 @@ func (s *shelf) borrow(ctx context.Context) (*edition, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err = w.Reset(ctx, tip, ""); err == nil {
+		if err = w.Advance(ctx, tip, ""); err == nil {
 			err = w.DropCopies()
 		}
 		if err != nil {

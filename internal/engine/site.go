@@ -94,7 +94,7 @@ func (e *setupError) Error() string {
 // gives it the copied files and what setup makes. With once, what setup makes
 // is good for those files alone.
 func (s *site) furnish(ctx context.Context, who string, w *workspace.Worktree, kind workspace.Kind, head, files string, once bool) error {
-	if err := w.Reset(ctx, head, files); err != nil {
+	if err := w.Advance(ctx, head, files); err != nil {
 		return err
 	}
 	provision := workspace.Provision{Copy: s.copied}

@@ -110,6 +110,7 @@ func (s *stepRun) prepare(ctx context.Context, step run.Step) (task prompt.Task,
 			err = nil // the step's own edits may be the cause, which is the worker's to mend
 		}
 	}
+	s.tree.Disturb()
 	if s.holds = ""; err != nil {
 		return task, "", err
 	}

@@ -115,3 +115,18 @@ func TestCopiedFiles(t *testing.T) {
 	Equal(t, f.sh(`cat .env; ls build`), "two")
 	Equal(t, f.Provide(f.ctx, Provision{Copy: []string{"../shared"}}) != nil, true)
 }
+
+func TestAdvanceTrustsOnlyWhatWasSeenSinceADisturbance(t *testing.T) {
+	f := start(t, project)
+	for _, look := range []bool{true, false} {
+		f.Disturb()
+		f.sh(`put top spoiled; put left/over; mkdir empty`)
+		if look {
+			Equal(t, words(f.Modified(f.ctx)), "top")
+		}
+		OK(t, f.Advance(f.ctx, f.head, ""))
+		Equal(t, f.changes()+f.sh(`test ! -e left; test ! -e empty`), "")
+	}
+	OK(t, f.Advance(f.ctx, f.user(`git rm -qr src; commit; git rev-parse HEAD`), ""))
+	Equal(t, f.changes()+f.sh(`test ! -e src`), "")
+}

@@ -20,6 +20,20 @@ var errStartOver = errors.New("the worktree must be checked out afresh")
 // put there and nothing has changed since; call Provide next to fill any gap.
 // Claimed work is saved first.
 func (w *Worktree) Reset(ctx context.Context, head, files string) error {
+	w.Disturb()
+	return w.Advance(ctx, head, files)
+}
+
+// Disturb says that something may be about to write in the worktree.
+func (w *Worktree) Disturb() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.seen = nil
+}
+
+// Advance is Reset for a holder who calls Disturb before anything runs in the
+// worktree. It trusts the last look at the files since then, if there was one.
+func (w *Worktree) Advance(ctx context.Context, head, files string) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if err := w.held(); err != nil {
@@ -37,6 +51,7 @@ func (w *Worktree) Reset(ctx context.Context, head, files string) error {
 
 // Tidy goes back to the last Reset, and provides again whatever that spoils.
 func (w *Worktree) Tidy(ctx context.Context) error {
+	w.Disturb()
 	return w.do(func() error {
 		if err := w.reset(ctx, w.state.Head, w.state.Files); err != nil || w.provision == nil {
 			return err
@@ -56,20 +71,42 @@ func (w *Worktree) reset(ctx context.Context, head, files string) error {
 	if err := w.protect(ctx); err != nil {
 		return err
 	}
-	warm := (w.state != nil || w.resume()) && w.state.Dir == w.Dir
-	return w.change(func() error {
-		// An update can fail where a checkout would not, as when git has pruned the old files.
-		if !warm || w.update(ctx, files) != nil {
-			if err := w.checkOut(ctx, files); err != nil {
-				return err
-			}
+	var d *drift
+	if (w.state != nil || w.resume()) && w.state.Dir == w.Dir {
+		if d = w.seen; d == nil || len(w.state.Modules) > 0 {
+			d, _ = w.scan(ctx) // what cannot be read is checked out afresh
 		}
-		w.state.Head, w.state.Files = head, files
+	}
+	finish := func() error {
 		if err := errors.Join(w.link(ctx), emptyDir(w.Temp)); err != nil {
 			return err
 		}
 		return w.setClaim(claim{Ref: w.claim.Ref, Pinned: w.claim.Pinned})
-	})
+	}
+	var err error
+	if d != nil && w.state.Head == head && w.state.Files == files && w.state.intact(d) {
+		err = finish()
+	} else {
+		err = w.change(func() error {
+			// An update can fail where a checkout would not, as when git has pruned the old files.
+			if d == nil || w.update(ctx, d, files) != nil {
+				if err := w.checkOut(ctx, files); err != nil {
+					return err
+				}
+			}
+			w.state.Head, w.state.Files = head, files
+			return finish()
+		})
+	}
+	if w.seen = nil; err == nil {
+		w.seen = &drift{added: map[string]stamp{}}
+	}
+	return err
+}
+
+// intact reports that an update to the same files would have nothing to do.
+func (s *state) intact(d *drift) bool {
+	return len(d.changed)+len(d.missing)+len(d.spoiled)+len(d.added)+len(s.Modules) == 0 && !s.Mixed && len(s.unneeded(d.dirs)) == 0
 }
 
 // checkOut writes every file.
@@ -97,12 +134,8 @@ func (w *Worktree) track(ctx context.Context, dir string) error {
 }
 
 // update writes only the files that differ from what is there.
-func (w *Worktree) update(ctx context.Context, files string) error {
+func (w *Worktree) update(ctx context.Context, d *drift, files string) (err error) {
 	s := w.state
-	d, err := w.scan(ctx)
-	if err != nil {
-		return err
-	}
 	var changes []git.Change
 	if files != s.Files {
 		if changes, err = w.repo.Changes(ctx, s.Files, files); err != nil {
@@ -114,6 +147,7 @@ func (w *Worktree) update(ctx context.Context, files string) error {
 	}
 	write := setOf(d.edited())
 	stale := slices.AppendSeq(slices.Clone(d.changed), maps.Keys(d.added))
+	dirs := setOf(d.dirs)
 	for _, c := range changes {
 		if write[c.Path] = true; c.Deleted() {
 			delete(write, c.Path)
@@ -125,7 +159,11 @@ func (w *Worktree) update(ctx context.Context, files string) error {
 	if s.Mixed {
 		stale = append(stale, s.withdrawSetup()...)
 	}
-	if err := w.sweep(slices.Concat(stale, s.unneeded(d.dirs))); err != nil {
+	for _, name := range stale {
+		addParents(dirs, name)
+	}
+	delete(dirs, ".")
+	if err := w.sweep(slices.Concat(stale, s.unneeded(slices.Collect(maps.Keys(dirs))))); err != nil {
 		return err
 	}
 	if err := w.index().Set(ctx, changes); err != nil {
@@ -153,6 +191,9 @@ func (w *Worktree) write(ctx context.Context, names []string) (err error) {
 
 // unneeded gives those of dirs that hold nothing of the state's.
 func (s *state) unneeded(dirs []string) []string {
+	if len(dirs) == 0 {
+		return nil
+	}
 	needed := make(map[string]bool, len(dirs))
 	for name := range s.Tracked {
 		addParents(needed, name)
@@ -163,7 +204,7 @@ func (s *state) unneeded(dirs []string) []string {
 	for name := range s.Modules {
 		addParents(needed, name+"/")
 	}
-	return slices.DeleteFunc(dirs, func(dir string) bool { return needed[dir] })
+	return slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return needed[dir] })
 }
 
 // sweep removes paths, with one call for all that a listed directory holds.

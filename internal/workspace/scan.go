@@ -134,8 +134,11 @@ func (w *Worktree) scan(ctx context.Context) (*drift, error) {
 			d.added[name] = now
 		}
 	})
+	if err != nil {
+		return nil, err
+	}
 	d.missing, d.spoiled = absent(s.Tracked, tracked), append(d.spoiled, absent(s.Provided, provided)...)
-	return d, err
+	return d, nil
 }
 
 // absent gives the keys of known that were not seen.

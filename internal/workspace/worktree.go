@@ -42,6 +42,7 @@ type Worktree struct {
 	mu        sync.Mutex
 	state     *state // nil until this holder has reset the worktree
 	claim     claim
+	seen      *drift     // how the files differed from state when last looked at, or nil
 	provision *Provision // the last one, for Tidy
 }
 
@@ -89,6 +90,7 @@ func newState(dir string) *state {
 
 // change runs f, which alters the worktree and its state, and records the result.
 func (w *Worktree) change(f func() error) error {
+	w.seen = nil
 	err := removeAll(w.own(stateFile))
 	if err == nil {
 		err = f()
@@ -169,7 +171,7 @@ func (w *Worktree) Release() {
 }
 
 func (w *Worktree) unlock() {
-	w.state = nil
+	w.state, w.seen = nil, nil
 	_ = w.lock.Close() // the kernel drops the lock with the file
 }
 
