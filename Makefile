@@ -8,7 +8,7 @@ LINT  := $(TOOLS)/bin/golangci-lint
 
 export CGO_ENABLED := 0
 
-.PHONY: build test soak demo bench lint cross dist codex opencode mcp-client linter
+.PHONY: build test soak demo docs bench lint cross dist codex opencode mcp-client linter
 
 build:
 	go build -o bin/belay ./cmd/belay
@@ -22,6 +22,13 @@ soak: codex
 
 demo: build
 	bin/belay demo
+
+# Recording the demo needs tmux. A step that fails leaves its old file in place.
+docs: build codex
+	go run ./scripts/reference >bin/commands.md
+	mv bin/commands.md docs/commands.md
+	scripts/record-demo.sh >bin/demo.svg
+	mv bin/demo.svg docs/images/demo.svg
 
 # make bench ONLY=change,agents CEWP=DIR WORKFLOWS=DIR; docs/benchmarks.md has the rest.
 bench: build codex
