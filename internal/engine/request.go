@@ -59,6 +59,8 @@ func (e *Engine) readRequest(ctx context.Context, req Request, created *run.Crea
 		}
 	case req.Goal == "" && req.From == "":
 		err = problem.New(problem.Usage, "say what to do: give a goal, --plan FILE or --from DOC").Then(`belay run "Fix the bug" --scope src --check "make test"`)
+	case req.InPlace && len(req.Forbid)+len(req.Checks)+len(req.Done) > 0:
+		err = problem.New(problem.Usage, "a prewalk in place has no gates to enforce checks, forbid or done; add a scope")
 	case req.InPlace:
 		c.InPlace, c.Plan = true, plan.Plan{Goal: req.Goal}
 	case len(req.Scope) > 0 && req.From != "":

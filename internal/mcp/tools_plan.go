@@ -108,9 +108,6 @@ func (c call) prewalk(ctx context.Context, in prewalkArgs) (status, error) {
 		return status{}, err
 	}
 	req.Goal, req.InPlace, req.Terms.Prewalk = in.Goal, len(in.Scope) == 0, true
-	if req.InPlace && len(in.Forbid)+len(in.Checks)+len(in.Done) > 0 {
-		return status{}, problem.New(problem.Usage, "a prewalk in place has no gates to enforce checks, forbid or done; add a scope")
-	}
 	return c.launch(ctx, req, bounds{})
 }
 
