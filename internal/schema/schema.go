@@ -85,7 +85,7 @@ func compile(raw json.RawMessage) (*Schema, error) {
 	c := converter{doc: doc, refs: map[string]*form{}, defs: object()}
 	s.root = c.convert(doc)
 	if c.forms > maxParts {
-		return nil, errTooManyParts
+		return nil, errTooManyParts()
 	}
 	strict := s.root.strict
 	if kind := strict.get("type"); !kind.is("string") || kind.text != "object" {

@@ -11,7 +11,7 @@ import (
 
 const maxParts = 100_000
 
-var errTooManyParts = fmt.Errorf("it expands to more than %d parts", maxParts)
+func errTooManyParts() error { return fmt.Errorf("it expands to more than %d parts", maxParts) }
 
 // vetter refuses what would make validation loop or explode, or fail for every answer.
 type vetter struct {
@@ -62,7 +62,7 @@ func (v *vetter) expand(s *value) error {
 		return errors.New("a $ref leads back to itself")
 	}
 	if v.parts++; v.parts > maxParts {
-		return errTooManyParts
+		return errTooManyParts()
 	}
 	v.open[s] = true
 	defer delete(v.open, s)
