@@ -23,11 +23,8 @@ import (
 //go:embed testdata/private-etc.sh
 var privateEtc string
 
-// TestMain is belay itself, when it is run under that name.
 func TestMain(m *testing.M) {
-	if filepath.Base(os.Args[0]) == "belay" {
-		os.Exit(cli.Main(os.Args[1:]))
-	}
+	testenv.StandIn(cli.Main)
 	testenv.Isolate(m, privateEtc)
 }
 
@@ -63,16 +60,9 @@ func newWorld(t testing.TB, script string) *world {
 	w.model.Record()
 	t.Cleanup(func() { p.Close(); w.model.Close() })
 	w.must(w.model.WriteHome(filepath.Join(home, "codex")))
-	w.env = []string{
-		"HOME=" + home, "CODEX_HOME=" + filepath.Join(home, "codex"), "GIT_CEILING_DIRECTORIES=" + filepath.Dir(home),
-		"PATH=" + w.bin + ":" + filepath.Dir(testenv.Codex(t)) + ":" + os.Getenv("PATH"),
-	}
-	self, err := os.Executable()
-	w.must(err)
+	w.env = testenv.User(t, home, w.bin, filepath.Join(home, "codex"))
 	w.write("repo/src/a.txt", "old\n")
-	w.sh(`mkdir "$1"; ln "$2" "$1/belay" 2>/dev/null || cp "$2" "$1/belay"
-git config --global user.name Tester; git config --global user.email tester@example.com
-git init -qb main; git add -A; git commit -qm first`, w.bin, self)
+	w.sh("git init -q; git add -A; git commit -qm first")
 	return w
 }
 

@@ -14,11 +14,8 @@ import (
 	"belay/internal/testenv"
 )
 
-// TestMain lets the test binary stand in for belay, through a link of that name.
 func TestMain(m *testing.M) {
-	if filepath.Base(os.Args[0]) == "belay" {
-		os.Exit(cli.Main(os.Args[1:]))
-	}
+	testenv.StandIn(cli.Main)
 	os.Exit(m.Run())
 }
 
@@ -31,15 +28,11 @@ type person struct {
 
 func newPerson(t *testing.T, model *scripted.Server, shared string) person {
 	home := testenv.Home(t)
-	bin, codexHome := filepath.Join(home, "bin"), filepath.Join(home, ".codex")
-	self, err := os.Executable()
-	if err := errors.Join(err, os.Mkdir(bin, 0o700), os.Mkdir(filepath.Join(home, "project"), 0o700), model.WriteHome(codexHome),
-		os.Symlink(self, filepath.Join(bin, "belay")), os.Symlink(testenv.Codex(t), filepath.Join(bin, "codex"))); err != nil {
+	codexHome := filepath.Join(home, ".codex")
+	if err := errors.Join(os.Mkdir(filepath.Join(home, "project"), 0o700), model.WriteHome(codexHome)); err != nil {
 		t.Fatal(err)
 	}
-	p := person{t, home, []string{"HOME=" + home, "CODEX_HOME=" + codexHome, "SHARED=" + shared, "PATH=" + bin + ":" + os.Getenv("PATH")}}
-	p.sh(0, "git config --global user.name Test; git config --global user.email test@example.com; git config --global init.defaultBranch main")
-	return p
+	return person{t, home, append(testenv.User(t, home, filepath.Join(home, "bin"), codexHome), "SHARED="+shared)}
 }
 
 // sh runs a script up to its first failure, and checks its exit code and what it printed.
