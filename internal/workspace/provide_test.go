@@ -127,6 +127,7 @@ func TestAdvanceTrustsOnlyWhatWasSeenSinceADisturbance(t *testing.T) {
 		OK(t, f.Advance(f.ctx, f.head, ""))
 		Equal(t, f.changes()+f.sh(`test ! -e left; test ! -e empty`), "")
 	}
-	OK(t, f.Advance(f.ctx, f.user(`git rm -qr src; commit; git rev-parse HEAD`), ""))
+	f.head = f.user(`git rm -qr src; commit; git rev-parse HEAD`)
+	OK(t, f.Advance(f.ctx, f.head, ""))
 	Equal(t, f.changes()+f.sh(`test ! -e src`), "")
 }
