@@ -3,7 +3,9 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 
+	"belay/internal/problem"
 	"belay/internal/prompt"
 	"belay/internal/run"
 	"belay/internal/workspace"
@@ -46,4 +48,30 @@ func (s *stepRun) collect(ctx context.Context, step run.Step) (err error) {
 		return err
 	}
 	return s.tree.Unclaim()
+}
+
+// Submit says that a person has finished editing a step's worktree, and resumes.
+func (e *Engine) Submit(ctx context.Context, name, id string, o Order) (*run.Run, error) {
+	l, err := e.openUnfinished(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	steps, err := stepsAt(l.r, id, func(s *run.Step) bool { return s.Assigned != nil })
+	switch {
+	case err != nil:
+		return nil, err
+	case len(steps) == 0:
+		return nil, problem.New(problem.Usage, "no worktree of run %s waits for edits; that is for --backend manual", l.id).Then(l.r.Summary().Next...)
+	case len(steps) > 1:
+		return nil, problem.New(problem.Usage, "several worktrees wait for edits; name one with --step").Then("belay status " + l.id)
+	}
+	id = steps[0].ID
+	by, err := e.consent(ctx, Trusted, Question{Text: fmt.Sprintf("Submit your edits for step %q?", id), Command: "belay submit " + l.id + " --step " + id})
+	if err != nil {
+		return nil, err
+	}
+	if err := l.record(&run.Submitted{Step: id, By: by}); err != nil {
+		return nil, err
+	}
+	return l.r, l.proceedUnlessDriven(ctx, by, o)
 }

@@ -3,85 +3,12 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"belay/internal/problem"
 	"belay/internal/run"
 	"belay/internal/text"
 )
-
-// Answer decides a human gate, and does no work. With no step, it is for the only one that waits;
-// but a rejection is then first of all for a revision that needs approval.
-func (e *Engine) Answer(ctx context.Context, name, id string, approve bool, note string) (*run.Run, error) {
-	l, err := e.openUnfinished(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	if !approve && id == "" && !l.r.Approved() && l.r.LastApproved != nil {
-		return l.r, l.withdraw(ctx)
-	}
-	waits := func(s *run.Step) bool { return l.r.Next(s) == run.Wait }
-	steps, err := stepsAt(l.r, id, waits)
-	if err != nil {
-		return nil, err
-	}
-	if len(steps) != 1 {
-		return nil, errNotWaiting(l.r, id, len(steps))
-	}
-	step, a := steps[0], *steps[0].Last()
-	verb := "reject"
-	if approve {
-		verb = "approve"
-		if err := e.recheckTree(ctx, step, a); err != nil {
-			return nil, failClosed(l.id, err)
-		}
-	}
-	by, err := e.consent(ctx, person, Question{
-		Text: fmt.Sprintf("Do you %s step %q, tree %s?", verb, step.ID, text.Short(a.Tree)),
-		Details: []string{
-			"Goal: " + step.Goal, "Waits because: " + strings.Join(a.Reviewed.Holds, "; "),
-			"Changes: " + text.List(a.Paths(), 20), "Review: " + a.Reviewed.Verdict.Summary,
-		},
-		Command: "belay " + verb + " " + l.id + " --step " + step.ID + flagWith("--note", note),
-	})
-	if err != nil {
-		return nil, err
-	}
-	return l.r, l.decide(true, func(r *run.Run) ([]run.Body, error) {
-		if !waits(step) || step.Last().Commit != a.Commit {
-			return nil, problem.New(problem.Paused, "step %q changed while you were looking at it", step.ID).Then("belay status " + l.id)
-		}
-		return []run.Body{&run.Answered{Step: step.ID, Tree: a.Tree, Approve: approve, Note: note, By: by}}, unfinished(r)
-	})
-}
-
-func errNotWaiting(r *run.Run, id string, waiting int) error {
-	next := r.Summary().Next
-	switch {
-	case waiting > 1:
-		return problem.New(problem.Usage, "several steps wait for a person; name one with --step").Then("belay status " + r.ID)
-	case id == "":
-		return problem.New(problem.Usage, "no step of run %s waits for a person", r.ID).Then(append(next, "belay cancel "+r.ID)...)
-	case r.Next(r.Step(id)) == run.Block:
-		return problem.New(problem.Blocked, "%s\nA person cannot turn that into a gate.", r.Why(r.Step(id))).Then(r.Remedies(r.Step(id))...)
-	}
-	return problem.New(problem.Usage, "step %q does not wait for a person: it is %s", id, r.StepStatus(r.Step(id)).State).Then(next...)
-}
-
-// recheckTree confirms that what a person approves is what was checked and reviewed.
-func (e *Engine) recheckTree(ctx context.Context, step *run.Step, a run.Attempt) error {
-	rev := a.Ref
-	if step.ID == run.FinalID {
-		rev = a.Commit
-	}
-	tree, err := e.branchAt(ctx, rev+"^{tree}")
-	if err == nil && tree != a.Tree {
-		return problem.New(problem.Integrity, "%s no longer holds the tree that was reviewed, %s", rev, text.Short(a.Tree))
-	}
-	return err
-}
 
 // Retry names what to try again. With neither a step nor an agent, it is all that is blocked or failed.
 type Retry struct {
@@ -195,30 +122,4 @@ func retryOf(r *run.Run, what Retry) (*run.Retried, error) {
 		return nil, problem.New(problem.Usage, "nothing in run %s is blocked; name a step with --step", r.ID).Then(r.Summary().Next...)
 	}
 	return retried, nil
-}
-
-// Submit says that a person has finished editing a step's worktree, and resumes.
-func (e *Engine) Submit(ctx context.Context, name, id string, o Order) (*run.Run, error) {
-	l, err := e.openUnfinished(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	steps, err := stepsAt(l.r, id, func(s *run.Step) bool { return s.Assigned != nil })
-	switch {
-	case err != nil:
-		return nil, err
-	case len(steps) == 0:
-		return nil, problem.New(problem.Usage, "no worktree of run %s waits for edits; that is for --backend manual", l.id).Then(l.r.Summary().Next...)
-	case len(steps) > 1:
-		return nil, problem.New(problem.Usage, "several worktrees wait for edits; name one with --step").Then("belay status " + l.id)
-	}
-	id = steps[0].ID
-	by, err := e.consent(ctx, Trusted, Question{Text: fmt.Sprintf("Submit your edits for step %q?", id), Command: "belay submit " + l.id + " --step " + id})
-	if err != nil {
-		return nil, err
-	}
-	if err := l.record(&run.Submitted{Step: id, By: by}); err != nil {
-		return nil, err
-	}
-	return l.r, l.proceedUnlessDriven(ctx, by, o)
 }
