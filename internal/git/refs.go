@@ -131,12 +131,3 @@ func (r *Repo) IsAncestor(ctx context.Context, a, b string) (bool, error) {
 	}
 	return err == nil, err
 }
-
-// MergeBase gives the best common ancestor, or ErrNotFound.
-func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
-	id, err := r.git("merge-base", "--end-of-options", a, b).line(ctx)
-	if saidNo(err) {
-		return "", fmt.Errorf("common ancestor of %s and %s: %w", text.Line(a), text.Line(b), ErrNotFound)
-	}
-	return id, err
-}

@@ -45,6 +45,4 @@ func TestAncestry(t *testing.T) {
 	Equal(t, Must(repo.IsAncestor(ctx, "HEAD~", "HEAD")), true)
 	Equal(t, Must(repo.IsAncestor(ctx, "HEAD", "HEAD~")), false)
 	Equal(t, second(repo.IsAncestor(ctx, "absent", "HEAD")) != nil, true)
-	Equal(t, Must(repo.MergeBase(ctx, "HEAD", "HEAD~")), Must(repo.Resolve(ctx, "HEAD~")))
-	Equal(t, errors.Is(second(repo.MergeBase(ctx, "HEAD", Must(repo.Commit(ctx, "HEAD", "unrelated")))), git.ErrNotFound), true)
 }
