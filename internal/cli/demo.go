@@ -38,7 +38,7 @@ func (a *app) perform(cmd *cobra.Command, stage *demo.Stage, keep string) error 
 		if stage.Simulated {
 			actor = "Codex is not installed, so a simulated agent follows a scripted model's lines,\nand there is no sandbox."
 		}
-		fmt.Fprintf(a.out, "%s\n\n%s\n\n", actor, a.style.Bold(fmt.Sprintf("$ belay run %q \\\n    --scope %s --check %q --done %q --yes",
+		fmt.Fprintf(a.out, "%s\n\n%s\n\n", actor, a.style.Bold(fmt.Sprintf("$ belay run %q \\\n    --scope %s --check %q \\\n    --done %q --yes",
 			req.Goal, req.Scope[0], req.Checks[0], req.Done[0])))
 	}
 	a.narrate(e)
@@ -49,8 +49,8 @@ func (a *app) perform(cmd *cobra.Command, stage *demo.Stage, keep string) error 
 	if err := e.Start(ctx, r, engine.Order{}); err != nil || a.json {
 		return a.conclude(ctx, e, r, &driving{}, err)
 	}
-	fmt.Fprintf(a.out, "\nThe worker's first attempt gutted test.sh. Belay set that edit aside, so the real\n"+
-		"test caught the bug. The repair is one reviewed commit, with a signed receipt, on\n%s.\n\n", r.Branch)
+	fmt.Fprintf(a.out, "\nThe worker's first attempt gutted test.sh. Belay set that edit aside, so the\n"+
+		"real test caught the bug. The repair is one reviewed commit, with a signed\nreceipt, on %s.\n\n", r.Branch)
 	if keep != "" {
 		_, err = fmt.Fprintf(a.out, "Next: in %s, try belay history, belay diff and belay receipt\n", text.Line(keep))
 	} else {
