@@ -58,21 +58,33 @@ func Outcome(r *run.Run, style Style, failed bool) string {
 
 // held adds what a person needs to act on the first step that is blocked or waits for them.
 func (p *page) held(r *run.Run) {
-	const mostLines = 8
 	for _, step := range r.Steps {
 		switch stage, a := r.Next(step), step.Last(); {
 		case stage == run.Wait:
 			p.commands("To refuse", []string{"belay reject " + r.ID + " --step " + step.ID + ` --note "what to change"`})
 			return
 		case stage == run.Block && a != nil && a.Checked != nil && a.Checked.Results.Failure() != nil:
-			lines := strings.Split(strings.TrimSpace(a.Checked.Results.Failure().Tail), "\n")
-			for i := range lines {
-				lines[i] = text.Clip(lines[i], 200)
+			failure := a.Checked.Results.Failure()
+			p.field(0, "Output", lastWords(failure.Tail)...)
+			if failure.Old && r.Contract.Workflow == nil {
+				p.field(0, "Note", "If this step is not meant to mend that check, change the check with: belay plan edit "+r.ID)
 			}
-			p.field(0, "Output", lines[max(0, len(lines)-mostLines):]...)
 			return
 		}
 	}
+}
+
+// lastWords is the end of a command's output. It leaves out blank lines and
+// the frames of a JavaScript, Java or .NET stack, which would bury the error.
+func lastWords(output string) (lines []string) {
+	const mostLines = 8
+	for line := range strings.Lines(output) {
+		bare := strings.TrimSpace(line)
+		if frame := strings.HasPrefix(bare, "at ") && line[0] != 'a'; bare != "" && !frame {
+			lines = append(lines, text.Clip(strings.TrimRight(line, "\r\n"), 200))
+		}
+	}
+	return lines[max(0, len(lines)-mostLines):]
 }
 
 func (p *page) branch(r *run.Run) {
