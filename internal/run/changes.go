@@ -16,7 +16,7 @@ func (c Contract) ChangesFrom(old Contract) []string {
 			lines = append(lines, fmt.Sprintf("%s: %s -> %s", name, before, after))
 		}
 	}
-	list := func(items []string) []byte { return mustJSON(append([]string{}, items...)) }
+	list := func(items []string) []byte { return fmt.Appendf(nil, "%q", items) }
 	count := func(n int64) []byte { return []byte(strconv.FormatInt(n, 10)) }
 	if old.Source != nil && c.Source != nil {
 		note(c.Source.Path, []byte(text.Short(old.Source.SHA256)), []byte(text.Short(c.Source.SHA256)))
@@ -39,7 +39,7 @@ func (c Contract) ChangesFrom(old Contract) []string {
 	note("steps' models", mustJSON(old.StepModels), mustJSON(c.StepModels))
 	note("model map", mustJSON(old.Choice.Map), mustJSON(c.Choice.Map))
 	note("prewalk", mustJSON(old.Prewalk), mustJSON(c.Prewalk))
-	note("prompt suffix", mustJSON(old.Suffix), mustJSON(c.Suffix))
+	note("prompt suffix", strconv.AppendQuote(nil, old.Suffix), strconv.AppendQuote(nil, c.Suffix))
 	note("repairs per step", count(int64(old.Budget.Repairs)), count(int64(c.Budget.Repairs)))
 	note("parallel steps", count(int64(old.Budget.Parallel)), count(int64(c.Budget.Parallel)))
 	note("operations", count(int64(old.Budget.Ops)), count(int64(c.Budget.Ops)))

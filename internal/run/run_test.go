@@ -76,6 +76,14 @@ func TestNext(t *testing.T) {
 	}
 }
 
+func TestAChangedCommandIsShownAsTyped(t *testing.T) {
+	before, after := contract("a"), contract("a")
+	after.Setup = []string{"make && make deps >log"}
+	if got := after.ChangesFrom(before); len(got) != 1 || got[0] != `setup: [] -> ["make && make deps >log"]` {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestOnlyFinishedTurnsAndDrivenTimeAreSpent(t *testing.T) {
 	started := &TurnStarted{Agent: "a", Step: "a", Role: Worker}
 	r := fold(t,
