@@ -82,6 +82,9 @@ func parse(file string, data []byte) (*document, error) {
 		if e, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ = e.Position()
 		}
+		if strings.Contains(err.Error(), "U+00C2") && strings.ContainsRune(string(data), '\u00a0') { // the parser names its first byte
+			err = errors.New("there is a no-break space, as in text copied from a web page; type a plain one")
+		}
 		return nil, d.faultAt(line, fmt.Errorf("not valid TOML: %s", strings.TrimPrefix(err.Error(), "toml: ")))
 	}
 	var parser unstable.Parser

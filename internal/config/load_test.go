@@ -145,6 +145,7 @@ func TestBadFilesAreRefusedWithTheirLine(t *testing.T) {
 		"\nchecks = [":                   "config.toml:2: not valid TOML",
 		"\nchekcs = []":                  `config.toml:2: unknown setting "chekcs"; did you mean "checks"?`,
 		"[sandbox]\nchecks = ['a']":      "checks goes above the first [section]",
+		"profile =\u00a0'economy'":       "config.toml:1: not valid TOML: there is a no-break space",
 		"checks = [1]":                   "only text in quotes",
 		"profile = 'ecnomy'":             `did you mean "economy"?`,
 		"codex = 'bin/codex'":            "not a full path",

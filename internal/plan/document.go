@@ -31,6 +31,9 @@ func (r *reader) document(data []byte) *yaml.Node {
 		r.add(0, "the plan is not text: %v", err)
 		return nil
 	}
+	if r.foreignStart(data) {
+		return nil
+	}
 	var root *yaml.Node
 	if json.Valid(data) { // the YAML parser refuses some JSON, such as escaped surrogate pairs
 		tree := jsonTree{decoder: json.NewDecoder(bytes.NewReader(data)), data: data, line: 1}
@@ -43,6 +46,19 @@ func (r *reader) document(data []byte) *yaml.Node {
 		return nil
 	}
 	return root
+}
+
+// foreignStart refuses what comes with a plan that was pasted from a chat or an editor, where YAML's own error would mislead.
+func (r *reader) foreignStart(data []byte) bool {
+	switch start := bytes.TrimSpace(data); {
+	case bytes.HasPrefix(start, []byte("```")):
+		r.add(0, "the plan is inside a Markdown fence; remove the lines that start with ```")
+	case bytes.HasPrefix(start, []byte("//")), bytes.HasPrefix(start, []byte("/*")):
+		r.add(0, "the plan starts with a comment that neither JSON nor YAML has; remove it, or start it with #")
+	default:
+		return false
+	}
+	return true
 }
 
 func (r *reader) yamlTree(data []byte) *yaml.Node {
@@ -59,7 +75,7 @@ func (r *reader) yamlTree(data []byte) *yaml.Node {
 			}
 			return root
 		case err != nil:
-			r.syntaxError(err)
+			r.syntaxError(err, data)
 			return nil
 		case isNull(doc.Content[0]):
 		case root != nil:
@@ -71,7 +87,14 @@ func (r *reader) yamlTree(data []byte) *yaml.Node {
 	}
 }
 
-func (r *reader) syntaxError(err error) {
+func (r *reader) syntaxError(err error, data []byte) {
+	lineAfter := func(before []byte) int { return 1 + bytes.Count(before, []byte("\n")) }
+	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) { // YAML may have stopped at something that JSON allows
+		if e, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, &struct{}{})); ok {
+			r.add(lineAfter(data[:max(0, e.Offset-1)]), "not valid YAML or JSON: %v", e)
+			return
+		}
+	}
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	var line int
 	if _, err := fmt.Sscanf(message, "line %d:", &line); err == nil {
@@ -85,6 +108,9 @@ func (r *reader) syntaxError(err error) {
 		hint = `; put text that holds ": " in quotes, and check the indentation`
 	case strings.Contains(message, "cannot start any token"):
 		hint = "; indent with spaces, and put a value that starts with a symbol in quotes"
+	}
+	if before, _, found := bytes.Cut(data, []byte(":\u00a0")); found {
+		hint = fmt.Sprintf("; line %d has a no-break space after a colon, where YAML needs a plain one", lineAfter(before))
 	}
 	r.add(line, "not valid YAML or JSON: %s%s", text.Clip(message, 200), hint)
 }

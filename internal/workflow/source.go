@@ -20,7 +20,7 @@ const (
 
 var (
 	exportPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^export\s+(?:(default\b)|((?:const|let|var)\s+meta\s*=))?`)
+		return regexp.MustCompile(`^export[\s\p{Zs}]+(?:(default\b)|((?:const|let|var)[\s\p{Zs}]+meta[\s\p{Zs}]*=))?`)
 	})
 	stepPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([^.\w$\\])(step\s*\()`) })
 )
