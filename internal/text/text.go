@@ -11,6 +11,7 @@ import (
 
 	xunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Decode reads a file that a person saved, honouring a byte-order mark.
@@ -51,7 +52,7 @@ func Clip(s string, n int) string {
 // Slug makes a name of at most n bytes that is safe in a ref, a path and a command.
 func Slug(s string, n int) string {
 	var slug string
-	for word := range strings.FieldsFuncSeq(strings.ToLower(s), func(r rune) bool {
+	for word := range strings.FieldsFuncSeq(strings.ToLower(unaccented(s)), func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
 	}) {
 		if slug == "" {
@@ -64,6 +65,16 @@ func Slug(s string, n int) string {
 		slug += "-" + word
 	}
 	return slug
+}
+
+// unaccented writes é as e, and a full-width letter as the plain one.
+func unaccented(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Mn, r) {
+			return -1
+		}
+		return r
+	}, norm.NFKD.String(s))
 }
 
 // Fence gives a run of backticks, no shorter than least, that nothing in s can close.

@@ -23,6 +23,7 @@ func TestText(t *testing.T) {
 		{Clip("ééééé", 4), "ééé…"},
 		{Slug("Fix: the ../token race!", 15), "fix-the-token"},
 		{Slug("internationalization", 5), "inter"},
+		{Slug("Réparer le cafe\u0301 ｍｅｎｕ", 30), "reparer-le-cafe-menu"},
 		{Short("0123456789abcdef"), "0123456789"},
 		{Count(1, "step") + ", " + Count(0, "step"), "1 step, 0 steps"},
 		{List([]string{"a\nb", "c", "d"}, 2), "a b, c and 1 more"},
