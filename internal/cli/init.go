@@ -28,6 +28,9 @@ func (a *app) initCommand() *cobra.Command {
 				for _, command := range made.Checks {
 					words += "  check  " + text.Line(command) + "\n"
 				}
+				for _, note := range made.Notes {
+					words += text.Line(note) + "\n"
+				}
 				if len(made.Checks) == 0 {
 					return words + "No tests were detected.\nNext: belay config set checks \"COMMAND\"\n"
 				}

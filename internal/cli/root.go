@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
@@ -35,8 +34,15 @@ RUN is a run's id or a unique prefix of it, and defaults to the latest run.`,
 			a.began = err == nil
 			return err
 		},
-		RunE: a.withEngine(func(ctx context.Context, e *engine.Engine, _ []string) error {
-			r, err := e.Load(ctx, "")
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			e, err := a.open(cmd.Context())
+			if errors.Is(err, engine.ErrNoRepository) && !a.json {
+				return cmd.Help()
+			}
+			if err != nil {
+				return err
+			}
+			r, err := e.Load(cmd.Context(), "")
 			if errors.Is(err, journal.ErrNoRuns) && !a.json {
 				_, err = fmt.Fprintln(a.out, "No runs here yet.\nNext: belay run \"GOAL\"\n  or: belay demo\n  or: belay --help")
 				return err
@@ -45,7 +51,7 @@ RUN is a run's id or a unique prefix of it, and defaults to the latest run.`,
 				return err
 			}
 			return a.showStatus(r)
-		}),
+		},
 	})
 	root.SetVersionTemplate("belay {{.Version}}\n")
 	group := func(title string, commands ...*cobra.Command) {

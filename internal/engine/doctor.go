@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -134,7 +135,7 @@ func (e *Engine) gitVitals(ctx context.Context, repoErr error) []Vital {
 		if err = cmp.Or(err, e.Repo.Identity(ctx), e.roomForBranch(ctx)); err != nil {
 			repository = ailing("repository", err)
 		}
-	} else if cause, _ := parts(repoErr); !strings.HasSuffix(cause, "is not in a git repository") {
+	} else if !errors.Is(repoErr, ErrNoRepository) {
 		repository = ailing("repository", repoErr)
 	}
 	return []Vital{fine("git", "%s", version), repository}

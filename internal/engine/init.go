@@ -2,10 +2,15 @@ package engine
 
 import (
 	"context"
+	"os"
 	"slices"
+	"strings"
 
+	"belay/internal/check"
 	"belay/internal/config"
 	"belay/internal/detect"
+	"belay/internal/git"
+	"belay/internal/text"
 )
 
 // Initialized is a new belay.toml, and what was detected for it.
@@ -13,6 +18,7 @@ type Initialized struct {
 	File   string   `json:"file"`
 	Checks []string `json:"checks"`
 	Setup  []string `json:"setup"`
+	Notes  []string `json:"notes"`
 }
 
 // Init writes a short belay.toml, unless there is one.
@@ -20,8 +26,21 @@ func (e *Engine) Init() (Initialized, error) {
 	files := detect.Dir(e.Repo.Root)
 	checks, setup := detect.Checks(files), detect.Setup(files)
 	made := Initialized{File: config.RepoFile(e.Repo.Root), Checks: append([]string{}, checks...), Setup: append([]string{}, setup...)}
+	made.Notes = e.lacking(setup)
 	return made, config.Init(e.Repo.Root, checks, setup)
 }
+
+// lacking warns of programs that setup would call in vain.
+func (e *Engine) lacking(setup []string) []string {
+	missing := check.Missing(strings.Join(setup, "\n"), e.Repo.Root, os.Environ())
+	if len(missing) == 0 {
+		return []string{}
+	}
+	return []string{"Setup needs " + text.List(missing, 5) + `, which is not on PATH. Install it, or: belay config set setup "COMMAND"`}
+}
+
+// ErrNoRepository is why Open fails outside a repository.
+var ErrNoRepository = git.ErrNoRepository
 
 // OpenAnywhere is Open for what also makes sense outside a repository: Models
 // and Integrations. There, the engine has no Repo.

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"belay/internal/agent"
+	"belay/internal/config"
 	"belay/internal/git"
 	"belay/internal/install"
 	"belay/internal/journal"
@@ -180,13 +181,20 @@ func (e *Engine) pinBase(ctx context.Context, req Request, created *run.Created,
 			return err
 		}
 		c.Dirty = dirty
-	} else if len(dirty) > 0 {
+	} else if dirty = e.unread(dirty, req); len(dirty) > 0 {
 		created.Notices = append(created.Notices, "Uncommitted changes are left out ("+text.List(dirty, 3)+"); --dirty includes them.")
 	}
 	if writes {
 		c.Setup, err = e.setupFor(ctx, c.Base)
+		created.Notices = append(created.Notices, e.lacking(c.Setup[:min(1, len(c.Setup))])...) // a later command may use what an earlier one installs
 	}
 	return err
+}
+
+// unread drops the files that belay reads from the checkout, which count even if they are not committed.
+func (e *Engine) unread(dirty []string, req Request) []string {
+	read := []string{e.fromRoot(config.RepoFile(e.Repo.Root)), e.fromRoot(req.PlanFile), e.fromRoot(req.From)}
+	return slices.DeleteFunc(dirty, func(name string) bool { return slices.Contains(read, name) })
 }
 
 // setupFor is the user's setup or, if they have set none, what the lock files imply.

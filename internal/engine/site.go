@@ -107,15 +107,19 @@ func (s *site) furnish(ctx context.Context, who string, w *workspace.Worktree, k
 			return err
 		}
 		provision.Key, provision.Portable = f.setup, func(name string) bool { return !once && detect.IsDependency(name) }
-		provision.Setup = func(ctx context.Context) error { return s.runSetup(ctx, who, s.policy(w, kind, true)) }
+		provision.Setup = func(ctx context.Context) error { return s.runSetup(ctx, who, kind, s.policy(w, kind, true)) }
 	}
 	return w.Provide(ctx, provision)
 }
 
-func (s *site) runSetup(ctx context.Context, who string, policy sandbox.Policy) error {
+func (s *site) runSetup(ctx context.Context, who string, kind workspace.Kind, policy sandbox.Policy) error {
 	policy.Network = true
+	where := ""
+	if kind == workspace.Clean {
+		where = "(for checks) " // else it reads as the worker's setup running twice
+	}
 	for _, command := range s.setup {
-		s.tell(Update{Agent: who, Activity: agent.Activity{Kind: Setup, Text: command}})
+		s.tell(Update{Agent: who, Activity: agent.Activity{Kind: Setup, Text: where + command}})
 		result, err := s.command(ctx, "setup", plan.Check{Run: command}, policy)
 		if err != nil {
 			return err

@@ -18,6 +18,9 @@ import (
 // ErrNotFound reports an absent revision or file.
 var ErrNotFound = errors.New("not found")
 
+// ErrNoRepository is why Open fails for a directory that no repository holds.
+var ErrNoRepository = errors.New("not in a git repository")
+
 const (
 	oldestMinor = 39
 	installGit  = "install Git 2.39 or later: https://git-scm.com/downloads"
@@ -99,7 +102,7 @@ func openFailure(dir, cause string) error {
 	}
 	switch {
 	case strings.HasPrefix(cause, "not a git repository (or any"):
-		return problem.New(problem.Usage, "%s is not in a git repository", dir).Then("git init")
+		return problem.New(problem.Usage, "%s is %w", dir, ErrNoRepository).Then("git init")
 	case strings.Contains(cause, "must be run in a work tree"):
 		return problem.New(problem.Usage, "%s is a git directory, not a checkout; run belay in a checkout", dir).Then("git worktree list")
 	}
