@@ -90,17 +90,17 @@ func resolveCommit(ctx context.Context, repo *git.Repo, rev string) (string, err
 	return id, err
 }
 
-// ancestors names where a change of so many commits may begin: after a squash,
-// on either side of a merge, or after a rebase.
-func ancestors(gates int) []string {
-	suffixes := []string{"^1", "^2"}
+// ancestors names where a change of so many commits may begin: after a rebase,
+// after a squash, or on either side of a merge. The furthest comes first, because
+// the change also applies on top of a part of itself, which is not its base.
+func ancestors(gates int) (suffixes []string) {
 	if gates > nearAncestors {
 		suffixes = append(suffixes, fmt.Sprint("~", gates))
 	}
 	for n := min(gates, nearAncestors); n > 1; n-- {
 		suffixes = append(suffixes, fmt.Sprint("~", n))
 	}
-	return suffixes
+	return append(suffixes, "^1", "^2")
 }
 
 // madeOn reports whether making the gated change on onto gives exactly commit.

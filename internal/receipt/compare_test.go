@@ -52,6 +52,16 @@ func TestCompare(t *testing.T) {
 	refused(t, err, problem.Usage, "no commit")
 }
 
+func TestTheBaseOfARebaseIsBeneathEveryGate(t *testing.T) {
+	s := newStory(t, "Fix it").inRepo().propose(nil, "a", "b").finish()
+	s.commit("other.txt", "upstream")
+	moved := must(s.repo.Resolve(t.Context(), "HEAD"))
+	s.git("cherry-pick", s.run.Contract.Base+".."+s.run.Tip())
+	if got := must(s.statement().Compare(t.Context(), s.repo, "HEAD")); got.Outcome != SameChange || got.Base != moved {
+		t.Errorf("got %+v, want the base %s", got, moved)
+	}
+}
+
 func TestSquashThatUndoesUpstreamWorkIsAnotherChange(t *testing.T) {
 	s := newStory(t, "Fix it").inRepo().propose(nil, "a").finish()
 	s.commit("undone.txt", "upstream")
