@@ -61,7 +61,11 @@ func describe(body run.Body) News {
 		}
 		return News{"", "finalized by " + b.By + "; the receipt is signed", Good}
 	case *run.Merged:
-		return News{"", "merged into " + b.Branch + " at " + text.Short(b.To), Good}
+		said := "merged into " + b.Branch + " at " + text.Short(b.To)
+		if len(b.Results) > 0 {
+			said += "; it had moved, and " + text.Count(len(b.Results), "check") + " passed again"
+		}
+		return News{"", said, Good}
 	case *run.Phase:
 		return News{"", "phase " + brief(b.Title), Plain}
 	case *run.Returned:

@@ -25,6 +25,7 @@ func Status(r *run.Run, style Style) string {
 		p.field(0, "Phase", s.Phase)
 		p.field(0, "Agents", AgentCounts(s.Agents))
 	}
+	p.held(r)
 	p.spending(s)
 	p.commands("Next", s.Next)
 	return p.String()
