@@ -32,6 +32,7 @@ func Backends() []string { return []string{auto, "app-server", "exec", "acp", ru
 type backend struct {
 	agent.Backend // nil under the manual backend
 	describe      func() (agent.Info, error)
+	close         func() error // nil if it is not the engine's to close
 }
 
 // backend starts the named backend if need be, and waits for nothing.
@@ -49,10 +50,23 @@ func (e *Engine) backend(ctx context.Context, name string) *backend {
 		return started.Describe(ctx)
 	})}
 	if started != nil && started != e.StandIn {
-		e.closers = append(e.closers, started.Close)
+		b.close = sync.OnceValue(started.Close)
+		e.closers = append(e.closers, b.close)
 	}
 	e.backends[name] = b
 	return b
+}
+
+// retireBackends lets them shut down while the run is wound up. No turn may be
+// under way. One that is needed after all starts again.
+func (e *Engine) retireBackends() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for name, b := range e.backends {
+		if delete(e.backends, name); b.close != nil {
+			go func() { _ = b.close() }() // Close waits for it, and has its error
+		}
+	}
 }
 
 func (e *Engine) start(name string) (agent.Backend, error) {

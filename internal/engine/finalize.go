@@ -105,6 +105,7 @@ func (l *ledger) conclude(ctx context.Context, merge bool) error {
 }
 
 func (d *driver) finalize(ctx context.Context, by string, merge bool) error {
+	d.retireBackends()
 	var done, gated bool
 	d.read(func(r *run.Run) { done, gated = r.Finalized != nil, len(r.Gates) > 0 })
 	if merge && gated {

@@ -23,6 +23,10 @@ func (s *stepRun) land(ctx context.Context, step run.Step) (err error) {
 	a, tip := step.Last(), s.tip()
 	claim := run.Claim{Run: s.id, Step: step.ID, Parent: tip, Tree: a.Tree, Reviewed: a.Tree}
 	if tip == a.Base {
+		if len(s.c.Plan.Steps) == 1 {
+			s.worker.close()
+			s.retireBackends()
+		}
 		claim.Commit, err = s.Repo.Commit(ctx, a.Tree, s.commitMessage(step), tip)
 	} else {
 		var combined *run.Combined

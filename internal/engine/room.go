@@ -30,7 +30,9 @@ func (r *room) warm(ctx context.Context, commit string) {
 	r.warming = func() { <-done }
 	go func() {
 		defer close(done)
-		_ = r.prepare(ctx, commit, false) // enter meets any error again, and reports it
+		// Whatever needs these meets any error again, and reports it.
+		_, _ = r.facts(ctx, commit)
+		_ = r.prepare(ctx, commit, false)
 	}()
 }
 

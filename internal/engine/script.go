@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -129,6 +130,11 @@ func Outline(meta workflow.Meta) []string {
 
 // Root is the top of the checkout that contains dir, or "" outside a repository.
 func Root(ctx context.Context, dir string) string {
+	if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil { // the usual case needs no process
+		if root, err := filepath.Abs(dir); err == nil {
+			return root
+		}
+	}
 	repo, err := git.Open(ctx, dir)
 	if err != nil {
 		return ""

@@ -56,6 +56,9 @@ func (d *driver) cut(ctx context.Context, step run.Step, base, whole string) (sn
 	d.read(func(r *run.Run) { ref = r.AttemptRef(step) })
 	var updates []git.RefUpdate
 
+	if f, ok := d.known.Load(base); ok && !slices.ContainsFunc(touched, func(c git.Change) bool { return notable(c.Path) }) {
+		d.known.Store(snapshot.Commit, f)
+	}
 	tree, refused, err := d.confine(ctx, step.Step, base, whole, touched)
 	if err != nil {
 		return snapshot, err
