@@ -19,11 +19,8 @@ func VetBounds(b run.Bounds) error {
 
 func vetBounds(r *run.Run, b run.Bounds) error {
 	c := r.Contract
-	switch {
-	case b.Merge && r.Branch == "":
-		return problem.New(problem.Usage, "this run lands nothing, so there is nothing to merge")
-	case b.Merge && mergeable(len(c.Dirty) > 0, r.Onto) != nil:
-		return mergeable(len(c.Dirty) > 0, r.Onto)
+	if err := mergeable(c, len(c.Dirty) > 0, r.Onto); b.Merge && err != nil {
+		return err
 	}
 	return cmp.Or(vetUntil(c, b.Until), VetBounds(b))
 }

@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"belay/internal/config"
 	"belay/internal/git"
@@ -219,13 +222,22 @@ func (e *Engine) runVitals(ctx context.Context) (vitals []Vital) {
 	if err != nil {
 		return []Vital{ailing(name, err, "belay explain")}
 	}
-	for _, id := range ids {
-		x, err := e.Explain(ctx, id)
-		if err == nil && !x.Verifies {
-			err = problem.New(problem.Integrity, "%s does not verify: %s", id, x.Differences[0].What)
-		}
+	faults := make([]error, len(ids))
+	var g errgroup.Group
+	g.SetLimit(2 * runtime.NumCPU())
+	for i, id := range ids {
+		g.Go(func() error {
+			x, err := e.Explain(ctx, id)
+			if faults[i] = err; err == nil && !x.Verifies {
+				faults[i] = problem.New(problem.Integrity, "%s does not verify: %s", id, x.Differences[0].What)
+			}
+			return nil
+		})
+	}
+	_ = g.Wait() // each fault is kept apart
+	for i, err := range faults {
 		if err != nil {
-			vitals = append(vitals, ailing(name, err, "belay explain "+id))
+			vitals = append(vitals, ailing(name, err, "belay explain "+ids[i]))
 		}
 	}
 	if len(vitals) > 0 {

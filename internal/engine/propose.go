@@ -149,7 +149,7 @@ func (e *Engine) pinBase(ctx context.Context, req Request, created *run.Created,
 	}
 	c.Base, created.Onto = head.Commit, head.Branch
 	if req.Merge {
-		if err := mergeable(req.Dirty, head.Branch); err != nil {
+		if err := mergeable(*c, req.Dirty, head.Branch); err != nil {
 			return err
 		}
 	}
@@ -249,8 +249,10 @@ func (e *Engine) vetChecks(c run.Contract, p plan.Plan) error {
 	return nil
 }
 
-func mergeable(dirty bool, onto string) error {
+func mergeable(c run.Contract, dirty bool, onto string) error {
 	switch {
+	case c.InPlace || c.ReadOnly():
+		return problem.New(problem.Usage, "this run lands nothing, so there is nothing to merge")
 	case dirty:
 		return problem.New(problem.Usage, "--merge cannot go with --dirty: it would commit your uncommitted files")
 	case !strings.HasPrefix(onto, "refs/heads/"):

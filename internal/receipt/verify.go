@@ -63,6 +63,9 @@ func (r *Receipt) Verify(ctx context.Context, repo *git.Repo, signers sign.Signe
 }
 
 func (r *Receipt) signer(signers sign.Signers) (Signer, error) {
+	if r.Predicate.Preview && r.Predicate.State == run.StateFinalized {
+		return Signer{}, invalid("this is a preview of a run that landed nothing, and so has no receipt")
+	}
 	if r.Predicate.Preview {
 		return Signer{}, invalid("this is a preview, which is unsigned and proves nothing. A run gets its receipt when its gates are finalized").
 			Then("belay finalize", "belay receipt -o receipt.json")

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	xunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -24,14 +25,29 @@ func Decode(data []byte) ([]byte, error) {
 // cannot move the cursor, recolour or reorder what a terminal shows.
 func Block(s string) string {
 	var b strings.Builder
-	for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
+	for s = strings.ReplaceAll(s, "\r\n", "\n"); ; {
+		at := strings.IndexFunc(s, unsafe)
+		if at < 0 {
+			if b.Len() == 0 {
+				return s
+			}
+			return b.String() + s
+		}
+		r, size := utf8.DecodeRuneInString(s[at:])
+		b.WriteString(s[:at])
+		if s = s[at+size:]; r == utf8.RuneError {
 			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		}
 	}
-	return b.String()
+}
+
+func unsafe(r rune) bool {
+	if r < 0x7f {
+		return r < ' ' && r != '\n' && r != '\t'
+	}
+	return r == utf8.RuneError || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
 }
 
 // Line is Block on one line.
