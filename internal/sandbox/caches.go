@@ -80,6 +80,7 @@ func (p Policy) caches() map[string]string {
 	for name, dir := range map[string]string{
 		"XDG_CACHE_HOME": "xdg", "GOCACHE": "go-build", "GOMODCACHE": "go-mod", "GOPATH": "go",
 		"npm_config_cache": "npm", "npm_config_store_dir": "pnpm", "npm_config_devdir": "node-gyp",
+		"pnpm_config_store_dir": "pnpm", "PNPM_HOME": "pnpm-home",
 		"YARN_CACHE_FOLDER": "yarn", "YARN_GLOBAL_FOLDER": "yarn-global", "BUN_INSTALL_CACHE_DIR": "bun", "DENO_DIR": "deno",
 		"PIP_CACHE_DIR": "pip", "UV_CACHE_DIR": "uv", "POETRY_CACHE_DIR": "poetry", "CARGO_HOME": "cargo",
 		"BUNDLE_PATH": "bundle", "BUNDLE_USER_CACHE": "bundle-cache", "COMPOSER_CACHE_DIR": "composer",

@@ -37,6 +37,10 @@ func (p Policy) Environment() Environment {
 	}
 	if p.Temp != "" {
 		e.Set["TMPDIR"], e.Set["TMP"], e.Set["TEMP"] = p.Temp, p.Temp, p.Temp
+		// pnpm takes its locks here, or else in /tmp whatever TMPDIR says. The user's own is of use only for its sockets.
+		if !p.Off && !p.UnixSockets && !p.Passes("XDG_RUNTIME_DIR") {
+			e.Set["XDG_RUNTIME_DIR"] = p.Temp
+		}
 	}
 	p.extendPath(e.Set)
 	for _, pair := range p.Env {

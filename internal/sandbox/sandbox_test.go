@@ -56,6 +56,18 @@ func TestFindCodexSaysWhatIsMissing(t *testing.T) {
 	}
 }
 
+func TestTheRuntimeDirectoryIsPrivateUnlessItsSocketsAreOpen(t *testing.T) {
+	newHome(t, nil)
+	t.Setenv("XDG_RUNTIME_DIR", "/run/user/1")
+	p := Policy{Temp: "temp"}
+	for _, want := range []string{"temp", "/run/user/1"} {
+		if !slices.Contains(p.Environ(), "XDG_RUNTIME_DIR="+want) {
+			t.Errorf("with sockets %v, it is not %s", p.UnixSockets, want)
+		}
+		p.UnixSockets = true
+	}
+}
+
 func TestGoProxy(t *testing.T) {
 	for _, c := range []struct {
 		saved   string
