@@ -12,6 +12,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/pelletier/go-toml/v2"
+
 	"belay/internal/problem"
 	"belay/internal/text"
 )
@@ -20,8 +22,13 @@ import (
 var initTemplate string
 
 // Set gives a key its values in a settings file, and leaves the rest of the
-// file, comments included, as it is. A list takes any number of values.
+// file, comments included, as it is. A list takes any number of values,
+// or one that is written as in the file, such as [] or ["a", "b"].
 func Set(file, name string, values []string) error {
+	var typed struct{ List []string }
+	if len(values) == 1 && strings.HasPrefix(values[0], "[") && toml.Unmarshal([]byte("List = "+values[0]), &typed) == nil {
+		values = typed.List
+	}
 	k, err := new(Settings).assign(file, fullName(name), values)
 	if err != nil {
 		return problem.New(problem.Usage, "%s", text.Line(err.Error()))
