@@ -33,6 +33,9 @@ func Main(args []string) int {
 	if err == nil {
 		return 0
 	}
+	if write, ok := errors.AsType[*os.PathError](err); ok && write.Path == os.Stdout.Name() && errors.Is(write, syscall.EPIPE) {
+		return int(problem.KindOf(err)) // the reader, such as head, has all that it wants
+	}
 	message := err.Error()
 	if unanswered, ok := errors.AsType[*engine.UnansweredError](err); ok {
 		message = fmt.Sprintf("%s There is no terminal to ask on.\nNext: %s --yes", unanswered.Question.Text, unanswered.Question.Command)

@@ -87,7 +87,7 @@ func (v verifyAnswer) words(style view.Style) string {
 	}
 	var b strings.Builder
 	line := func(label, format string, args ...any) {
-		fmt.Fprintln(&b, style.Dim(fmt.Sprintf("%-9s", label)), text.Line(fmt.Sprintf(format, args...)))
+		b.WriteString(style.Field(label, text.Line(fmt.Sprintf(format, args...))))
 	}
 	line("Goal", "%s", text.Clip(v.Goal, 200))
 	line("Signer", "%s (%s)", v.Signer.Principal, v.Signer.Fingerprint)

@@ -93,6 +93,13 @@ func (p *page) field(indent int, label string, values ...string) {
 	}
 }
 
+// Field is one labelled line, wrapped as a page's are.
+func (style Style) Field(label, value string) string {
+	p := &page{Style: style}
+	p.field(0, label, value)
+	return p.String()
+}
+
 // commands is field for text that must stay whole, to be copied.
 func (p *page) commands(label string, commands []string) {
 	for _, command := range commands {
