@@ -2,15 +2,10 @@ package engine
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"strings"
 
-	"belay/internal/git"
 	"belay/internal/plan"
 	"belay/internal/problem"
 	"belay/internal/run"
-	"belay/internal/text"
 )
 
 // land gives an attempt its gate. If the branch has moved, it is merged and checked again first.
@@ -104,65 +99,4 @@ func (d *driver) seal(claim run.Claim) error {
 		}
 		return []run.Body{&run.Gated{Gate: run.Gate{Claim: claim, Signature: signature}}}, unfinished(r)
 	})
-}
-
-// syncBranch moves the branch to where the journal says that it belongs.
-func (l *ledger) syncBranch(ctx context.Context) error {
-	var branch, keep, from, to string
-	l.read(func(r *run.Run) { branch, keep, from, to = r.BranchRef(), r.Ref("tip"), r.BranchAt, r.Tip() })
-	if from == to || from == "" && to == l.base() {
-		return nil
-	}
-	repo, kept := l.e.Repo, git.RefUpdate{Name: keep, New: to, Force: true}
-	if from != "" {
-		where, err := repo.CheckedOut(ctx, branch)
-		if err != nil {
-			return err
-		}
-		if at, _ := l.e.branchAt(ctx, branch); where != "" && at != to { // an error comes again below
-			return errors.Join(repo.UpdateRefs(ctx, kept), errCheckedOut(strings.TrimPrefix(branch, "refs/heads/"), where))
-		}
-	}
-	err := repo.UpdateRefs(ctx, git.RefUpdate{Name: branch, New: to, Old: from}, kept)
-	if moved, ok := errors.AsType[*git.RefMovedError](err); ok {
-		if moved.Got != to { // otherwise a process died just after moving it
-			return problem.New(problem.Integrity, "run %s does not verify: %w", l.id,
-				&strayBranchError{strings.TrimPrefix(branch, "refs/heads/"), moved.Got, from}).Then("belay explain " + l.id)
-		}
-		err = repo.UpdateRefs(ctx, kept)
-	}
-	if err != nil {
-		return err
-	}
-	return l.record(&run.Moved{To: to})
-}
-
-func errCheckedOut(branch, where string) *problem.Error {
-	return problem.New(problem.Paused, "%s is checked out in %s, so belay will not move it; switch to another branch there", branch, where)
-}
-
-func (l *ledger) base() (base string) {
-	l.read(func(r *run.Run) { base = r.Contract.Base })
-	return base
-}
-
-// commitMessage says what the step was for, what was done, and why it was let in.
-func (d *driver) commitMessage(step run.Step) string {
-	a := step.Last()
-	goal := strings.TrimSpace(text.Block(step.Goal))
-	subject, _, _ := strings.Cut(goal, "\n")
-	subject = text.Clip(strings.TrimSuffix(subject, "."), 72)
-	paragraphs := []string{subject}
-	if subject != strings.TrimSuffix(goal, ".") {
-		paragraphs = append(paragraphs, text.Clip(goal, 2000))
-	}
-	if summary := step.Account(); summary != "" {
-		paragraphs = append(paragraphs, text.Clip(text.Block(summary), 2000))
-	}
-	trailers := []string{"Review: " + text.Clip(text.Line(a.Reviewed.Verdict.Summary), 300)}
-	for _, c := range step.Checks {
-		trailers = append(trailers, "Checked: "+text.Clip(text.Line(c.Run), 300))
-	}
-	trailers = append(trailers, fmt.Sprintf("Belay-Run: %s\nBelay-Step: %s", d.id, step.ID))
-	return d.redactor.String(strings.Join(append(paragraphs, strings.Join(trailers, "\n")), "\n\n")) + "\n"
 }

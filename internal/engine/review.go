@@ -93,7 +93,7 @@ func (s *stepRun) reviewer(ctx context.Context, on subject) (*conversation, erro
 	if err != nil {
 		return nil, err
 	}
-	s.room.w.Disturb() // a backend that cannot confine its agent may write
+	s.room.disturb() // a backend that cannot confine its agent may write
 	policy := s.policy(s.room.w, workspace.Clean, false)
 	return s.converseAs(ctx, run.Reviewer, agent.Spec{Sandbox: policy, Model: s.c.Models.Reviewer, Skills: f.skills})
 }

@@ -86,6 +86,12 @@ func (r *room) prepare(ctx context.Context, commit string, once bool) (err error
 	return nil
 }
 
+// disturb comes before anything runs in the room.
+func (r *room) disturb() {
+	r.at = ""
+	r.w.Disturb()
+}
+
 func (r *room) release() {
 	if r.settle(); r.w != nil {
 		r.w.Release()
@@ -133,7 +139,7 @@ func (r *room) checkAll(ctx context.Context, on subject, checks []plan.Check, re
 				if err := r.enter(ctx, on); err != nil {
 					return r.blameSetup(ctx, on, f, err)
 				}
-				entered, r.at = true, ""
+				entered = true
 			}
 			if result, err = r.checkOne(ctx, on, c); err != nil {
 				return nil, err
@@ -151,7 +157,7 @@ func (r *room) checkOne(ctx context.Context, on subject, c plan.Check) (run.Chec
 	r.tell(Update{Agent: r.who, Activity: agent.Activity{Kind: Checking, Text: c.Run}})
 	policy := r.policy(r.w, workspace.Clean, true)
 	policy.Env = append(policy.Env, "BELAY_BASE="+on.base)
-	r.w.Disturb()
+	r.disturb()
 	result, err := r.command(ctx, "check", c, policy)
 	if err != nil {
 		return result, err

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"context"
 	"io/fs"
 	"net/url"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 
+	"belay/internal/proc"
 	"belay/internal/redact"
 )
 
@@ -28,10 +30,20 @@ func (g goSettings) modules() string {
 	return g.get("GOMODCACHE", filepath.Join(gopath, "pkg", "mod"))
 }
 
+// defaultGoProxy asks the user's Go, whose distribution may have its own.
+func defaultGoProxy() string {
+	cmd := proc.Cmd{Args: []string{"go", "env", "GOPROXY"}, Dir: os.TempDir(), Env: append(os.Environ(), "GOTOOLCHAIN=local")}
+	out, _ := proc.Output(context.Background(), cmd) // with no Go, the answer does not matter
+	return cmp.Or(strings.TrimSpace(string(out)), "direct")
+}
+
 // shareGoModules serves the user's module cache as the first proxy.
 func (p Policy) shareGoModules(set map[string]string) {
 	user := readGoSettings()
-	next := user.get("GOPROXY", "https://proxy.golang.org,direct")
+	next := user.get("GOPROXY", "")
+	if next == "" && p.Network {
+		next = defaultGoProxy()
+	}
 	switch {
 	case !p.Network, redact.Credential("", next) && !p.Passes("GOPROXY"):
 		next = "off"
