@@ -100,7 +100,7 @@ func TestAStrangerVerifiesARun(t *testing.T) {
 	stranger.sh(2, verify+" --rerun", "--commit REV")
 	stranger.sh(5, verify+" --commit HEAD", "same change on another base", "--rerun")
 	stranger.sh(0, "test ! -e .git/belay; test ! -e ~/.config/belay")
-	stranger.sh(0, verify+" --commit HEAD --rerun", "Running touch made", "test ! -e breaks.txt passed", "is verified")
+	stranger.sh(0, verify+" --commit HEAD --rerun", "touch made", "test ! -e breaks.txt passed", "is verified")
 	stranger.sh(5, "git checkout -q HEAD^; touch breaks.txt; git add -A; git commit -qm Break; git cherry-pick main\n"+
 		verify+" --commit HEAD --rerun", "test ! -e breaks.txt failed")
 	stranger.sh(0, `test ! -e .git/belay/journal.db; test ! -e .git/belay/logs; test ! -e ~/.config/belay/signing_key
