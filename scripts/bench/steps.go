@@ -9,9 +9,13 @@ import (
 
 func benchParallel(l *lab) error {
 	steps := l.size(12)
-	f, err := l.enter("parallel", tinyFiles, delayed(time.Second), belayPlan(steps, 4), belayPlan(steps, 1))
+	f, err := l.enter("parallel", tinyFiles, delayed(time.Second), belayPlan(steps, 4), belayPlan(steps, 1),
+		planOf(steps, 4, sharedCheck), planOf(steps, 1, sharedCheck))
 	if err != nil {
 		return err
+	}
+	for i, c := range f {
+		c.name += []string{", a check each", ", one check for all"}[i/2]
 	}
 	// Nearly all of the time is the model's latency, so one round is enough.
 	if err := f.race(l.roundsOr(1))(); err != nil {
@@ -20,6 +24,7 @@ func benchParallel(l *lab) error {
 	l.section("Parallel steps (`parallel`)", "%d independent steps and the final gate, from an empty pool, with one second of latency in each turn.", steps)
 	l.results(f)
 	l.faster(fmt.Sprintf("%d steps at `--parallel 4`", steps), f[0], f[1], 3)
+	l.faster(fmt.Sprintf("%d steps at `--parallel 4`", steps), f[2], f[3], 3)
 	return nil
 }
 
@@ -46,10 +51,18 @@ func (l *lab) plan(steps int) (*contender, error) {
 
 // belayPlan runs steps that each write and check a file of their own.
 func belayPlan(steps, parallel int, flags ...string) entry {
+	return planOf(steps, parallel, func(file string) string { return "grep -q good " + file }, flags...)
+}
+
+// sharedCheck stands for a project's one test command.
+func sharedCheck(string) string { return "grep -rq good src" }
+
+func planOf(steps, parallel int, check func(file string) string, flags ...string) entry {
 	var plan strings.Builder
 	plan.WriteString("goal: Fill in the files\nsteps:\n")
 	for i := range steps {
-		fmt.Fprintf(&plan, "  - {id: s%d, goal: %s%[3]s, scope: [%[3]s], checks: [grep -q good %[3]s]}\n", i, writeTask, fmt.Sprintf("src/s%d.txt", i))
+		file := fmt.Sprintf("src/s%d.txt", i)
+		fmt.Fprintf(&plan, "  - {id: s%d, goal: %s%[3]s, scope: [%[3]s], checks: [%s]}\n", i, writeTask, file, check(file))
 	}
 	return func(s *site) *contender {
 		args := []string{s.belay, "run", "--plan", s.path("plan.yaml"), "--yes", "--parallel", strconv.Itoa(parallel)}
