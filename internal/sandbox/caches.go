@@ -79,7 +79,7 @@ func (p Policy) caches() map[string]string {
 	}
 	for name, dir := range map[string]string{
 		"XDG_CACHE_HOME": "xdg", "GOCACHE": "go-build", "GOMODCACHE": "go-mod", "GOPATH": "go",
-		"npm_config_cache": "npm", "npm_config_store_dir": "pnpm", "npm_config_devdir": "node-gyp",
+		"npm_config_cache": "npm", "npm_package_config_node_gyp_devdir": "node-gyp",
 		"pnpm_config_store_dir": "pnpm", "PNPM_HOME": "pnpm-home",
 		"YARN_CACHE_FOLDER": "yarn", "YARN_GLOBAL_FOLDER": "yarn-global", "BUN_INSTALL_CACHE_DIR": "bun", "DENO_DIR": "deno",
 		"PIP_CACHE_DIR": "pip", "UV_CACHE_DIR": "uv", "POETRY_CACHE_DIR": "poetry", "CARGO_HOME": "cargo",
@@ -91,6 +91,9 @@ func (p Policy) caches() map[string]string {
 	// Browsers are installed by hand and only read, so they stay where they are.
 	if cache, err := os.UserCacheDir(); err == nil {
 		set["PLAYWRIGHT_BROWSERS_PATH"] = envOr("PLAYWRIGHT_BROWSERS_PATH", filepath.Join(cache, "ms-playwright"))
+	}
+	if _, err := os.Stat(filepath.Join(p.Dir, "pnpm-lock.yaml")); err == nil {
+		set["npm_config_store_dir"] = set["pnpm_config_store_dir"] // older pnpm reads it, and npm warns of it
 	}
 	if registry, secret := npmSettings(); secret {
 		set["NPM_CONFIG_USERCONFIG"] = filepath.Join(p.Cache, "npmrc") // the user's is hidden
