@@ -24,6 +24,9 @@ func (m *memory) sample(every time.Duration, work func() error) error {
 	for {
 		sum := 0
 		for _, p := range descendants() {
+			if p.borrowsMemory() {
+				continue
+			}
 			sum += kibibytes(p.pid+"/smaps_rollup", "Pss:")
 			if p.name == belayName {
 				m.own = max(m.own, kibibytes(p.pid+"/status", "VmHWM:"))

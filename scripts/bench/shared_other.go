@@ -1,0 +1,6 @@
+//go:build !linux
+
+package main
+
+// borrowsMemory has nothing to ask where there is no /proc to sample.
+func (process) borrowsMemory() bool { return false }
