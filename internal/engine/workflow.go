@@ -106,6 +106,8 @@ func (h *host) verdict(returned *run.Returned, scriptErr error) error {
 		reasons = append(reasons, "\n  "+id+": "+text.Clip(text.Line(h.failed[id]), 200))
 	}
 	switch {
+	case scriptErr != nil && len(reasons) == 0 && h.c.Workflow.Origin == workflow.BuiltIn:
+		return problem.New(problem.KindOf(scriptErr), "%s", returned.Error).Then("belay cancel " + h.id)
 	case scriptErr != nil && len(reasons) == 0:
 		return problem.New(problem.KindOf(scriptErr), "the script failed: %s\nAfter an edit, only calls that are new will run.", returned.Error).Then("belay resume " + h.id)
 	case len(reasons) == 0:

@@ -123,6 +123,24 @@ func (r *Repo) breakStaleLocks(names []string) (broke bool) {
 	return broke
 }
 
+// LatestTag names the nearest tag that a commit contains, or gives ErrNotFound.
+func (r *Repo) LatestTag(ctx context.Context, commit string) (string, error) {
+	name, err := r.git("describe", "--tags", "--abbrev=0", "--always", "--end-of-options", commit).line(ctx)
+	if err == nil && IsID(name) {
+		return "", fmt.Errorf("a tag before %s: %w", text.Line(commit), ErrNotFound)
+	}
+	return "refs/tags/" + name, err
+}
+
+// MergeBase gives the best common ancestor, or ErrNotFound.
+func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
+	id, err := r.git("merge-base", "--end-of-options", a, b).line(ctx)
+	if saidNo(err) {
+		return "", fmt.Errorf("common ancestor of %s and %s: %w", text.Line(a), text.Line(b), ErrNotFound)
+	}
+	return id, err
+}
+
 // IsAncestor tells whether b contains a.
 func (r *Repo) IsAncestor(ctx context.Context, a, b string) (bool, error) {
 	err := r.git("merge-base", "--is-ancestor", "--end-of-options", a, b).do(ctx)

@@ -69,6 +69,9 @@ declare function log(...values: unknown[]): void;
 /** Counts a file's lines at the run's tip; null if there is no such file. */
 declare function lines(path: string): Promise<number | null>;
 
+/** Resolves a git range, by default the commits since the latest tag; null if there is no such range. */
+declare function changes(range?: string): Promise<{ base: string; tip: string; files: string[] } | null>;
+
 /** From `--args`, over the defaults in `meta.args`. */
 declare const args: any;
 

@@ -61,9 +61,12 @@ func (m *machine) handle(msg message, body string) (string, error) {
 		return "", m.agent(msg, []byte(body))
 	case "step":
 		return "", m.step(msg, []byte(body))
-	case "lines":
+	case "lines", "changes":
 		if m.counts.lookups++; m.counts.lookups > maxLookups {
-			return "", exceeded("the script calls lines() more than %d times", maxLookups)
+			return "", exceeded("the script calls lines() or changes() more than %d times", maxLookups)
+		}
+		if msg.Op == "changes" {
+			return "", m.queue(request{promise: msg.Promise, size: len(body), span: &body})
 		}
 		return "", m.queue(request{promise: msg.Promise, size: len(body), path: body})
 	case "phase":

@@ -44,7 +44,7 @@ func sweepModel(_ context.Context, call AgentCall) (string, error) {
 	has := func(s string) bool { return strings.Contains(call.Prompt, s) }
 	switch {
 	case call.Phase == "survey":
-		return `{"commits": "aaaaaaa..bbbbbbb", "areas": ["core: src"]}`, nil
+		return `{"areas": ["core: src"]}`, nil
 	case call.Phase == "find":
 		return `{"findings": [` + strings.Join([]string{
 			claim("src/a.go", 3, "Real race"), claim("./src/a.go", 4, "The race in other words"), claim("src/b.go", 5, "Real leak"),

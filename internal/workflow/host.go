@@ -31,7 +31,7 @@ const (
 
 // Host carries out what a script asks for.
 //
-// Agent, Step and Lines are called on their own goroutines, and the other
+// Agent, Step, Lines and Changes are called on their own goroutines, and the other
 // methods one at a time. A *Failed error rejects just that call. Any other
 // ends the run: calls under way are left to finish if its kind is
 // problem.Paused, since they are paid for, and are cancelled otherwise.
@@ -49,6 +49,16 @@ type Host interface {
 	// relative to the root and inside it. So that a replay sees what the first
 	// pass saw, the tip is the run's base until a Step of this pass has returned.
 	Lines(ctx context.Context, path string) (n int, exists bool)
+	// Changes resolves FROM..TO, or FROM alone up to the run's base, or with ""
+	// the commits since the latest tag before that. It is nil if there is no such range.
+	Changes(ctx context.Context, span string) (*Changes, error)
+}
+
+// Changes is what changes() returns to a script.
+type Changes struct {
+	Base  string   `json:"base"` // the merge base of the range's ends
+	Tip   string   `json:"tip"`
+	Files []string `json:"files"`
 }
 
 // Call identifies a call of agent() or step().

@@ -74,6 +74,10 @@ func (h *fakeHost) Lines(_ context.Context, path string) (int, bool) {
 	return 50, strings.HasPrefix(path, "src/") || strings.HasPrefix(path, "../")
 }
 
+func (h *fakeHost) Changes(context.Context, string) (*Changes, error) {
+	return &Changes{Base: "aaaaaaa", Tip: "bbbbbbb", Files: make([]string, 11)}, nil
+}
+
 func inline(source string) Script { return Script{Name: "test", Origin: "test.js", Source: source} }
 
 func (h *fakeHost) run(t *testing.T, script Script, args string) string {

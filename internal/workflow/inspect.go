@@ -145,6 +145,8 @@ func placeholder(r request) json.RawMessage {
 	switch {
 	case r.step != nil:
 		return fmt.Appendf(nil, `{"id": %q, "commit": "%040d", "attempts": 1}`, r.step.ID, 0)
+	case r.span != nil:
+		return fmt.Appendf(nil, `{"base": "%040d", "tip": "%040d", "files": ["example"]}`, 0, 1)
 	case r.agent == nil:
 		return json.RawMessage(`100`)
 	case r.agent.Schema != nil:

@@ -51,7 +51,8 @@ type request struct {
 	promise, size int
 	agent         *AgentCall
 	step          *StepCall
-	path          string
+	path          string  // for lines()
+	span          *string // for changes()
 }
 
 // note is the start of a phase, or a line for the log.

@@ -11,7 +11,7 @@ import (
 	"belay/internal/problem"
 )
 
-// lookupsAtOnce bounds Host.Lines, which may start a process.
+// lookupsAtOnce bounds Host.Lines and Host.Changes, which start processes.
 const lookupsAtOnce = 4
 
 // Run runs a script and gives what it returned. It returns only once every
@@ -140,6 +140,11 @@ func ask(ctx context.Context, host Host, r request) answer {
 		a.value, a.err = host.Agent(ctx, *r.agent)
 	case r.step != nil:
 		a.value, a.err = host.Step(ctx, *r.step)
+	case r.span != nil:
+		var changes *Changes
+		if changes, a.err = host.Changes(ctx, *r.span); a.err == nil {
+			a.value, a.err = json.Marshal(changes)
+		}
 	case insideRoot(r.path):
 		if n, exists := host.Lines(ctx, r.path); exists {
 			a.value = strconv.AppendInt(nil, int64(n), 10)

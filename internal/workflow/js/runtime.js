@@ -170,11 +170,12 @@
   const loaded = {};
   const load = part => loaded[part] ??= (0, eval)(send("file", `js/${part}.js`))(inner);
   const lines = path => ask("lines", String(path).replace(/^(\.\/)+/, ""));
+  const changes = (range = "") => ask("changes", String(range).trim());
   const verdicts = ["confirmed", "false-positive", "needs-human-review"];
   const inner = { agent, phase, log, lines, budget, send, load, refuse, known, shape, declare, metaFields, kinds, oneOf, upTo, verdicts };
 
   Object.assign(globalThis, {
-    agent, step, parallel, pipeline, phase, log, lines, budget,
+    agent, step, parallel, pipeline, phase, log, lines, changes, budget,
     console: { log, info: log, warn: log, error: log, debug: log },
     workflow: definition => load("declarative")(definition),
     sweep: Object.defineProperty(options => load("sweep")(options), "lenses", { get: () => parse(send("file", "prompts/lenses.json")) }),
