@@ -87,11 +87,11 @@ func (d *driver) plan(ctx context.Context) error {
 
 // readProposal validates the planner's answer, and holds it to what the caller gave and what has landed.
 func readProposal(c run.Contract, gated []plan.Step, answer string) (plan.Plan, error) {
-	p, err := plan.ParseAnswer([]byte(answer))
+	p, err := plan.ParseAnswer(c.Plan.Goal, []byte(answer))
 	if err != nil {
 		return p, err
 	}
-	p.Goal, p.Checks, p.Done = c.Plan.Goal, slices.Concat(c.Plan.Checks, p.Checks), slices.Concat(c.Plan.Done, p.Done)
+	p.Checks, p.Done = slices.Concat(c.Plan.Checks, p.Checks), slices.Concat(c.Plan.Done, p.Done)
 	proposed := slices.DeleteFunc(p.Steps, func(s plan.Step) bool {
 		return slices.ContainsFunc(gated, func(g plan.Step) bool { return g.ID == s.ID })
 	})

@@ -199,7 +199,7 @@ func noticed(t *testing.T, loaded Loaded, wants ...string) {
 }
 
 func TestPlannerAnswerGivesEveryFault(t *testing.T) {
-	_, err := ParseAnswer([]byte(`{"goal": "g", "steps": [{"id": "a", "goal": "g", "model": "big", "needs": ["z"], "scope": ["/x"]}]}`))
+	_, err := ParseAnswer("g", []byte(`{"goal": "g", "steps": [{"id": "a", "goal": "g", "model": "big", "needs": ["z"], "scope": ["/x"]}]}`))
 	refused(t, err, "step 1 sets model", "has no check", "unknown step", "outside the repository")
 }
 

@@ -13,8 +13,8 @@ var plannerSchema string
 // PlannerSchema is the strict structured-output schema of the planner's answer.
 func PlannerSchema() json.RawMessage { return json.RawMessage(plannerSchema) }
 
-// ParseAnswer reads the planner's answer. The error lists every fault, for the planner to mend.
-func ParseAnswer(data []byte) (Plan, error) {
+// ParseAnswer reads the planner's answer, whose goal stays the caller's. The error lists every fault, for the planner to mend.
+func ParseAnswer(goal string, data []byte) (Plan, error) {
 	r := newReader("")
 	root := r.document(data)
 	if root == nil {
@@ -29,6 +29,7 @@ func ParseAnswer(data []byte) (Plan, error) {
 		}
 		return known
 	})
+	p.Goal = goal
 	if err := r.finish(root, &p); err != nil {
 		return Plan{}, err
 	}

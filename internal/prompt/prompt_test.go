@@ -145,7 +145,7 @@ func TestOnlyAWholeVerdictCounts(t *testing.T) {
 		with("PASS", "REVISE", "[]", `[{"severity":"advisory","message":"Hm"}]`): run.Pass,
 		with("PASS", "REVISE"):            run.Revise,
 		with(second, ""):                  "",
-		with("Fine.", " "):                "",
+		with("Fine.", " "):                run.Pass,
 		with("PASS", "LGTM"):              "",
 		"It might be " + pass + " but no": "",
 		pass + with("PASS", "REVISE"):     "",

@@ -1,8 +1,8 @@
 package prompt
 
 import (
+	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -60,9 +60,7 @@ func ReadVerdict(c Case, s *schema.Schema, answer string) (run.Verdict, error) {
 	if err := json.Unmarshal(valid, &said); err != nil {
 		return run.Verdict{}, err
 	}
-	if strings.TrimSpace(said.Summary) == "" {
-		return run.Verdict{}, errors.New("the summary is empty")
-	}
+	said.Summary = cmp.Or(strings.TrimSpace(said.Summary), "(no summary)")
 	verdict := run.Verdict{Decision: said.Decision, Summary: said.Summary, Criteria: c.Questions(), Findings: said.Findings}
 	for i, q := range verdict.Criteria {
 		verdict.Criteria[i].Met, verdict.Criteria[i].Evidence = said.Criteria[q.ID].Met, said.Criteria[q.ID].Evidence
