@@ -36,23 +36,33 @@ func (a *app) integrationsCommand() *cobra.Command {
 			}),
 		}),
 		a.jsonFlag(&cobra.Command{
-			Use: "info NAME", Short: "Start one, and list its tools", Args: cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
+			Use: "info [NAME]", Short: "Start them, and list their tools, or one's", Args: cobra.MaximumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 			RunE: a.anywhere(func(ctx context.Context, e *engine.Engine, names []string) error {
 				found, err := e.Integrations(ctx, true, names...)
 				if err != nil {
 					return err
 				}
-				return show(a, found[0], func() string {
-					words := integrationRows(found)
-					for _, tool := range found[0].Tools {
-						words += "  " + text.Line(tool) + "\n"
-					}
-					return words
-				})
+				words := func() string { return integrationRows(found) + integrationTools(found) }
+				if len(names) == 1 {
+					return show(a, found[0], words)
+				}
+				return show(a, found, words)
 			}),
 		}),
 	)
 	return cmd
+}
+
+func integrationTools(found []codex.Integration) (words string) {
+	for _, i := range found {
+		if len(found) > 1 && len(i.Tools) > 0 {
+			words += text.Line(i.Name) + ":\n"
+		}
+		for _, tool := range i.Tools {
+			words += "  " + text.Line(tool) + "\n"
+		}
+	}
+	return words
 }
 
 func integrationRows(found []codex.Integration) string {

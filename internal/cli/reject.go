@@ -11,7 +11,7 @@ import (
 
 func (a *app) rejectCommand() *cobra.Command {
 	var step, note string
-	cmd := a.recording(&cobra.Command{Use: "reject [RUN]", Short: "Send a step that waits for a person back for repair, or withdraw a revision"},
+	cmd := a.recording(&cobra.Command{Use: "reject [RUN]", Short: "Send a waiting step back for repair, or turn down a plan or revision"},
 		func(ctx context.Context, e *engine.Engine, name string) (*run.Run, error) {
 			return e.Answer(ctx, name, step, false, note)
 		})

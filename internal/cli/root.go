@@ -53,6 +53,9 @@ RUN is a run's id or a unique prefix of it, and defaults to the latest run.`,
 			return a.showStatus(r)
 		},
 	})
+	// A script can add it to any command in a status's next. One that has questions declares its own.
+	root.PersistentFlags().BoolP("yes", "y", false, "")
+	root.PersistentFlags().Lookup("yes").Hidden = true
 	root.SetVersionTemplate("belay {{.Version}}\n")
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})

@@ -11,7 +11,7 @@ import (
 )
 
 // Answer decides a human gate, and does no work. With no step, it is for the only one that waits;
-// but a rejection is then first of all for a revision that needs approval.
+// but a rejection is then first of all for a plan or revision that needs approval.
 func (e *Engine) Answer(ctx context.Context, name, id string, approve bool, note string) (*run.Run, error) {
 	l, err := e.openUnfinished(ctx, name)
 	if err != nil {
@@ -19,6 +19,13 @@ func (e *Engine) Answer(ctx context.Context, name, id string, approve bool, note
 	}
 	if !approve && id == "" && !l.r.Approved() && l.r.LastApproved != nil {
 		return l.r, l.withdraw(ctx)
+	}
+	if !approve && id == "" && l.r.LastApproved == nil {
+		if note != "" {
+			return nil, problem.New(problem.Usage, "a note is for a worker, and run %s has had none; plan again with it, or reject without it", l.id).
+				Then("belay plan rebuild "+l.id+flagWith("--note", note), "belay reject "+l.id)
+		}
+		return e.Cancel(ctx, l.id)
 	}
 	waits := func(s *run.Step) bool { return l.r.Next(s) == run.Wait }
 	steps, err := stepsAt(l.r, id, waits)
