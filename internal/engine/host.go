@@ -249,6 +249,21 @@ func (h *host) addStep(ctx context.Context, call workflow.StepCall) error {
 	return h.record(&run.StepAdded{Key: call.Key, Step: step, Model: model})
 }
 
+// Queue journals the agents that wait for room, other than those that will be replayed.
+func (h *host) Queue(calls []workflow.Call) {
+	queued := &run.Queued{}
+	h.read(func(r *run.Run) {
+		for _, call := range calls {
+			if r.Agent(call.ID) == nil {
+				queued.Agents = append(queued.Agents, run.QueuedAgent{ID: call.ID, Phase: call.Phase})
+			}
+		}
+	})
+	if len(queued.Agents) > 0 {
+		h.remark(queued)
+	}
+}
+
 // Phase journals a change of phase.
 func (h *host) Phase(title string) { h.remark(&run.Phase{Title: title}) }
 

@@ -84,6 +84,8 @@ func newBody(kind string) Body {
 		return &TurnEnded{}
 	case "phase":
 		return &Phase{}
+	case "queued":
+		return &Queued{}
 	case "returned":
 		return &Returned{}
 	case "step_added":

@@ -60,6 +60,17 @@ type Phase struct {
 	Title string `json:"title"`
 }
 
+// Queued names a workflow's agents that wait for others to make room.
+type Queued struct {
+	Agents []QueuedAgent `json:"agents"`
+}
+
+// QueuedAgent is an agent that has been asked for, and has had no turn.
+type QueuedAgent struct {
+	ID    string `json:"id"`
+	Phase string `json:"phase,omitempty"`
+}
+
 // Returned is the end of a workflow's script, or of a prewalk in place.
 type Returned struct {
 	Result json.RawMessage `json:"result,omitempty"`
@@ -78,6 +89,7 @@ func (*Used) Kind() string        { return "used" }
 func (*HandedOff) Kind() string   { return "handed_off" }
 func (*TurnEnded) Kind() string   { return "turn_ended" }
 func (*Phase) Kind() string       { return "phase" }
+func (*Queued) Kind() string      { return "queued" }
 func (*Returned) Kind() string    { return "returned" }
 
 func (b *TurnStarted) apply(r *Run, e Event) {
@@ -136,4 +148,16 @@ func (b *TurnEnded) apply(r *Run, e Event) {
 }
 
 func (b *Phase) apply(r *Run, _ Event)    { r.Phase = b.Title }
-func (b *Returned) apply(r *Run, _ Event) { r.Returned = b }
+func (b *Queued) apply(r *Run, _ Event)   { r.queued = append(r.queued, b.Agents...) }
+func (b *Returned) apply(r *Run, _ Event) { r.Returned, r.queued = b, nil }
+
+// Queue lists the agents that have yet to start.
+func (r *Run) Queue() (queue []QueuedAgent) {
+	listed := map[string]bool{}
+	for _, a := range r.queued {
+		if r.agents[a.ID] == nil && !listed[a.ID] {
+			queue, listed[a.ID] = append(queue, a), true
+		}
+	}
+	return queue
+}

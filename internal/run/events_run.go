@@ -146,7 +146,7 @@ func (b *Granted) apply(r *Run, _ Event) { r.Grant = b }
 
 func (b *Started) apply(r *Run, _ Event) {
 	r.abandonTurns()
-	r.Driver, r.Stop, r.Grant, r.Request = b, nil, nil, nil
+	r.Driver, r.Stop, r.Grant, r.Request, r.queued = b, nil, nil, nil, nil
 }
 
 func (b *Clock) apply(r *Run, _ Event) { r.Active += time.Duration(b.Millis) * time.Millisecond }

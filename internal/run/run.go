@@ -59,6 +59,7 @@ type Run struct {
 	steps    map[string]*Step // also those that a revision dropped
 	agents   map[string]*Agent
 	open     map[string]*Agent
+	queued   []QueuedAgent // since the script last began, also those that have started
 }
 
 // New is a run before its first event.

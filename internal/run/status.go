@@ -153,6 +153,9 @@ func (r *Run) Status() Status {
 	for i, a := range r.Agents {
 		s.Agents[i] = r.AgentStatus(a)
 	}
+	for _, a := range r.Queue() {
+		s.Agents = append(s.Agents, AgentStatus{ID: a.ID, Role: Reader, Phase: a.Phase, State: AgentPending})
+	}
 	for i, u := range r.Usage {
 		s.Usage[i] = UsageStatus{Role: u.Role, Model: u.Model, Unknown: u.Unknown}
 		if u.Observed {

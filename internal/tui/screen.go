@@ -70,7 +70,9 @@ func (m *model) progress() string {
 		parts = append(parts, "phase "+bold.on(text.Clip(line(m.r.Phase), 20)))
 	}
 	counts := countAgents(m.r, m.r.Agents)
-	agents := []string{text.Count(len(m.r.Agents), "agent")}
+	queued := len(m.r.Queue())
+	counts[run.AgentPending] += queued
+	agents := []string{text.Count(len(m.r.Agents)+queued, "agent")}
 	for _, state := range agentStates() {
 		if _, colour := look(string(state)); counts[state] > 0 {
 			agents = append(agents, colour.on(fmt.Sprintf("%d %s", counts[state], state)))

@@ -42,6 +42,8 @@ type Host interface {
 	// approved checks, and limits how many steps work at once. A step that is
 	// blocked, or is outside the approved scope, is a *Failed.
 	Step(ctx context.Context, call StepCall) (json.RawMessage, error)
+	// Queue names calls of Agent that will be made once others have returned.
+	Queue(calls []Call)
 	Phase(title string)
 	Log(text string)
 	Budget() Budget

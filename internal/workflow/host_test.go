@@ -65,6 +65,7 @@ func (h *fakeHost) Step(_ context.Context, call StepCall) (json.RawMessage, erro
 	return json.Marshal(StepResult{ID: call.ID, Commit: strings.Repeat("c0ffee", 6), Attempts: 1})
 }
 
+func (h *fakeHost) Queue([]Call)       {}
 func (h *fakeHost) Phase(title string) { h.notes = append(h.notes, "phase "+title) }
 func (h *fakeHost) Log(text string)    { h.notes = append(h.notes, text) }
 func (h *fakeHost) Budget() Budget     { return h.budget }

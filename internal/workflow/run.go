@@ -96,15 +96,24 @@ func (d *dispatcher) tell() {
 }
 
 func (d *dispatcher) dispatch(ctx context.Context) {
+	earlier := len(d.agents.waiting)
 	for _, r := range d.requests {
 		l := d.lane(r)
 		l.waiting = append(l.waiting, r)
 		d.worked = d.worked || l != &d.lookups
 	}
 	d.requests = nil
+	asked := len(d.agents.waiting) - earlier
 	d.fill(ctx, &d.agents, max(1, min(cmp.Or(d.limits.Concurrency, d.meta.Concurrency), MaxConcurrency)))
 	d.fill(ctx, &d.steps, d.counts.steps)
 	d.fill(ctx, &d.lookups, lookupsAtOnce)
+	var queued []Call
+	for _, r := range d.agents.waiting[max(0, len(d.agents.waiting)-asked):] {
+		queued = append(queued, r.agent.Call)
+	}
+	if len(queued) > 0 {
+		d.host.Queue(queued)
+	}
 }
 
 func (d *dispatcher) fill(ctx context.Context, l *lane, most int) {
