@@ -233,20 +233,34 @@ func (h *host) addStep(ctx context.Context, call workflow.StepCall) error {
 		step.Scope = h.c.Workflow.Scope
 	}
 	impose(h.c.Given, &step)
-	p := plan.Plan{Goal: step.Goal, Steps: []plan.Step{step}}
-	if err := p.Normalize(); err != nil {
+	step, err := h.allowed(step, step.Scope)
+	if err != nil {
 		return err
 	}
-	step = p.Steps[0]
+	if len(call.Likely) > 0 {
+		if step, err = h.allowed(step, slices.Concat(step.Scope, call.Likely)); err != nil {
+			step.Scope = h.c.Workflow.Scope
+		}
+	}
 	step.Needs = needs
-	if err := plan.Within(h.c.Workflow.Scope, step, h.c.Plan.Checks, h.c.Protected); err != nil {
-		return err
-	}
 	model, err := h.stepModel(ctx, h.c, step)
 	if err != nil {
 		return err
 	}
 	return h.record(&run.StepAdded{Key: call.Key, Step: step, Model: model})
+}
+
+// allowed gives a step a scope, normalized. If that is not inside the approved one, it gives the step as it was.
+func (h *host) allowed(step plan.Step, scope []string) (plan.Step, error) {
+	p := plan.Plan{Goal: step.Goal, Steps: []plan.Step{step}}
+	p.Steps[0].Scope = scope
+	if err := p.Normalize(); err != nil {
+		return step, err
+	}
+	if err := plan.Within(h.c.Workflow.Scope, p.Steps[0], h.c.Plan.Checks, h.c.Protected); err != nil {
+		return step, err
+	}
+	return p.Steps[0], nil
 }
 
 // Queue journals the agents that wait for room, other than those that will be replayed.

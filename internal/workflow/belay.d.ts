@@ -47,6 +47,8 @@ interface StepOptions extends CallOptions {
   id?: string;
   /** Inside the approved scope; all of it by default. */
   scope?: string | string[];
+  /** More paths, as a model guessed them. If one is not allowed, the step gets all of the approved scope. */
+  likely?: string | string[];
   forbid?: string | string[];
   /** Criteria that the reviewer must answer. */
   done?: string | string[];

@@ -132,7 +132,8 @@ func (m *machine) agent(msg message, body []byte) error {
 func (m *machine) step(msg message, body []byte) error {
 	var asked struct {
 		plan.Step
-		Phase string `json:"phase"`
+		Phase  string   `json:"phase"`
+		Likely []string `json:"likely"`
 	}
 	if err := json.Unmarshal(body, &asked); err != nil {
 		return err
@@ -140,7 +141,7 @@ func (m *machine) step(msg message, body []byte) error {
 	if m.counts.steps++; m.counts.steps > plan.MaxSteps {
 		return exceeded("the script starts more than %d steps", plan.MaxSteps)
 	}
-	call := &StepCall{Call: m.names.call(body, asked.ID, cmp.Or(asked.Phase, msg.Phase), asked.Goal), Step: asked.Step}
+	call := &StepCall{Call: m.names.call(body, asked.ID, cmp.Or(asked.Phase, msg.Phase), asked.Goal), Step: asked.Step, Likely: asked.Likely}
 	call.Step.ID = call.ID
 	return m.queue(request{promise: msg.Promise, size: len(body), step: call})
 }

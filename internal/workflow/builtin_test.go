@@ -87,7 +87,7 @@ func TestBuiltIns(t *testing.T) {
 				}
 			}
 			for _, call := range h.steps {
-				calls = append(calls, fmt.Sprintf("step %s: scope %v, prove %v\n", call.ID, call.Step.Scope, call.Step.Prove))
+				calls = append(calls, fmt.Sprintf("step %s: scope %v, prove %v\n", call.ID, slices.Concat(call.Step.Scope, call.Likely), call.Step.Prove))
 			}
 			slices.Sort(calls)
 			golden(t, name+".golden", strings.Join(calls, "")+"\n"+string(report.Markdown()))

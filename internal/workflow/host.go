@@ -87,6 +87,8 @@ type StepCall struct {
 	Call
 	// Step is not normalized and has no checks. An empty scope means all of the approved one.
 	Step plan.Step
+	// Likely widens the scope: by these paths, or if one is not allowed, to all of the approved one.
+	Likely []string
 }
 
 // StepResult is what step() returns to a script.

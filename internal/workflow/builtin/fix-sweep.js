@@ -24,7 +24,8 @@ await Promise.all(report.findings.filter(bug => bug.status === "confirmed").map(
       id: `fix-${bug.id}`,
       goal: goal(bug),
       // Narrow scopes let fixes work side by side. With no place named for the test, a fix gets the whole approved scope.
-      scope: bug.paths?.some(path => path !== bug.file) ? [...new Set([bug.file, ...bug.paths])] : undefined,
+      scope: bug.paths?.some(path => path !== bug.file) ? [bug.file] : undefined,
+      likely: bug.paths,
       done: [`This no longer happens: ${bug.summary}`, "A new test exercises the defect through the code's real behaviour"],
       prove: true,
     })

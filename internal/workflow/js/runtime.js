@@ -114,7 +114,7 @@
       if (options?.[key] !== undefined) refuse(`step() cannot set ${key}: a step has only what was approved, such as meta.checks`);
     }
     const { label, id = label, ...rest } = shape("step()'s argument", options, {
-      id: name, label: name, goal: text, scope: texts, forbid: texts, done: texts, tests: oneOf("allow", "ask", "add-only", "never"),
+      id: name, label: name, goal: text, scope: texts, likely: texts, forbid: texts, done: texts, tests: oneOf("allow", "ask", "add-only", "never"),
       prove: flag, human: flag, phase: name, model: name, effort: name, prewalk: flag,
     }, "goal");
     if (rest.scope?.length === 0) refuse("step() has an empty scope; leave it out to use all of the approved scope");
