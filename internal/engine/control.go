@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"belay/internal/problem"
@@ -30,6 +31,9 @@ func (e *Engine) Stop(ctx context.Context, name, agent string) (*run.Run, error)
 	}
 	if agent == "" {
 		return l.r, errors.Join(l.request(&run.Requested{Now: true}), l.awaitBriefly(ctx, func(r *run.Run) bool { return !r.Live }))
+	}
+	if l.r.Live && slices.ContainsFunc(l.r.Queue(), func(a run.QueuedAgent) bool { return a.ID == agent }) {
+		return l.r, l.request(&run.Requested{Now: true, Agent: agent})
 	}
 	a, err := findAgent(l.r, agent)
 	if err != nil {

@@ -133,6 +133,9 @@ func (h *host) unanswered(id string, err error) error {
 	if failed, ok := errors.AsType[*workflow.Failed](err); ok {
 		return h.fail(id, failed.Reason)
 	}
+	if _, held := errors.AsType[*heldError](err); held { // before it started
+		return h.fail(id, "it was stopped")
+	}
 	if err == nil {
 		err = problem.New(problem.Paused, "%w", errRestart) // a person restarted it as it ended
 	} else if !isLocal(err) {
