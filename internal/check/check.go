@@ -12,6 +12,7 @@ import (
 
 	"belay/internal/problem"
 	"belay/internal/proc"
+	"belay/internal/reap"
 	"belay/internal/redact"
 	"belay/internal/sandbox"
 	"belay/internal/text"
@@ -115,7 +116,7 @@ func execute(ctx context.Context, cmd proc.Cmd, req Request, output io.Writer) (
 	}
 	cmd.Stdout = out
 	start := time.Now()
-	err := proc.Run(running, cmd)
+	err := reap.Run(running, cmd)
 	result := Result{Duration: time.Since(start), Sandboxed: !req.Sandbox.Off}
 	code, exited := proc.ExitCode(err)
 	switch {

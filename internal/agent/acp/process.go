@@ -5,8 +5,8 @@ import (
 	"io"
 	"os"
 
-	"belay/internal/agent/reap"
 	"belay/internal/proc"
+	"belay/internal/reap"
 )
 
 // process is a running agent and whatever it starts.

@@ -13,6 +13,7 @@ import (
 	"belay/internal/agent"
 	"belay/internal/problem"
 	"belay/internal/proc"
+	"belay/internal/reap"
 	"belay/internal/text"
 )
 
@@ -73,7 +74,7 @@ func (c *conn) serve(ctx context.Context, options Options) error {
 	lines := &lineWriter{limit: maxLine, handle: c.receive, overflow: c.kill}
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, stdin, lines, &c.stderr
 	c.requests = requests
-	process, err := proc.Start(ctx, cmd)
+	wait, err := reap.Start(ctx, cmd)
 	stdin.Close()
 	if err != nil {
 		return err
@@ -86,7 +87,7 @@ func (c *conn) serve(ctx context.Context, options Options) error {
 		case <-ctx.Done():
 		}
 	}()
-	return process.Wait()
+	return wait()
 }
 
 func (c *conn) greet(ctx context.Context, version string) {

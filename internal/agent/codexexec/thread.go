@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"belay/internal/agent"
-	"belay/internal/agent/reap"
 	"belay/internal/proc"
+	"belay/internal/reap"
 )
 
 const deleteLimit = 10 * time.Second
