@@ -34,8 +34,20 @@ func Run(ctx context.Context, c proc.Cmd) error {
 	return wait()
 }
 
+// NewMark is a NAME=value pair that no process has yet. It is in hex, so that it cannot read as a credential's name.
+func NewMark() string { return fmt.Sprintf("BELAY_CHILD_%X=1", rand.Text()[:16]) }
+
+// Kill ends every process that has the mark in its environment.
+func Kill(mark string) error {
+	reap, err := watch(mark)
+	if err == nil {
+		reap(true)
+	}
+	return err
+}
+
 func start(ctx context.Context, c proc.Cmd, tidy bool) (wait func() error, err error) {
-	mark := fmt.Sprintf("BELAY_CHILD_%X=1", rand.Text()[:16]) // in hex, so that it cannot read as a credential's name
+	mark := NewMark()
 	reap, err := watch(mark)
 	if err != nil {
 		return nil, fmt.Errorf("cannot watch %s: %w", c.Args[0], err)

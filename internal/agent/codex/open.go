@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"belay/internal/agent"
 	"belay/internal/problem"
+	"belay/internal/reap"
 )
 
 // opened is Codex's account of the thread that it loaded.
@@ -62,6 +64,8 @@ func (c *conn) open(ctx context.Context, spec agent.Spec) (*thread, error) {
 	if err != nil {
 		return nil, err
 	}
+	mark := reap.NewMark()
+	spec.Sandbox.Env = append(slices.Clip(spec.Sandbox.Env), mark)
 	params, err := newThreadParams(spec, user)
 	if err != nil {
 		return nil, err
@@ -83,6 +87,7 @@ func (c *conn) open(ctx context.Context, spec agent.Spec) (*thread, error) {
 		return nil, broken("start an agent", err)
 	}
 	t := c.newThread(reply, injects)
+	t.mark = mark
 	if err = reply.confirms(spec, params); err == nil {
 		err = t.require(ctx, spec.Integrations)
 	}

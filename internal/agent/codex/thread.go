@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"belay/internal/agent"
+	"belay/internal/reap"
 )
 
 const (
@@ -26,7 +27,8 @@ type thread struct {
 	conn    *conn
 	id      string
 	dir     string
-	injects bool // prompts bypass the turn's input
+	mark    string // in the environment of its commands
+	injects bool   // prompts bypass the turn's input
 	wake    chan struct{}
 
 	members   []*member // the agent itself, then its sub-agents
@@ -136,6 +138,10 @@ func (t *thread) settle(observe func(agent.Activity)) error {
 		if err == nil {
 			err = t.conn.endCommands(ctx, id)
 		}
+	}
+	if err == nil && len(busy) > 0 {
+		// Codex lists no command that an interrupt caught as it started, and ends it only later.
+		err = reap.Kill(t.mark)
 	}
 	if err != nil {
 		t.conn.kill(err)
