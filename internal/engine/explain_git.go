@@ -58,7 +58,7 @@ func (x *exam) checkObjects(ctx context.Context) error {
 		x.baseless = true
 		return nil
 	}
-	undone := &run.RolledBack{Ops: 1} // the final review
+	undone := &run.RolledBack{}
 	broken := false
 	for _, g := range r.Gates {
 		broken = broken || gone[g.Commit]
@@ -72,9 +72,7 @@ func (x *exam) checkObjects(ctx context.Context) error {
 		}
 	}
 	undone.Steps = slices.Compact(slices.Sorted(slices.Values(undone.Steps)))
-	for _, id := range undone.Steps {
-		undone.Ops += 2 * r.Step(id).Spent()
-	}
+	undone.Ops = opsToRedo(r, undone.Steps)
 	x.differs("objects", "undo "+listed(undone.Steps)+", to be done again", "git no longer has the commits of %s: %s", text.Count(len(lost), "step"), listed(lost))
 	x.events = append(x.events, undone)
 	// The copy's events stay those of the journal.

@@ -41,6 +41,15 @@ func (e *Engine) Rollback(ctx context.Context, name, id, note string) (*run.Run,
 	return r, l.drive(ctx, undone.By, run.Bounds{Only: run.Land}, func(d *driver, ctx context.Context) error { return d.rollBack(ctx, undone) })
 }
 
+// opsToRedo is what undone steps had spent, and one more final review.
+func opsToRedo(r *run.Run, steps []string) int {
+	ops := 1
+	for _, id := range steps {
+		ops += 2 * r.Step(id).Spent()
+	}
+	return ops
+}
+
 func (d *driver) rollBack(ctx context.Context, undone *run.RolledBack) error {
 	if err := d.recover(ctx); err != nil {
 		return err
@@ -50,10 +59,7 @@ func (d *driver) rollBack(ctx context.Context, undone *run.RolledBack) error {
 	d.read(func(r *run.Run) {
 		gates, branch = slices.Clone(r.Gates), r.Branch
 		undone.Kept = r.Ref("rolled-back/" + strconv.FormatInt(r.Head().Seq, 10))
-		for _, id := range undone.Steps {
-			undone.Ops += 2 * r.Step(id).Spent()
-		}
-		undone.Ops++ // the final review
+		undone.Ops = opsToRedo(r, undone.Steps)
 	})
 	where, err := d.Repo.CheckedOut(ctx, "refs/heads/"+branch)
 	if err != nil {

@@ -17,6 +17,14 @@ func (f *fixture) installer(script string, runs *int) Provision {
 	}}
 }
 
+// Tidy goes back to the last Reset, and provides again whatever that spoils.
+func (f *fixture) Tidy(ctx context.Context) error {
+	if err := f.Reset(ctx, f.state.Head, f.state.Files); err != nil || f.provision == nil {
+		return err
+	}
+	return f.Provide(ctx, *f.provision)
+}
+
 func TestSetupRunsOnceAKeyAndStaysOutOfSnapshots(t *testing.T) {
 	f := start(t, project)
 	runs := 0

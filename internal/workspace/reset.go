@@ -49,17 +49,6 @@ func (w *Worktree) Advance(ctx context.Context, head, files string) error {
 	return w.reset(ctx, head, files)
 }
 
-// Tidy goes back to the last Reset, and provides again whatever that spoils.
-func (w *Worktree) Tidy(ctx context.Context) error {
-	w.Disturb()
-	return w.do(func() error {
-		if err := w.reset(ctx, w.state.Head, w.state.Files); err != nil || w.provision == nil {
-			return err
-		}
-		return w.provide(ctx, *w.provision)
-	})
-}
-
 func (w *Worktree) identify(ctx context.Context, rev string) (string, error) {
 	if git.IsID(rev) {
 		return rev, nil

@@ -32,7 +32,7 @@ var errNotReset = errors.New("the worktree has not been reset")
 // Worktree is a slot of the pool, held until Release or the end of the process.
 type Worktree struct {
 	Dir  string // the files
-	Temp string // a temporary directory, emptied by Reset and Tidy
+	Temp string // a temporary directory, emptied by Reset
 
 	repo  *git.Repo
 	home  string
