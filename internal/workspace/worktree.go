@@ -43,7 +43,7 @@ type Worktree struct {
 	state     *state // nil until this holder has reset the worktree
 	claim     claim
 	seen      *drift     // how the files differed from state when last looked at, or nil
-	provision *Provision // the last one, for Tidy
+	provision *Provision // the last one, which says what counts as a dependency
 }
 
 // state is what belay put in a worktree. It is absent from disk while belay
