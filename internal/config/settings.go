@@ -53,4 +53,7 @@ type Sandbox struct {
 	Deny        []string `toml:"deny" json:"deny,omitempty"`
 	PassEnv     []string `toml:"pass_env" json:"pass_env,omitempty"`
 	UnixSockets bool     `toml:"unix_sockets" json:"unix_sockets,omitempty"`
+	Readable    []string `toml:"readable" json:"readable,omitempty"`
+	Ports       []int    `toml:"ports" json:"ports,omitempty"`       // forwarded from the host's loopback
+	Confiner    string   `toml:"confiner" json:"confiner,omitempty"` // "bubblewrap" or "codex"; empty is the system's best
 }
