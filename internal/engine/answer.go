@@ -58,7 +58,7 @@ func (e *Engine) Answer(ctx context.Context, name, id string, approve bool, note
 		if !waits(step) || step.Last().Commit != a.Commit {
 			return nil, problem.New(problem.Paused, "step %q changed while you were looking at it", step.ID).Then("belay status " + l.id)
 		}
-		return []run.Body{&run.Answered{Step: step.ID, Tree: a.Tree, Approve: approve, Note: note, By: by}}, unfinished(r)
+		return []run.Body{&run.Answered{Step: step.ID, Attempt: a.Number, Tree: a.Tree, Approve: approve, Note: note, By: by}}, unfinished(r)
 	})
 }
 

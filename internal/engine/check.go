@@ -14,7 +14,7 @@ func (s *stepRun) check(ctx context.Context, step run.Step) (err error) {
 	a := step.Last()
 	var checks []plan.Check
 	s.read(func(r *run.Run) { checks = r.ChecksFor(&step, a.Base) })
-	checked := &run.Checked{Step: step.ID}
+	checked := &run.Checked{Step: step.ID, Attempt: a.Number}
 	if checked.Results, err = s.room.check(ctx, subject{a.Commit, a.Tree, a.Base}, checks); err != nil {
 		return err
 	}

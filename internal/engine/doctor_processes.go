@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"belay/internal/run"
 	"belay/internal/text"
 )
 
@@ -35,8 +36,8 @@ func (e *Engine) processVital() ([]Process, Vital) {
 				processes = append(processes, Process{PID: r.Driver.PID, Program: "belay", Run: r.ID})
 			}
 			for _, s := range r.Steps {
-				if s.Assigned != nil && unfinished(r) == nil {
-					lent = append(lent, s.Assigned.Dir)
+				if s.Assignment.State != run.Unassigned && unfinished(r) == nil {
+					lent = append(lent, s.Assignment.Dir)
 				}
 			}
 		}

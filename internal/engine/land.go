@@ -53,7 +53,7 @@ func (s *stepRun) combine(ctx context.Context, step run.Step, tip string) (combi
 	if err != nil {
 		return nil, "", err
 	}
-	combined = &run.Combined{Step: step.ID, Onto: tip, Tree: merged.Tree, Conflicts: merged.Conflicts, Empty: merged.Tree == before}
+	combined = &run.Combined{Step: step.ID, Attempt: a.Number, Onto: tip, Tree: merged.Tree, Conflicts: merged.Conflicts, Empty: merged.Tree == before}
 	if combined.Shortfall() != "" {
 		return combined, "", nil
 	}

@@ -13,7 +13,7 @@ import (
 
 // workByHand assigns the step's worktree to a person, or snapshots what they submitted.
 func (s *stepRun) workByHand(ctx context.Context, step run.Step) (err error) {
-	if step.Submitted {
+	if step.Assignment.State == run.HandedIn {
 		return s.collect(ctx, step)
 	}
 	task, base, err := s.prepare(ctx, step)
@@ -24,14 +24,14 @@ func (s *stepRun) workByHand(ctx context.Context, step run.Step) (err error) {
 		return err
 	}
 	task.Intro, task.Interrupted = true, false
-	return s.record(&run.Assigned{Step: step.ID, Base: base, Dir: s.tree.Dir, Task: prompt.Work(task)})
+	return s.record(&run.Assigned{Step: step.ID, Attempt: step.NextAttempt(), Base: base, Dir: s.tree.Dir, Task: prompt.Work(task)})
 }
 
 func (s *stepRun) collect(ctx context.Context, step run.Step) (err error) {
 	if s.tree != nil {
 		s.tree.Release()
 	}
-	base := step.Assigned.Base
+	base := step.Assignment.Base
 	s.tree, err = s.pool.Reopen(ctx, s.partialRef(step))
 	if errors.Is(err, workspace.ErrNotPinned) {
 		// It was cleaned away, which saved its work first.
@@ -56,7 +56,7 @@ func (e *Engine) Submit(ctx context.Context, name, id string, o Order) (*run.Run
 	if err != nil {
 		return nil, err
 	}
-	steps, err := stepsAt(l.r, id, func(s *run.Step) bool { return s.Assigned != nil })
+	steps, err := stepsAt(l.r, id, func(s *run.Step) bool { return s.Assignment.State != run.Unassigned })
 	switch {
 	case err != nil:
 		return nil, err
@@ -65,12 +65,18 @@ func (e *Engine) Submit(ctx context.Context, name, id string, o Order) (*run.Run
 	case len(steps) > 1:
 		return nil, problem.New(problem.Usage, "several worktrees wait for edits; name one with --step").Then("belay status " + l.id)
 	}
-	id = steps[0].ID
+	id, attempt := steps[0].ID, steps[0].NextAttempt()
 	by, err := e.consent(ctx, Trusted, Question{Text: fmt.Sprintf("Submit your edits for step %q?", id), Command: "belay submit " + l.id + " --step " + id})
 	if err != nil {
 		return nil, err
 	}
-	if err := l.record(&run.Submitted{Step: id, By: by}); err != nil {
+	err = l.decide(false, func(r *run.Run) ([]run.Body, error) {
+		if step := r.Step(id); step.Assignment.State == run.Unassigned || step.NextAttempt() != attempt {
+			return nil, problem.New(problem.Paused, "step %q was submitted or rolled back by another command while you were deciding", id).Then("belay status " + l.id)
+		}
+		return []run.Body{&run.Submitted{Step: id, Attempt: attempt, By: by}}, unfinished(r)
+	})
+	if err != nil {
 		return nil, err
 	}
 	return l.r, l.proceedUnlessDriven(ctx, by, o)

@@ -37,7 +37,7 @@ func (s *stepRun) retake(ctx context.Context, step run.Step) (err error) {
 		return err
 	}
 	snapshot.Summary = last.Summary
-	return s.record(&run.Worked{Step: step.ID, Snapshot: snapshot, Reused: true})
+	return s.record(&run.Worked{Step: step.ID, Attempt: step.NextAttempt(), Snapshot: snapshot, Reused: true})
 }
 
 // bringBack merges edits that were made on an older commit into a tree. One
@@ -61,7 +61,7 @@ func (s *stepRun) bringBack(ctx context.Context, tree, older string, edits []git
 }
 
 // takeWhole makes the branch as it stands the final gate's snapshot.
-func (s *stepRun) takeWhole(ctx context.Context) (err error) {
+func (s *stepRun) takeWhole(ctx context.Context, step run.Step) (err error) {
 	snapshot := run.Snapshot{Base: s.c.Base}
 	s.read(func(r *run.Run) {
 		last := r.Gates[len(r.Gates)-1]
@@ -78,5 +78,5 @@ func (s *stepRun) takeWhole(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return s.record(&run.Worked{Step: run.FinalID, Snapshot: snapshot})
+	return s.record(&run.Worked{Step: run.FinalID, Attempt: step.NextAttempt(), Snapshot: snapshot})
 }

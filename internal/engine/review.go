@@ -56,9 +56,9 @@ func (s *stepRun) review(ctx context.Context, step run.Step) (err error) {
 		}
 	}
 
-	reviewed := &run.Reviewed{Step: step.ID, Tree: a.Tree}
+	reviewed := &run.Reviewed{Step: step.ID, Attempt: a.Number, Tree: a.Tree}
 	err = s.operate(ctx, job{
-		agent: id, step: step.ID, role: run.Reviewer, talk: talk,
+		agent: id, step: step.ID, attempt: a.Number, role: run.Reviewer, talk: talk,
 		turn: func(bool) agent.Turn {
 			s.read(func(r *run.Run) {
 				if reviewer := r.Agent(id); reviewer != nil && reviewer.Note != "" {

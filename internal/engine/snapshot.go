@@ -36,7 +36,7 @@ func (s *stepRun) snapshot(ctx context.Context, step run.Step, base, answer stri
 		s.holds = snapshot.Commit
 	}
 	snapshot.Summary = lastBytes(s.redactor.String(answer), maxSummary)
-	return &run.Worked{Step: step.ID, Snapshot: snapshot}, nil
+	return &run.Worked{Step: step.ID, Attempt: step.NextAttempt(), Snapshot: snapshot}, nil
 }
 
 // cut leaves out of a tree whatever the step may not change, and keeps both trees under refs.

@@ -31,7 +31,7 @@ func (d *driver) runStep(ctx context.Context, id string) error {
 	}()
 	for {
 		step, stage := d.step(id)
-		if !d.permits(stage) || stage == run.Work && step.Assigned != nil && !step.Submitted {
+		if !d.permits(stage) || stage == run.Work && step.Assignment.State == run.Editing {
 			return nil
 		}
 		err := d.paused()
@@ -46,12 +46,12 @@ func (d *driver) runStep(ctx context.Context, id string) error {
 
 func (s *stepRun) advance(ctx context.Context, step run.Step, stage run.Stage) error {
 	switch {
-	case stage == run.Work && (s.c.Backend.Name == run.Manual || step.Submitted):
+	case stage == run.Work && (s.c.Backend.Name == run.Manual || step.Assignment.State == run.HandedIn):
 		return s.workByHand(ctx, step)
 	case stage == run.Work:
 		return s.work(ctx, step)
 	case stage == run.Retake && step.ID == run.FinalID:
-		return s.takeWhole(ctx)
+		return s.takeWhole(ctx, step)
 	case stage == run.Retake:
 		return s.retake(ctx, step)
 	case stage == run.Check:

@@ -51,6 +51,7 @@ func (c *conversation) close() {
 // job is one operation: a turn, and what to make of its answer.
 type job struct {
 	agent, step, phase, key string
+	attempt                 int // of the step, if there is one
 	role                    run.Role
 	talk                    *conversation
 	// turn words the request. again says that an earlier try was cut short.
@@ -118,7 +119,7 @@ func (d *driver) tryTurn(ctx context.Context, j job, again bool) (err error) {
 	log := d.newTurnLog(j.agent)
 	err = d.decide(false, func(r *run.Run) ([]run.Body, error) {
 		return []run.Body{&run.TurnStarted{
-			Agent: j.agent, Role: j.role, Step: j.step, Phase: j.phase, Key: j.key,
+			Agent: j.agent, Role: j.role, Step: j.step, Attempt: j.attempt, Phase: j.phase, Key: j.key,
 			Model: turn.Model, Thread: j.talk.thread.ID(), Log: log.name,
 		}}, d.admit(r, j.role, j.agent, j.step)
 	})

@@ -30,7 +30,7 @@ func (s *stepRun) work(ctx context.Context, step run.Step) (err error) {
 		policy := s.policy(s.tree, workspace.Work, true)
 		policy.Network, policy.Env = step.Network, append(policy.Env, "BELAY_BASE=HEAD")
 		s.worker, err = s.converseAs(ctx, run.Worker, agent.Spec{
-			Sandbox: policy, Model: step.WorkerModel, Resume: step.Thread,
+			Sandbox: policy, Model: step.WorkerModel, Resume: step.Thread.ID,
 			Prewalk: s.c.Prewalks(step.Step), Integrations: step.Integrations,
 		})
 		if err != nil {
@@ -38,17 +38,17 @@ func (s *stepRun) work(ctx context.Context, step run.Step) (err error) {
 		}
 	}
 	var handoff *agent.Handoff
-	if s.c.Prewalks(step.Step) && !step.HandedOff && len(step.Attempts) == 0 {
+	if s.c.Prewalks(step.Step) && !step.Thread.HandedOff && len(step.Attempts) == 0 {
 		handoff = &agent.Handoff{Executor: step.WorkerModel, Nudges: s.c.Prewalk.Nudges}
 		if handoff.Edited, err = s.tree.Touched(ctx); err != nil {
 			return err
 		}
 	}
 	err = s.operate(ctx, job{
-		agent: step.ID, step: step.ID, role: run.Worker, talk: s.worker,
+		agent: step.ID, step: step.ID, attempt: step.NextAttempt(), role: run.Worker, talk: s.worker,
 		turn: func(again bool) agent.Turn {
 			s.room.warm(ctx, base)
-			task.Intro = !s.worker.known || step.Restate || len(step.Attempts) == 0
+			task.Intro = !s.worker.known || step.Thread.Outdated || len(step.Attempts) == 0
 			task.Interrupted = task.Interrupted || again
 			s.read(func(r *run.Run) { task.Note = r.Step(step.ID).Note })
 			return s.workerTurn(step.ID, prompt.Work(task), handoff)
@@ -62,7 +62,7 @@ func (s *stepRun) work(ctx context.Context, step run.Step) (err error) {
 		},
 	})
 	if errors.Is(err, agent.ErrNoHandoff) {
-		return s.record(&run.Failed{Step: step.ID, Why: err.Error()})
+		return s.record(&run.Failed{Step: step.ID, Attempt: step.NextAttempt(), Why: err.Error()})
 	}
 	if err != nil {
 		return err // releasing the worktree saves what is claimed
@@ -76,7 +76,7 @@ func (s *stepRun) workerTurn(id, request string, handoff *agent.Handoff) agent.T
 	step, _ := s.step(id)
 	turn := agent.Turn{Prompt: request, Model: step.WorkerModel}
 	switch {
-	case handoff != nil && !step.HandedOff:
+	case handoff != nil && !step.Thread.HandedOff:
 		turn.Model, turn.Handoff = s.c.Prewalk.Planner, handoff
 	case s.c.Prewalks(step.Step) && s.c.Prewalk.Escalate && len(step.Attempts) > 0 && step.Left(s.c.Budget) == 1:
 		turn.Model = s.c.Prewalk.Planner
@@ -128,7 +128,7 @@ func (s *stepRun) prepare(ctx context.Context, step run.Step) (task prompt.Task,
 // startingPoint is the unfinished work of an interrupted attempt, or else the
 // last attempt moved onto the tip, or else the tip itself.
 func (s *stepRun) startingPoint(ctx context.Context, step run.Step, task *prompt.Task) (base, files string, err error) {
-	if step.Thread != "" || step.Assigned != nil || s.hasWorked(step.ID) {
+	if step.Thread.ID != "" || step.Assignment.State != run.Unassigned || s.hasWorked(step.ID) {
 		partial, err := s.branchAt(ctx, s.partialRef(step))
 		if err != nil {
 			return "", "", err

@@ -9,14 +9,15 @@ import (
 
 // TurnStarted begins an operation.
 type TurnStarted struct {
-	Agent  string       `json:"agent"`
-	Role   Role         `json:"role"`
-	Step   string       `json:"step,omitempty"`
-	Phase  string       `json:"phase,omitempty"`
-	Key    string       `json:"key,omitempty"` // of a workflow's call
-	Model  config.Model `json:"model"`
-	Thread string       `json:"thread,omitempty"`
-	Log    string       `json:"log"`
+	Agent   string       `json:"agent"`
+	Role    Role         `json:"role"`
+	Step    string       `json:"step,omitempty"`
+	Attempt int          `json:"attempt,omitempty"` // that a worker makes, or that a reviewer judges
+	Phase   string       `json:"phase,omitempty"`
+	Key     string       `json:"key,omitempty"` // of a workflow's call
+	Model   config.Model `json:"model"`
+	Thread  string       `json:"thread,omitempty"`
+	Log     string       `json:"log"`
 }
 
 // Used is observed usage.
@@ -107,8 +108,8 @@ func (b *TurnStarted) apply(r *Run, e Event) {
 		r.CallIDs[b.Key] = a.ID
 	}
 	r.Ops += b.Role.cost()
-	if s := r.Step(b.Step); s != nil && b.Role == Worker {
-		s.Thread, s.unheard, s.unfinished = b.Thread, false, true
+	if b.Role == Worker {
+		r.withNextAttempt(b.Step, b.Attempt, func(s *Step) { s.Thread.ID, s.Thread.turn = b.Thread, turnBegun })
 	}
 }
 
@@ -126,7 +127,7 @@ func (b *HandedOff) apply(r *Run, _ Event) {
 	if a := r.open[b.Agent]; a != nil {
 		a.Model, a.Turn().HandedTo = b.Model, b.Model
 		if s := r.Step(a.Step); s != nil {
-			s.HandedOff = true
+			s.Thread.HandedOff = true
 		}
 	}
 }
@@ -140,7 +141,7 @@ func (b *TurnEnded) apply(r *Run, e Event) {
 	t.Tools, t.Log.SHA256, a.Error = b.Tools, b.SHA256, b.Error
 	r.endTurn(a, b.Outcome, e.Time)
 	if s := r.Step(a.Step); s != nil && a.Role == Worker && b.Thread != "" {
-		s.Thread = b.Thread
+		s.Thread.ID = b.Thread
 	}
 	if a.Key != "" && (b.Outcome == Answer || b.Outcome == Failure) {
 		r.Calls[a.Key] = Call{Agent: a.ID, Result: b.Result, Error: b.Error}

@@ -122,16 +122,22 @@ func (*Merged) Kind() string    { return "merged" }
 func (b *Created) apply(r *Run, e Event) {
 	r.Created, r.Branch, r.Onto, r.Notices = e.Time, b.Branch, b.Onto, b.Notices
 	r.Contract, r.Digest = b.Contract, b.Digest
-	r.adopt()
+	r.adoptContract()
 }
 
 func (b *Revised) apply(r *Run, _ Event) {
+	if r.Approved() {
+		r.saveCheckpoint()
+	}
 	r.Contract, r.Digest, r.Changes = b.Contract, b.Digest, b.Changes
 	r.Stop, r.Grant, r.Finalized = nil, nil, nil
 	if r.Contract.Workflow != nil {
 		r.Returned = nil
 	}
-	r.adopt()
+	if r.Approved() { // the revision is a withdrawal
+		r.restoreCheckpoint()
+	}
+	r.adoptContract()
 }
 
 func (b *Approved) apply(r *Run, _ Event) {
@@ -139,6 +145,7 @@ func (b *Approved) apply(r *Run, _ Event) {
 		approved := r.Contract
 		r.extraOps = r.MaxOps() - approved.Budget.Ops
 		r.LastApproved, r.approved, r.Changes, r.Stop = &approved, b.Digest, nil, nil
+		r.checkpoint = nil
 	}
 }
 
@@ -167,6 +174,6 @@ func (b *Requested) apply(r *Run, _ Event) {
 
 func (b *Cancelled) apply(r *Run, _ Event) { r.Cancelled = b }
 func (*Noted) apply(*Run, Event)           {}
-func (*Mended) apply(r *Run, _ Event)      { r.Stop = nil }
+func (*Mended) apply(r *Run, _ Event)      { r.clearStop() }
 func (b *Finalized) apply(r *Run, _ Event) { r.Finalized = b }
 func (b *Merged) apply(r *Run, _ Event)    { r.Merged = b }

@@ -8,6 +8,10 @@ import (
 	"belay/internal/plan"
 )
 
+// An event about an attempt names it by number, so that one which arrives late cannot be
+// taken for news of a newer attempt. Events that version 0.1.0 stored have no number, and
+// are about the latest attempt.
+
 // StepAdded is a workflow's step() call.
 type StepAdded struct {
 	Key   string       `json:"key"`
@@ -17,34 +21,39 @@ type StepAdded struct {
 
 // Assigned hands a step's worktree to a person, under the manual backend.
 type Assigned struct {
-	Step string `json:"step"`
-	Base string `json:"base"`
-	Dir  string `json:"dir"`
-	Task string `json:"task"`
+	Step    string `json:"step"`
+	Attempt int    `json:"attempt,omitempty"`
+	Base    string `json:"base"`
+	Dir     string `json:"dir"`
+	Task    string `json:"task"`
 }
 
 // Submitted says that the person is done with an assigned worktree.
 type Submitted struct {
-	Step string `json:"step"`
-	By   string `json:"by"`
+	Step    string `json:"step"`
+	Attempt int    `json:"attempt,omitempty"`
+	By      string `json:"by"`
 }
 
 // Worked begins an attempt's evidence.
 type Worked struct {
 	Step     string   `json:"step"`
+	Attempt  int      `json:"attempt,omitempty"`
 	Snapshot Snapshot `json:"snapshot"`
 	Reused   bool     `json:"reused,omitempty"` // earlier work under revised terms, with no worker's turn
 }
 
 // Failed blocks a step whose worker gave no snapshot.
 type Failed struct {
-	Step string `json:"step"`
-	Why  string `json:"why"`
+	Step    string `json:"step"`
+	Attempt int    `json:"attempt,omitempty"`
+	Why     string `json:"why"`
 }
 
 // Checked is the checks' results on an attempt's snapshot.
 type Checked struct {
 	Step    string  `json:"step"`
+	Attempt int     `json:"attempt,omitempty"`
 	Results Results `json:"results"`
 	OnBase  Results `json:"on_base,omitempty"` // the failed check, tried on the base
 	Proof   *Proof  `json:"proof,omitempty"`
@@ -53,6 +62,7 @@ type Checked struct {
 // Reviewed is the review of an attempt's snapshot.
 type Reviewed struct {
 	Step    string   `json:"step"`
+	Attempt int      `json:"attempt,omitempty"`
 	Tree    string   `json:"tree"`
 	Verdict Verdict  `json:"verdict"`
 	Holds   []string `json:"holds,omitempty"` // why a person must approve it
@@ -61,6 +71,7 @@ type Reviewed struct {
 // Answered is a person's decision at a human gate.
 type Answered struct {
 	Step    string `json:"step"`
+	Attempt int    `json:"attempt,omitempty"`
 	Tree    string `json:"tree"`
 	Approve bool   `json:"approve"`
 	Note    string `json:"note,omitempty"`
@@ -70,6 +81,7 @@ type Answered struct {
 // Combined is an attempt merged onto a branch that had moved, and checked again.
 type Combined struct {
 	Step      string   `json:"step"`
+	Attempt   int      `json:"attempt,omitempty"`
 	Onto      string   `json:"onto"`
 	Tree      string   `json:"tree"`
 	Conflicts []string `json:"conflicts,omitempty"`
@@ -126,56 +138,69 @@ func (*Retried) Kind() string    { return "retried" }
 func (*RolledBack) Kind() string { return "rolled_back" }
 
 func (b *StepAdded) apply(r *Run, _ Event) {
-	s := r.define(b.Step)
+	s := r.defineStep(b.Step)
 	s.Key, s.WorkerModel = b.Key, b.Model
-	s.inherits = r.Contract.Workflow != nil && slices.Equal(b.Step.Scope, r.Contract.Workflow.Scope)
+	s.binding.inherited = r.Contract.Workflow != nil && slices.Equal(b.Step.Scope, r.Contract.Workflow.Scope)
 	r.Steps, r.CallIDs[b.Key] = append(r.Steps, s), s.ID
 }
 
 func (b *Assigned) apply(r *Run, _ Event) {
-	r.onStep(b.Step, func(s *Step) { s.Assigned, s.Submitted = b, false })
-}
-
-func (b *Submitted) apply(r *Run, e Event) {
-	r.onStep(b.Step, func(s *Step) { s.Submitted, s.Woken, r.Stop = true, e.Seq, nil })
-}
-
-func (b *Worked) apply(r *Run, _ Event) {
-	r.onStep(b.Step, func(s *Step) {
-		s.Attempts = append(s.Attempts, Attempt{Snapshot: b.Snapshot, Reused: b.Reused, Ref: r.AttemptRef(*s)})
-		if n := len(s.Attempts); s.stuck() && !b.Reused {
-			// A refused tree is not put to another reviewer, who might pass it by chance.
-			if before := s.Attempts[n-2]; before.Reviewed != nil && before.Reviewed.Verdict.Decision == Revise {
-				s.Last().Checked, s.Last().Reviewed = before.Checked, before.Reviewed
-			}
-		}
-		s.Serial++
-		// Work that was under way during a revision is retaken too, for what earlier attempts set aside.
-		s.Revised = s.Revised && !b.Reused && s.ID != FinalID && len(s.SetAside()) > len(b.Snapshot.SetAside)
-		s.Assigned, s.Submitted, s.unfinished = nil, false, false
-		if b.Reused {
-			s.Allowed++
-		} else if !s.unheard {
-			s.Redo, s.Restate, s.Note = false, false, ""
+	r.withNextAttempt(b.Step, b.Attempt, func(s *Step) {
+		s.Assignment = Assignment{State: Editing, Base: b.Base, Dir: b.Dir, Task: b.Task}
+		if s.Thread.turn == turnMissedRetry {
+			s.Thread.turn = turnBegun // the person's task has the retry's note
 		}
 	})
 }
 
+func (b *Submitted) apply(r *Run, e Event) {
+	r.withNextAttempt(b.Step, b.Attempt, func(s *Step) {
+		if s.Assignment.State != Unassigned {
+			s.Assignment.State, s.Woken = HandedIn, e.Seq
+			r.clearStop()
+		}
+	})
+}
+
+func (b *Worked) apply(r *Run, _ Event) {
+	r.withNextAttempt(b.Step, b.Attempt, func(s *Step) {
+		s.Attempts = append(s.Attempts, Attempt{Snapshot: b.Snapshot, Number: s.NextAttempt(), Reused: b.Reused, Ref: r.AttemptRef(*s)})
+		s.lastNumber++
+		if s.stuck() {
+			// A tree that was refused keeps its verdict, since another reviewer might pass it by chance.
+			if before := s.Attempts[len(s.Attempts)-2]; before.Reviewed != nil && before.Reviewed.Verdict.Decision == Revise {
+				s.Last().Checked, s.Last().Reviewed = before.Checked, before.Reviewed
+			}
+		}
+		// Any new snapshot is cut to the revised scope. But only a retake brings
+		// back what earlier attempts set aside, so one is still owed if they did.
+		if b.Reused || s.ID == FinalID || len(s.SetAside()) <= len(b.Snapshot.SetAside) {
+			s.owes &^= owesRetake
+		}
+		// A retry is answered only by work that began after it, and so was given its note.
+		if !b.Reused && s.Thread.turn != turnMissedRetry {
+			s.owes &^= owesRetry
+			s.Thread.Outdated, s.Note = false, ""
+		}
+		s.Thread.turn, s.Assignment, s.checkpoint = turnCaptured, Assignment{}, nil
+	})
+}
+
 func (b *Failed) apply(r *Run, _ Event) {
-	r.onStep(b.Step, func(s *Step) { s.Failure = b.Why })
+	r.withNextAttempt(b.Step, b.Attempt, func(s *Step) { s.failure = b.Why })
 }
 
 func (b *Checked) apply(r *Run, _ Event) {
-	r.remember(b.OnBase)
-	r.remember(b.Results)
+	r.cacheResults(b.OnBase)
+	r.cacheResults(b.Results)
 	if b.Proof != nil {
-		r.remember(b.Proof.Results)
+		r.cacheResults(b.Proof.Results)
 	}
-	r.onAttempt(b.Step, func(a *Attempt) { a.Checked = b })
+	r.withAttempt(b.Step, b.Attempt, func(a *Attempt) { a.Checked = b })
 }
 
 func (b *Reviewed) apply(r *Run, _ Event) {
-	r.onAttempt(b.Step, func(a *Attempt) {
+	r.withAttempt(b.Step, b.Attempt, func(a *Attempt) {
 		if a.Tree == b.Tree {
 			a.Reviewed = b
 		}
@@ -183,20 +208,21 @@ func (b *Reviewed) apply(r *Run, _ Event) {
 }
 
 func (b *Answered) apply(r *Run, e Event) {
-	r.onStep(b.Step, func(s *Step) {
-		if a := s.Last(); a != nil && a.Tree == b.Tree {
-			a.Answered, s.Woken, r.Stop = b, e.Seq, nil
+	r.withAttempt(b.Step, b.Attempt, func(a *Attempt) {
+		if a.Tree == b.Tree {
+			a.Answered, r.Step(b.Step).Woken = b, e.Seq
+			r.clearStop()
 		}
 	})
 }
 
 func (b *Combined) apply(r *Run, _ Event) {
-	r.remember(b.Results)
-	r.onAttempt(b.Step, func(a *Attempt) { a.Combined = b })
+	r.cacheResults(b.Results)
+	r.withAttempt(b.Step, b.Attempt, func(a *Attempt) { a.Combined = b })
 }
 
 func (b *Gated) apply(r *Run, _ Event) {
-	r.onStep(b.Gate.Step, func(s *Step) { s.Gate = &b.Gate })
+	r.withStep(b.Gate.Step, func(s *Step) { s.Gate = &b.Gate })
 	r.Gates, r.Sealed, r.earned[b.Gate.Commit] = append(r.Gates, b.Gate), &b.Gate, &b.Gate
 }
 
@@ -204,21 +230,28 @@ func (b *Moved) apply(r *Run, _ Event)  { r.BranchAt = b.To }
 func (b *Passed) apply(r *Run, _ Event) { r.passed = b.Commit }
 
 func (b *Retried) apply(r *Run, e Event) {
-	r.Stop, r.Returned, r.Finalized = nil, nil, nil
+	r.Returned, r.Finalized = nil, nil
+	r.clearStop()
 	r.extraOps += b.Ops
-	// A person who retries may have mended the cause, so failures are tried afresh.
+	// A person who retries may have fixed the cause, so failures are tried afresh.
 	maps.DeleteFunc(r.Results, func(_ CheckKey, c CheckResult) bool { return !c.Passed })
 	for _, id := range b.Steps {
-		r.onStep(id, func(s *Step) {
-			s.renew(max(1, r.Contract.Budget.Repairs), e.Seq)
-			s.Note, s.Redo, s.unheard = b.Note, true, r.open[id] != nil
+		r.withStep(id, func(s *Step) {
+			s.renewAllowance(max(1, r.Contract.Budget.Repairs))
+			s.owes |= owesRetry
+			s.Note, s.Woken, s.checkpoint = b.Note, e.Seq, nil
+			if r.open[id] != nil {
+				s.Thread.turn = turnMissedRetry
+			} else if s.Thread.turn == turnMissedRetry {
+				s.Thread.turn = turnBegun
+			}
 		})
 	}
 	for _, id := range b.Agents {
 		if a := r.Agent(id); a != nil {
 			delete(r.Calls, a.Key)
 			a.State, a.Note = AgentPending, b.Note
-			r.onStep(a.Step, func(s *Step) { s.Woken = e.Seq })
+			r.withStep(a.Step, func(s *Step) { s.Woken = e.Seq })
 		}
 	}
 }
@@ -228,17 +261,21 @@ func (b *RolledBack) apply(r *Run, e Event) {
 	r.extraOps += b.Ops
 	if first := slices.IndexFunc(r.Gates, func(g Gate) bool { return slices.Contains(b.Steps, g.Step) }); first >= 0 {
 		for _, g := range r.Gates[first:] {
-			r.onStep(g.Step, func(s *Step) { s.Gate, s.Last().Combined = nil, nil })
+			r.withStep(g.Step, func(s *Step) { s.Gate, s.Last().Combined = nil, nil })
 		}
 		r.Gates = slices.Clone(r.Gates[:first])
 	}
 	for i, id := range b.Steps {
-		r.onStep(id, func(s *Step) {
-			*s = Step{Step: s.Step, Key: s.Key, WorkerModel: s.WorkerModel, terms: s.terms, inherits: s.inherits, Serial: s.Serial + 1, Woken: e.Seq}
+		r.withStep(id, func(s *Step) {
+			// One number is skipped, because unfinished work may be saved under its ref.
+			*s = Step{
+				Step: s.Step, Key: s.Key, WorkerModel: s.WorkerModel, Woken: e.Seq,
+				terms: s.terms, binding: scopeBinding{inherited: s.binding.inherited}, lastNumber: s.lastNumber + 1,
+			}
 			if i == 0 {
 				s.Note = b.Note
 			}
 		})
 	}
-	r.adopt() // what left the branch answers to today's terms
+	r.adoptContract() // a step that has lost its gate is held to the contract in force
 }

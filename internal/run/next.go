@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -27,41 +26,62 @@ const (
 
 // Next decides what a step needs. Only Land leads to a gate, and only an
 // attempt that was checked, reviewed and, where needed, approved reaches it.
+//
+// What the step owes comes first, because it makes the latest attempt's evidence
+// obsolete. A step that owes nothing follows the state of that attempt.
 func (r *Run) Next(s *Step) Stage {
-	a := s.Last()
-	final := s.ID == FinalID
 	switch {
 	case s.Gate != nil:
 		return Done
-	case final && (a == nil || a.Commit != r.Tip() || s.Revised || s.Redo):
-		return Retake
-	case s.Failure != "" || s.outside != "":
+	case s.ID == FinalID:
+		return r.nextForFinal(s)
+	case s.obstacle() != "":
 		return Block
-	case s.Revised && (s.unfinished || s.Assigned != nil):
-		return Work // the newest edits have no snapshot yet
-	case s.Revised:
-		return Retake
-	case a == nil || s.Redo:
-		return Work
-	case a.Shortfall() != "":
-		if final || s.Left(r.Contract.Budget) <= 0 || s.stuck() {
-			return Block
-		}
-		return Work
-	case a.Checked == nil:
-		return Check
-	case final && r.reviewedWhole():
-		return Land
-	case a.Reviewed == nil:
-		return Review
-	case len(a.Reviewed.Holds) > 0 && a.Answered == nil:
-		return Wait
 	}
-	return Land
+	switch s.owes {
+	case owesRetake, owesRetakeThenRetry:
+		if s.hasUncapturedEdits() {
+			return Work // a retake would lose them
+		}
+		return Retake
+	case owesRetry:
+		return Work
+	}
+	a := s.Last()
+	if a == nil {
+		return Work
+	}
+	state := a.state()
+	if state == attemptFailed && s.Left(r.Contract.Budget) > 0 && !s.stuck() {
+		return Work // a repair
+	}
+	return stageAfter[state]
 }
 
-// reviewedWhole reports a sole gate whose review answered all of the plan's
-// criteria. After a revision it may not have.
+// stageAfter is what an attempt needs in each state, if no repair is to be made.
+var stageAfter = [...]Stage{
+	attemptUnchecked:  Check,
+	attemptUnreviewed: Review,
+	attemptHeld:       Wait,
+	attemptAccepted:   Land,
+	attemptFailed:     Block,
+}
+
+// nextForFinal is Next for the final gate. It has no worker: its snapshot is the branch, and nothing repairs it.
+func (r *Run) nextForFinal(s *Step) Stage {
+	a := s.Last()
+	if a == nil || a.Commit != r.Tip() || s.owes != owesNothing {
+		return Retake
+	}
+	state := a.state()
+	if (state == attemptUnreviewed || state == attemptHeld) && r.reviewedWhole() {
+		return Land
+	}
+	return stageAfter[state]
+}
+
+// reviewedWhole reports that the branch has a single gate, and that its review answered all
+// of the plan's criteria, so a final review would add nothing. A revision can add criteria.
 func (r *Run) reviewedWhole() bool {
 	if len(r.Gates) != 1 {
 		return false
@@ -70,12 +90,6 @@ func (r *Run) reviewedWhole() bool {
 	return !slices.ContainsFunc(r.Contract.Plan.Done, func(done string) bool {
 		return !slices.ContainsFunc(answered, func(c Criterion) bool { return c.Text == done })
 	})
-}
-
-// stuck reports that a repair gave the tree that had just failed.
-func (s *Step) stuck() bool {
-	n := len(s.Attempts)
-	return n-s.Since >= 2 && !s.Attempts[n-1].Reused && s.Attempts[n-1].Tree == s.Attempts[n-2].Tree && s.Attempts[n-1].Base == s.Attempts[n-2].Base
 }
 
 // Why says what holds a blocked or waiting step.
@@ -87,12 +101,12 @@ func (r *Run) Why(s *Step) string {
 	switch stage := r.Next(s); {
 	case stage == Wait:
 		return name + " waits for a person: " + text.List(s.Last().Reviewed.Holds, 5)
-	case stage == Work && s.Assigned != nil && !s.Submitted:
-		return name + " waits for your edits in " + s.Assigned.Dir
+	case stage == Work && s.Assignment.State == Editing:
+		return name + " waits for your edits in " + s.Assignment.Dir
 	case stage != Block:
 		return ""
-	case s.Failure != "" || s.outside != "":
-		return name + " is blocked: " + cmp.Or(s.outside, s.Failure)
+	case s.obstacle() != "":
+		return name + " is blocked: " + s.obstacle()
 	case s.ID == FinalID:
 		return name + " stayed closed: " + s.Last().Shortfall()
 	}
@@ -115,7 +129,7 @@ func (r *Run) Remedies(s *Step) []string {
 	switch stage := r.Next(s); {
 	case stage == Wait:
 		return []string{"belay diff" + step, "belay approve" + step}
-	case stage == Work && s.Assigned != nil && !s.Submitted:
+	case stage == Work && s.Assignment.State == Editing:
 		return []string{"belay submit" + step}
 	case stage != Block:
 		return nil

@@ -60,6 +60,8 @@ type Run struct {
 	agents   map[string]*Agent
 	open     map[string]*Agent
 	queued   []QueuedAgent // since the script last began, also those that have started
+
+	checkpoint *checkpoint // set while a revision of an approved contract is pending
 }
 
 // New is a run before its first event.
@@ -105,11 +107,6 @@ func (r *Run) Agent(id string) *Agent { return r.agents[id] }
 
 // Approved reports whether the contract in force is approved.
 func (r *Run) Approved() bool { return r.approved == r.Digest }
-
-// Withdrawal is the revision that returns to LastApproved, and so needs no approval.
-func (r *Run) Withdrawal() *Revised {
-	return &Revised{Why: "the revision was withdrawn", Contract: *r.LastApproved, Digest: r.approved}
-}
 
 // Tip is the commit that the branch should be at.
 func (r *Run) Tip() string {
@@ -167,7 +164,7 @@ func Ref(id, name string) string { return "refs/belay/" + id + "/" + name }
 
 // AttemptRef is where the step's next snapshot is kept.
 func (r *Run) AttemptRef(s Step) string {
-	return r.Ref("steps/" + s.ID + "/" + strconv.Itoa(s.Serial+1))
+	return r.Ref("steps/" + s.ID + "/" + strconv.Itoa(s.NextAttempt()))
 }
 
 // PartialRef keeps the work of an attempt that has no snapshot yet.
@@ -183,87 +180,31 @@ func (r *Run) KnownTokens() *int64 {
 	return nil
 }
 
-// adopt makes the steps agree with the contract. Work on a step whose terms
-// changed is kept, and judged again.
-func (r *Run) adopt() {
-	c := r.Contract
-	if c.Workflow == nil {
-		r.Steps = make([]*Step, len(c.Plan.Steps))
-		for i, def := range c.Plan.Steps {
-			r.Steps[i] = r.define(def)
-			r.Steps[i].WorkerModel = c.Models.Worker
-			if model, own := c.StepModels[def.ID]; own {
-				r.Steps[i].WorkerModel = model
-			}
-		}
-	}
-	if c.Workflow != nil {
-		for _, s := range r.Steps {
-			r.rebind(s)
-		}
-	}
-	r.Final = r.define(plan.Step{ID: FinalID, Goal: c.Plan.Goal, Checks: c.Plan.Checks, Done: c.Plan.Done})
-}
-
-// rebind holds a workflow's unfinished step to the scope and checks that are now in force.
-func (r *Run) rebind(s *Step) {
-	if s.Gate != nil {
-		return
-	}
-	c, def := r.Contract, s.Step
-	if def.Checks = c.Plan.Checks; s.inherits {
-		def.Scope = c.Workflow.Scope
-	}
-	r.define(def)
-	if s.outside = ""; len(def.Scope) == 0 || plan.Within(c.Workflow.Scope, def, def.Checks, c.Protected) != nil {
-		s.outside = "its scope is no longer inside the approved one"
-	}
-}
-
-func (r *Run) define(def plan.Step) *Step {
-	s := r.steps[def.ID]
-	if s == nil {
-		s = &Step{}
-		r.steps[def.ID] = s
-	}
-	judged := def
-	judged.Model, judged.Effort, judged.Prewalk = "", "", false
-	c := r.Contract
-	terms := Digest(struct {
-		Step  plan.Step
-		Lists [][]string
-		Off   bool
-	}{judged, [][]string{r.planDone(), c.Setup, c.Copy, c.Protected, c.Sensitive}, c.Sandbox.Off})
-	if s.terms != "" && s.terms != terms && s.Gate == nil {
-		s.Revised, s.Restate = len(s.Attempts) > 0, true
-		s.renew(0, s.Woken)
-	}
-	s.Step, s.terms = def, terms
-	return s
-}
-
-// planDone is the plan's criteria, if a step's review has to answer them
-// because there is no other.
-func (r *Run) planDone() []string {
-	if len(r.Contract.Plan.Steps) == 1 {
-		return r.Contract.Plan.Done
-	}
-	return nil
-}
-
-func (r *Run) onStep(id string, change func(*Step)) {
+// withStep calls change on a step, if the run has it.
+func (r *Run) withStep(id string, change func(*Step)) {
 	if s := r.steps[id]; s != nil {
 		change(s)
 	}
 }
 
-func (r *Run) onAttempt(id string, change func(*Attempt)) {
-	if s := r.steps[id]; s != nil && s.Last() != nil {
-		change(s.Last())
+// withNextAttempt calls change on a step, if number names the attempt that it has yet to snapshot.
+func (r *Run) withNextAttempt(id string, number int, change func(*Step)) {
+	if s := r.steps[id]; s != nil && s.isNextAttempt(number) {
+		change(s)
 	}
 }
 
-func (r *Run) remember(results Results) {
+// withAttempt calls change on the attempt that number names, if the step has it.
+func (r *Run) withAttempt(id string, number int, change func(*Attempt)) {
+	r.withStep(id, func(s *Step) {
+		if a := s.attempt(number); a != nil {
+			change(a)
+		}
+	})
+}
+
+// cacheResults keeps results for reuse by a later check of the same tree.
+func (r *Run) cacheResults(results Results) {
 	for _, c := range results {
 		r.Results[c.Key()] = c
 	}

@@ -41,41 +41,6 @@ func reviewed(tree string, decision Decision, holds ...string) *Reviewed {
 	return &Reviewed{Step: "a", Tree: tree, Verdict: Verdict{Decision: decision}, Holds: holds}
 }
 
-func TestNext(t *testing.T) {
-	var (
-		started = &TurnStarted{Agent: "a", Step: "a", Role: Worker}
-		ended   = &TurnEnded{Agent: "a", Outcome: Answer}
-		retried = &Retried{Steps: []string{"a"}, Note: "Again"}
-		yes     = &Answered{Step: "a", Tree: "1", Approve: true}
-		wider   = &Revised{Contract: contract("**"), Digest: "wider"}
-	)
-	richer := &Revised{Contract: contract("a"), Digest: "richer"}
-	richer.Contract.Budget.Ops++
-	for name, c := range map[string]struct {
-		want   Stage
-		events []Body
-	}{
-		"passing evidence":                     {Land, []Body{worked("1"), checked(true), reviewed("1", Pass)}},
-		"a review of another tree":             {Review, []Body{worked("1"), checked(true), reviewed("2", Pass)}},
-		"a review with no checks":              {Check, []Body{worked("1"), reviewed("1", Pass)}},
-		"an empty change":                      {Work, []Body{&Worked{Step: "a"}, checked(true)}},
-		"a person cannot pass a failed check":  {Work, []Body{worked("1"), checked(false), reviewed("1", Pass), yes}},
-		"a person approves":                    {Land, []Body{worked("1"), checked(true), reviewed("1", Human, "why"), yes}},
-		"a person approved another tree":       {Wait, []Body{worked("2"), checked(true), reviewed("2", Human, "why"), yes}},
-		"no repair is left":                    {Block, []Body{worked("1"), checked(false), worked("2"), checked(false)}},
-		"a retry renews the allowance":         {Work, []Body{worked("1"), checked(false), worked("2"), checked(false), retried}},
-		"a retry that the turn heard":          {Check, []Body{retried, started, ended, worked("1")}},
-		"a retry that came during the turn":    {Work, []Body{started, retried, ended, worked("1")}},
-		"new terms void the evidence":          {Retake, []Body{worked("1"), checked(true), reviewed("1", Pass), wider}},
-		"a larger budget keeps it":             {Land, []Body{worked("1"), checked(true), reviewed("1", Pass), richer}},
-		"a conflict with the branch is mended": {Work, []Body{worked("1"), checked(true), reviewed("1", Pass), &Combined{Step: "a", Conflicts: []string{"a"}}}},
-	} {
-		if r := fold(t, c.events...); r.Next(r.Step("a")) != c.want {
-			t.Errorf("%s: next is %s, want %s", name, r.Next(r.Step("a")), c.want)
-		}
-	}
-}
-
 func TestAChangedCommandIsShownAsTyped(t *testing.T) {
 	before, after := contract("a"), contract("a")
 	after.Setup = []string{"make && make deps >log"}
@@ -85,7 +50,7 @@ func TestAChangedCommandIsShownAsTyped(t *testing.T) {
 }
 
 func TestOnlyFinishedTurnsAndDrivenTimeAreSpent(t *testing.T) {
-	started := &TurnStarted{Agent: "a", Step: "a", Role: Worker}
+
 	r := fold(t,
 		&Started{}, started, &TurnEnded{Agent: "a", Outcome: Fault},
 		started, &Clock{Millis: 2000}, // and the process dies

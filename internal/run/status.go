@@ -105,14 +105,14 @@ func (r *Run) Summary() Summary {
 	if w := r.Contract.Workflow; w != nil {
 		s.Workflow = w.Name
 	}
-	s.State, s.Reason, s.Next = r.standing()
+	s.State, s.Reason, s.Next = r.stateAndAdvice()
 	if s.Next == nil {
 		s.Next = []string{}
 	}
 	return s
 }
 
-func (r *Run) standing() (State, string, []string) {
+func (r *Run) stateAndAdvice() (State, string, []string) {
 	command := func(name string) []string { return []string{"belay " + name + " " + r.ID} }
 	switch {
 	case r.Cancelled != nil:
@@ -185,8 +185,8 @@ func (r *Run) StepStatus(step *Step) StepStatus {
 		s.State = "reviewing"
 	case stage != Work:
 		s.State = "checking"
-	case step.Assigned != nil:
-		s.State, s.Worktree = "waiting", step.Assigned.Dir
+	case step.Assignment.State != Unassigned:
+		s.State, s.Worktree = "waiting", step.Assignment.Dir
 	case r.Live && r.open[step.ID] != nil || len(step.Attempts) > 0:
 		s.State = "working"
 	default:

@@ -1,55 +1,50 @@
 package run
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"belay/internal/config"
 	"belay/internal/plan"
-	"belay/internal/text"
 )
 
-// Step is a plan's step and what has happened to it.
+// Step is a plan's step and what has happened to it. Next says what it needs.
 type Step struct {
 	plan.Step
 	Key         string // of a workflow's call
 	WorkerModel config.Model
-	Attempts    []Attempt
+	Attempts    []Attempt // since the last rollback
 	Gate        *Gate
 
-	Serial  int    // numbers the step's refs, across rollbacks
-	Since   int    // attempts before the present allowance
-	Allowed int    // attempts since then that took no turn, and so are free
-	Failure string // why it is blocked with no attempt
-	Note    string // a person's word for the next attempt
-	Redo    bool   // a person asked for another attempt
-	Revised bool   // its terms changed after its last snapshot
-	Restate bool   // its terms changed after the worker was told them
-	Woken   int64  // the last event by which a person let it go on
+	Thread     Thread
+	Assignment Assignment
+	Note       string // from a person, for the next attempt
+	Woken      int64  // the sequence number of the last event in which a person let the step go on
 
-	Thread    string
-	HandedOff bool
-	Assigned  *Assigned
-	Submitted bool
-
-	retried    int    // the size of a retry's allowance, or 0 for the budget's
-	unheard    bool   // the retry came during the worker's turn, which so does not answer it
-	unfinished bool   // a worker has had a turn since the last snapshot
-	inherits   bool   // its scope is the workflow's
-	outside    string // why a workflow may no longer land it
-	terms      string
+	owes       obligation
+	allowance  allowance
+	failure    string // why the worker gave no snapshot
+	binding    scopeBinding
+	terms      string          // the digest of what its work is judged by
+	lastNumber int             // the highest attempt number that is used up
+	checkpoint *stepCheckpoint // what withdrawing a revision returns it to
 }
 
-// Attempt is a snapshot and the evidence about it so far.
-type Attempt struct {
-	Snapshot
-	Ref      string
-	Reused   bool
-	Checked  *Checked
-	Reviewed *Reviewed
-	Answered *Answered
-	Combined *Combined
+// NextAttempt is the number that the step's next snapshot will have.
+func (s *Step) NextAttempt() int { return s.lastNumber + 1 }
+
+// isNextAttempt reports whether an event's attempt number is that of the attempt in the making.
+func (s *Step) isNextAttempt(number int) bool { return number == 0 || number == s.NextAttempt() }
+
+// attempt finds an attempt by number, or the latest for 0. It is nil if there is none.
+func (s *Step) attempt(number int) *Attempt {
+	if number == 0 {
+		return s.Last()
+	}
+	if i := slices.IndexFunc(s.Attempts, func(a Attempt) bool { return a.Number == number }); i >= 0 {
+		return &s.Attempts[i]
+	}
+	return nil
 }
 
 // Last is the latest attempt, or nil.
@@ -68,9 +63,11 @@ func (s *Step) Copy() Step {
 }
 
 // Spent counts the attempts that took a worker's turn.
-func (s *Step) Spent() int {
+func (s *Step) Spent() int { return countWorked(s.Attempts) }
+
+func countWorked(attempts []Attempt) int {
 	n := 0
-	for _, a := range s.Attempts {
+	for _, a := range attempts {
 		if !a.Reused {
 			n++
 		}
@@ -120,64 +117,39 @@ func (s *Step) SetAside() []Aside {
 	return all
 }
 
-// renew starts a fresh allowance of attempts.
-func (s *Step) renew(attempts int, seq int64) {
-	s.Since, s.Allowed, s.retried, s.Failure, s.Woken = len(s.Attempts), 0, attempts, "", seq
+// renewAllowance unblocks the step, and starts counting its attempts afresh.
+func (s *Step) renewAllowance(granted int) {
+	s.allowance, s.failure = allowance{start: len(s.Attempts), granted: granted}, ""
 }
 
-// Left is how many more attempts the step may make.
+// Left is how many more attempts the step may make. A retake costs none.
 func (s *Step) Left(b Budget) int {
-	allowance := 1 + b.Repairs
-	if s.retried > 0 {
-		allowance = max(s.retried, b.Repairs)
+	limit := 1 + b.Repairs
+	if s.allowance.granted > 0 {
+		limit = max(s.allowance.granted, b.Repairs)
 	}
-	return allowance + s.Allowed - (len(s.Attempts) - s.Since)
+	return limit - countWorked(s.Attempts[s.allowance.start:])
 }
 
-// Shortfall says why the attempt can earn no gate, or is "" while it still may.
-func (a *Attempt) Shortfall() string {
-	switch {
-	case len(a.Files) == 0 && len(a.SetAside) > 0:
-		return "nothing changed inside its scope"
-	case len(a.Files) == 0:
-		return "nothing changed"
-	case a.Checked != nil && a.Checked.Results.Failure() != nil:
-		return a.Checked.Results.Failure().Fault()
-	case a.Checked != nil && a.Checked.Proof != nil && !a.Checked.Proof.Holds():
-		return "no test of it fails without the rest of the change"
-	case a.Reviewed != nil && a.Reviewed.Verdict.Decision == Revise:
-		return "the reviewer asked for changes: " + text.Clip(text.Line(a.Reviewed.Verdict.Summary), 200)
-	case a.Answered != nil && !a.Answered.Approve:
-		return "a person rejected it"
-	case a.Combined != nil:
-		return a.Combined.Shortfall()
+// stuck reports that a repair gave the very tree that had just failed.
+func (s *Step) stuck() bool {
+	recent := s.Attempts[s.allowance.start:]
+	if len(recent) < 2 {
+		return false
 	}
-	return ""
+	before, last := recent[len(recent)-2], recent[len(recent)-1]
+	return !last.Reused && last.Tree == before.Tree && last.Base == before.Base
 }
 
-// Shortfall says why the merged tree cannot land, or is "".
-func (c *Combined) Shortfall() string {
-	switch {
-	case len(c.Conflicts) > 0:
-		return "it conflicts with the branch in " + text.List(c.Conflicts, 5)
-	case c.Empty:
-		return "the branch already has the whole change"
-	case c.Results.Failure() != nil:
-		return "merged onto the branch, " + c.Results.Failure().Fault()
+// obstacle says what blocks the step whatever its attempts are like, or is "".
+func (s *Step) obstacle() string {
+	if s.binding.exceeded {
+		return "its scope is no longer inside the approved one"
 	}
-	return ""
+	return s.failure
 }
 
-// Fault says in a line how a check failed.
-func (c CheckResult) Fault() string {
-	command := text.Clip(text.Line(c.Command), 120)
-	switch {
-	case c.TimedOut:
-		return command + " timed out"
-	case len(c.Modified) > 0:
-		return command + " changed tracked files: " + text.List(c.Modified, 5)
-	case c.Old:
-		return fmt.Sprintf("%s failed (exit %d), as it does without the change", command, c.Exit)
-	}
-	return fmt.Sprintf("%s failed (exit %d)", command, c.Exit)
+// hasUncapturedEdits reports that a worker or a person may have made edits since the last snapshot.
+func (s *Step) hasUncapturedEdits() bool {
+	return s.Thread.turn != turnCaptured || s.Assignment.State != Unassigned
 }

@@ -41,8 +41,8 @@ func Outcome(r *run.Run, style Style, failed bool) string {
 			p.field(0, "Set aside", text.List(run.AsidePaths(aside), 10))
 			p.commands("", []string{"belay diff " + r.ID + " --step " + step.ID + " --set-aside"})
 		}
-		if step.Assigned != nil && !step.Submitted {
-			p.field(0, "Your task", step.Assigned.Task)
+		if step.Assignment.State == run.Editing {
+			p.field(0, "Your task", step.Assignment.Task)
 		}
 	}
 	p.held(r)

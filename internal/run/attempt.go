@@ -1,0 +1,92 @@
+package run
+
+import (
+	"fmt"
+
+	"belay/internal/text"
+)
+
+// Attempt is a snapshot and the evidence about it so far.
+type Attempt struct {
+	Snapshot
+	Number   int    // from 1; a step never uses one twice, even after a rollback
+	Ref      string // holds the snapshot's commit
+	Reused   bool   // it is earlier work under revised terms, and took no worker's turn
+	Checked  *Checked
+	Reviewed *Reviewed
+	Answered *Answered
+	Combined *Combined
+}
+
+// attemptState is how far an attempt's evidence has come.
+type attemptState uint8
+
+const (
+	attemptUnchecked  attemptState = iota
+	attemptUnreviewed              // its checks passed
+	attemptHeld                    // its review passed, and a person must approve it
+	attemptAccepted                // it may land
+	attemptFailed                  // it can earn no gate
+)
+
+func (a *Attempt) state() attemptState {
+	switch {
+	case a.Shortfall() != "":
+		return attemptFailed
+	case a.Checked == nil:
+		return attemptUnchecked
+	case a.Reviewed == nil:
+		return attemptUnreviewed
+	case len(a.Reviewed.Holds) > 0 && a.Answered == nil:
+		return attemptHeld
+	}
+	return attemptAccepted
+}
+
+// Shortfall says why the attempt can earn no gate, or is "" while it still may.
+func (a *Attempt) Shortfall() string {
+	switch {
+	case len(a.Files) == 0 && len(a.SetAside) > 0:
+		return "nothing changed inside its scope"
+	case len(a.Files) == 0:
+		return "nothing changed"
+	case a.Checked != nil && a.Checked.Results.Failure() != nil:
+		return a.Checked.Results.Failure().Fault()
+	case a.Checked != nil && a.Checked.Proof != nil && !a.Checked.Proof.Holds():
+		return "no test of it fails without the rest of the change"
+	case a.Reviewed != nil && a.Reviewed.Verdict.Decision == Revise:
+		return "the reviewer asked for changes: " + text.Clip(text.Line(a.Reviewed.Verdict.Summary), 200)
+	case a.Answered != nil && !a.Answered.Approve:
+		return "a person rejected it"
+	case a.Combined != nil:
+		return a.Combined.Shortfall()
+	}
+	return ""
+}
+
+// Shortfall says why the merged tree cannot land, or is "".
+func (c *Combined) Shortfall() string {
+	switch {
+	case len(c.Conflicts) > 0:
+		return "it conflicts with the branch in " + text.List(c.Conflicts, 5)
+	case c.Empty:
+		return "the branch already has the whole change"
+	case c.Results.Failure() != nil:
+		return "merged onto the branch, " + c.Results.Failure().Fault()
+	}
+	return ""
+}
+
+// Fault says in a line how a check failed.
+func (c CheckResult) Fault() string {
+	command := text.Clip(text.Line(c.Command), 120)
+	switch {
+	case c.TimedOut:
+		return command + " timed out"
+	case len(c.Modified) > 0:
+		return command + " changed tracked files: " + text.List(c.Modified, 5)
+	case c.Old:
+		return fmt.Sprintf("%s failed (exit %d), as it does without the change", command, c.Exit)
+	}
+	return fmt.Sprintf("%s failed (exit %d)", command, c.Exit)
+}
