@@ -104,9 +104,6 @@ func TestNodeProject(t *testing.T) {
 	t.Setenv("npm_config_registry", registry.URL)
 	t.Setenv("npm_config_update_notifier", "false")
 	s.unpack("node.txtar")
-	files := detect.Dir(s.policy.Dir)
-
-	s.pass(detect.Setup(files)[0] + " && test -f node_modules/greet/index.js") // with no network, from the user's cache
 	if err := os.RemoveAll(filepath.Join(s.home, ".npm")); err != nil {
 		t.Fatal(err)
 	}

@@ -15,7 +15,7 @@ import (
 // The config commands open no engine, so that they can mend settings which would keep one from opening.
 func (a *app) configCommand() *cobra.Command {
 	list := func(cmd *cobra.Command, _ []string) error {
-		values, err := config.List(engine.Root(cmd.Context(), "."))
+		values, err := config.List(engine.SettingsRepo(cmd.Context(), "."))
 		if err != nil {
 			return err
 		}
@@ -31,6 +31,7 @@ func (a *app) configCommand() *cobra.Command {
 		Use: "config", Short: "List, read or change settings", Args: cobra.NoArgs, RunE: list,
 		Example: `  belay config set checks "go vet ./..." "go test ./..."
   belay config set models.reviewer.effort high
+  belay config set --local sandbox.ports 5432 6379
   belay config set acp -- my-agent --stdio`,
 	})
 	cmd.AddCommand(
@@ -38,7 +39,7 @@ func (a *app) configCommand() *cobra.Command {
 		a.jsonFlag(&cobra.Command{
 			Use: "get KEY", Short: "Print a setting's value", Args: cobra.ExactArgs(1), ValidArgsFunction: completeKeys,
 			RunE: func(cmd *cobra.Command, args []string) error {
-				v, err := config.Get(engine.Root(cmd.Context(), "."), args[0])
+				v, err := config.Get(engine.SettingsRepo(cmd.Context(), "."), args[0])
 				if err != nil {
 					return err
 				}
@@ -48,10 +49,11 @@ func (a *app) configCommand() *cobra.Command {
 		a.editingSettings(&cobra.Command{
 			Use: "set KEY [VALUE...]", Short: "Change a setting", Args: cobra.MinimumNArgs(1),
 			Long: `Change a setting. A list takes any number of values. In a repository, checks, setup,
-copy, protected and sensitive go to its belay.toml; all else goes to your own file.`,
+copy, protected and sensitive go to its belay.toml; all else goes to your own file.
+With --local, any setting is kept for you alone, in this repository alone.`,
 		}, engine.FileToSet, config.Set),
 		a.editingSettings(&cobra.Command{Use: "unset KEY", Short: "Remove a setting from the file that it comes from", Args: cobra.ExactArgs(1)},
-			engine.FileToUnset, func(file, key string, _ []string) error { return config.Unset(file, key) }),
+			config.FileThatSets, func(file, key string, _ []string) error { return config.Unset(file, key) }),
 	)
 	return cmd
 }
@@ -69,24 +71,27 @@ type editedSetting struct {
 	config.Value
 }
 
-func (a *app) editingSettings(cmd *cobra.Command, usual func(root, key string) (string, error), edit func(file, key string, values []string) error) *cobra.Command {
-	var user, repo bool
+func (a *app) editingSettings(cmd *cobra.Command, usual func(repo config.Repo, key string) (string, error), edit func(file, key string, values []string) error) *cobra.Command {
+	var user, shared, local bool
 	cmd.Flags().BoolVar(&user, "user", false, "in your own file")
-	cmd.Flags().BoolVar(&repo, "repo", false, "in the repository's belay.toml")
-	cmd.MarkFlagsMutuallyExclusive("user", "repo")
+	cmd.Flags().BoolVar(&shared, "repo", false, "in the repository's belay.toml")
+	cmd.Flags().BoolVar(&local, "local", false, "in your own file for this repository, which is never committed")
+	cmd.MarkFlagsMutuallyExclusive("user", "repo", "local")
 	cmd.ValidArgsFunction = completeKeys
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		root, key := engine.Root(cmd.Context(), "."), args[0]
+		repo, key := engine.SettingsRepo(cmd.Context(), "."), args[0]
 		var file string
 		switch {
-		case repo && root == "":
-			return problem.New(problem.Usage, "--repo needs a repository, and this is not one")
-		case repo:
-			file = config.RepoFile(root)
+		case (shared || local) && repo.Root == "":
+			return problem.New(problem.Usage, "--repo and --local need a repository, and this is not one")
+		case shared:
+			file = config.RepoFile(repo.Root)
+		case local:
+			file = repo.LocalFile()
 		case user:
 			file, err = config.UserFile()
 		default:
-			file, err = usual(root, key)
+			file, err = usual(repo, key)
 		}
 		if err != nil {
 			return err
@@ -94,7 +99,7 @@ func (a *app) editingSettings(cmd *cobra.Command, usual func(root, key string) (
 		if err := edit(file, key, args[1:]); err != nil {
 			return err
 		}
-		now, err := config.Get(root, key)
+		now, err := config.Get(repo, key)
 		if err != nil { // the key was unknown, or another is still wrong
 			now = config.Value{Key: key}
 		}

@@ -63,6 +63,18 @@ func termFlags(cmd *cobra.Command, t *engine.Terms) {
 	})
 	modelFlags(cmd, t)
 	f.StringVar(&t.Suffix, "prompt-suffix", "", "`text` to add to every prompt")
+	portFlag(cmd, &t.Ports)
+}
+
+// portFlag adds --port, which collects its values in ports.
+func portFlag(cmd *cobra.Command, ports *[]int) {
+	cmd.Flags().Func("port", "let commands reach port `N` of this machine's loopback (repeatable)", func(s string) error {
+		port, err := config.ParsePort(s)
+		if err == nil {
+			*ports = append(*ports, port)
+		}
+		return err
+	})
 }
 
 func atLeast(least int, set func(int)) func(string) error {

@@ -19,7 +19,7 @@ func (a *app) pluginCommand() *cobra.Command {
 	type change func(*plugin.Manager, context.Context) (plugin.Status, error)
 	command := func(use, short, closing string, do change) *cobra.Command {
 		return a.jsonFlag(&cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-			settings, err := config.Load("")
+			settings, err := config.Load(config.Repo{})
 			if err != nil {
 				return err
 			}

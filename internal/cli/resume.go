@@ -15,7 +15,7 @@ func (a *app) resumeCommand() *cobra.Command {
 		Use:   "resume [RUN]",
 		Short: "Carry a run on from where it stands",
 		Long: `Carry a run on after approval, a pause, a stop or a crash. Nothing finished is repeated.
-A flag that changes the budget, models or backend is a revision, and needs approval.`,
+A flag that changes the budget, models, backend or ports is a revision, and needs approval.`,
 	}
 	return a.resuming(a.drivingFlags(cmd, &d), &d, func(ctx context.Context, e *engine.Engine, name string) (*run.Run, error) {
 		return e.Resume(ctx, name, d.order())

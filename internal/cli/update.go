@@ -20,7 +20,7 @@ func (a *app) updateCommand() *cobra.Command {
 			if info {
 				return a.showInstallation()
 			}
-			settings, err := config.Load("") // no repository has a say in this
+			settings, err := config.Load(config.Repo{}) // no repository has a say in this
 			if err != nil {
 				return err
 			}

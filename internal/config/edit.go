@@ -12,8 +12,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"belay/internal/problem"
 	"belay/internal/text"
 )
@@ -25,9 +23,10 @@ var initTemplate string
 // file, comments included, as it is. A list takes any number of values,
 // or one that is written as in the file, such as [] or ["a", "b"].
 func Set(file, name string, values []string) error {
-	var typed struct{ List []string }
-	if len(values) == 1 && strings.HasPrefix(values[0], "[") && toml.Unmarshal([]byte("List = "+values[0]), &typed) == nil {
-		values = typed.List
+	if len(values) == 1 && strings.HasPrefix(values[0], "[") {
+		if d, err := parse(file, []byte(name+" = "+values[0])); err == nil && len(d.statements) == 1 {
+			values = d.statements[0].entries[0].values
+		}
 	}
 	k, err := new(Settings).assign(file, fullName(name), values)
 	if err != nil {
@@ -35,7 +34,7 @@ func Set(file, name string, values []string) error {
 	}
 	literal := k.shown()
 	switch { // text is written as it was typed, so that ~ stays ~
-	case k.list != nil:
+	case k.list != nil, len(values) == 0:
 		literal = tomlList(values)
 	case k.text != nil:
 		literal = tomlString(values[0])

@@ -143,7 +143,11 @@ func (d *document) entries(table string, n *unstable.Node) ([]entry, error) {
 		return inner, nil
 	case unstable.Array:
 		for it := value.Children(); it.Next(); {
-			if it.Node().Kind != unstable.String {
+			kind := it.Node().Kind
+			if name == portsKey && kind != unstable.String && kind != unstable.Integer {
+				return nil, d.fault(start, fmt.Errorf("%s holds only whole numbers, as in [5432, 6379]", name))
+			}
+			if name != portsKey && kind != unstable.String {
 				return nil, d.fault(start, fmt.Errorf("a list holds only text in quotes, and %s holds something else", name))
 			}
 			e.values = append(e.values, string(it.Node().Data))

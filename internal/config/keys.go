@@ -24,15 +24,17 @@ func defaults() Settings {
 	}
 }
 
-// key is one setting, bound to its field by exactly one of text, list, flag and count.
+// key is one setting, bound to its field by exactly one of text, list, ports, flag and count.
 type key struct {
 	name     string
 	text     *string
 	list     *[]string
+	ports    *[]int
 	flag     *bool
 	count    *int
 	clean    func(string) (string, error) // of the text, or of each item
 	env      []string                     // the last that is set wins
+	empty    string                       // the value that is stored as ""
 	adds     bool                         // layers add up
 	userOnly bool
 }
@@ -73,10 +75,13 @@ func (s *Settings) keys() []key {
 		{userOnly: true, name: "signing_key", text: &s.SigningKey, clean: fullPath, env: []string{"BELAY_SIGNING_KEY"}},
 		{userOnly: true, name: "update_source", text: &s.UpdateSource, clean: address, env: []string{"BELAY_UPDATE_SOURCE"}},
 		{userOnly: true, name: "sandbox.off", flag: &s.Sandbox.Off},
-		{userOnly: true, name: "sandbox.writable", list: &s.Sandbox.Writable, clean: fullPath},
-		{userOnly: true, name: "sandbox.deny", list: &s.Sandbox.Deny, clean: fullPath},
-		{userOnly: true, name: "sandbox.pass_env", list: &s.Sandbox.PassEnv, clean: variable},
+		{userOnly: true, name: "sandbox.writable", list: &s.Sandbox.Writable, clean: fullPath, adds: true},
+		{userOnly: true, name: "sandbox.readable", list: &s.Sandbox.Readable, clean: fullPath, adds: true},
+		{userOnly: true, name: "sandbox.deny", list: &s.Sandbox.Deny, clean: fullPath, adds: true},
+		{userOnly: true, name: "sandbox.pass_env", list: &s.Sandbox.PassEnv, clean: variable, adds: true},
+		{userOnly: true, name: portsKey, ports: &s.Sandbox.Ports, adds: true},
 		{userOnly: true, name: "sandbox.unix_sockets", flag: &s.Sandbox.UnixSockets},
+		{userOnly: true, name: "sandbox.confiner", text: &s.Sandbox.Confiner, clean: oneOf("auto", "bubblewrap", "codex"), empty: "auto"},
 	}...)
 }
 
@@ -118,7 +123,7 @@ func (s *Settings) key(name string) (key, error) {
 
 // set validates values and stores them in the key's field.
 func (k key) set(values []string) error {
-	if k.list == nil && len(values) != 1 {
+	if k.list == nil && k.ports == nil && len(values) != 1 {
 		return fmt.Errorf("%s takes one value, not %d", k.name, len(values))
 	}
 	cleaned := make([]string, len(values))
@@ -138,11 +143,19 @@ func (k key) set(values []string) error {
 
 func (k key) store(values []string) error {
 	switch {
+	case k.ports != nil:
+		ports, err := parsePorts(values)
+		if err != nil {
+			return fmt.Errorf("%s: %w", k.name, err)
+		}
+		*k.ports = MergePorts(*k.ports, ports)
 	case k.adds:
 		inherited := *k.list
 		*k.list = append(inherited, slices.DeleteFunc(values, func(v string) bool { return slices.Contains(inherited, v) })...)
 	case k.list != nil:
 		*k.list = values
+	case k.text != nil && values[0] == k.empty:
+		*k.text = ""
 	case k.text != nil:
 		*k.text = values[0]
 	case k.flag != nil:

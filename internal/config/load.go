@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,10 +25,10 @@ type layers struct {
 	sources map[string]string
 }
 
-// Load merges the defaults, the user's file, the repository's and the
-// environment. repoRoot is "" outside a repository.
-func Load(repoRoot string) (Settings, error) {
-	l, err := load(repoRoot)
+// Load merges the defaults, the user's file, the repository's, the user's file
+// for that repository, and the environment.
+func Load(repo Repo) (Settings, error) {
+	l, err := load(repo)
 	if err != nil {
 		return Settings{}, err
 	}
@@ -35,8 +36,8 @@ func Load(repoRoot string) (Settings, error) {
 }
 
 // List gives every setting in force, and its source.
-func List(repoRoot string) ([]Value, error) {
-	l, err := load(repoRoot)
+func List(repo Repo) ([]Value, error) {
+	l, err := load(repo)
 	if err != nil {
 		return nil, err
 	}
@@ -48,8 +49,8 @@ func List(repoRoot string) ([]Value, error) {
 }
 
 // Get is List for one setting.
-func Get(repoRoot, name string) (Value, error) {
-	l, err := load(repoRoot)
+func Get(repo Repo, name string) (Value, error) {
+	l, err := load(repo)
 	if err != nil {
 		return Value{}, err
 	}
@@ -60,14 +61,31 @@ func Get(repoRoot, name string) (Value, error) {
 	return Value{k.name, k.shown(), cmp.Or(l.sources[k.name], "default")}, nil
 }
 
-func load(repoRoot string) (*layers, error) {
-	user, err := UserFile()
+// FileThatSets gives the last settings file that has a key, or else the user's.
+// It also works where Load would refuse the key, so that the key can be removed.
+func FileThatSets(repo Repo, name string) (string, error) {
+	files, err := repo.Files()
+	if err != nil {
+		return "", err
+	}
+	for _, file := range slices.Backward(files) {
+		d, err := open(file)
+		if err != nil {
+			return "", err
+		}
+		for _, s := range d.statements {
+			if slices.ContainsFunc(s.entries, func(e entry) bool { return e.name == fullName(name) }) {
+				return file, nil
+			}
+		}
+	}
+	return files[0], nil
+}
+
+func load(repo Repo) (*layers, error) {
+	files, err := repo.Files()
 	if err != nil {
 		return nil, err
-	}
-	files := []string{user}
-	if repoRoot != "" {
-		files = append(files, RepoFile(repoRoot))
 	}
 	l := &layers{Settings: defaults(), sources: map[string]string{}}
 	for _, file := range files {
@@ -107,7 +125,7 @@ func (s *Settings) assign(file, name string, values []string) (key, error) {
 	}
 	if k.userOnly && isRepoFile(file) {
 		user, _ := UserFile() // only to name it
-		return k, fmt.Errorf("a repository cannot set %s, which is for each user to decide; it belongs in %s",
+		return k, fmt.Errorf("a repository cannot set %s, which is for each user to decide; it belongs in %s, or for this repository alone: belay config set --local %[1]s",
 			name, cmp.Or(user, "the user's config.toml"))
 	}
 	return k, k.set(values)
@@ -137,7 +155,9 @@ func (l *layers) environment() error {
 func (k key) shown() string {
 	switch {
 	case k.text != nil:
-		return *k.text
+		return cmp.Or(*k.text, k.empty)
+	case k.ports != nil:
+		return tomlPorts(*k.ports)
 	case k.flag != nil:
 		return strconv.FormatBool(*k.flag)
 	case k.count != nil:

@@ -50,7 +50,7 @@ func (p place) read(file string) string {
 
 func (p place) load() Settings {
 	p.Helper()
-	s, err := Load(p.root)
+	s, err := Load(p.where())
 	p.ok(err)
 	return s
 }
@@ -64,7 +64,7 @@ func (p place) equal(got, want any) {
 
 func (p place) refused(want string) {
 	p.Helper()
-	if _, err := Load(p.root); problem.KindOf(err) != problem.Usage || !strings.Contains(err.Error(), want) {
+	if _, err := Load(p.where()); problem.KindOf(err) != problem.Usage || !strings.Contains(err.Error(), want) {
 		p.Errorf("got %v\nwant a usage error with %q", err, want)
 	}
 }
@@ -73,7 +73,7 @@ func TestEachLayerOverridesTheOneBefore(t *testing.T) {
 	p := newPlace(t)
 	worker := func(model, source string) {
 		t.Helper()
-		value, err := Get(p.root, "models.worker")
+		value, err := Get(p.where(), "models.worker")
 		p.ok(err)
 		p.equal(value, Value{"models.worker.model", model, source})
 		p.equal(p.load().Models.Worker.Name, model)
@@ -191,3 +191,5 @@ func TestTheManualNamesEverySettingAndVariable(t *testing.T) {
 		}
 	}
 }
+
+func (p place) where() Repo { return Repo{Root: p.root, CommonDir: filepath.Join(p.root, ".git")} }

@@ -46,6 +46,24 @@ func UserFile() (string, error) {
 // RepoFile is the path of a repository's settings.
 func RepoFile(root string) string { return filepath.Join(root, repoFileName) }
 
+// Repo locates a repository's settings. The zero value stands for no repository.
+type Repo struct {
+	Root      string // the top of the checkout
+	CommonDir string // the git directory that all its worktrees share
+}
+
+// LocalFile is the path of the user's settings for this repository alone. No clone carries it.
+func (r Repo) LocalFile() string { return filepath.Join(r.CommonDir, "belay", "config.toml") }
+
+// Files lists the settings files that apply, each overriding those before it.
+func (r Repo) Files() ([]string, error) {
+	user, err := UserFile()
+	if r.Root == "" {
+		return []string{user}, err
+	}
+	return []string{user, RepoFile(r.Root), r.LocalFile()}, err
+}
+
 func isRepoFile(file string) bool { return filepath.Base(file) == repoFileName }
 
 func expandHome(path string) (string, error) {

@@ -2,7 +2,7 @@
 package config
 
 // Settings are the layers merged: defaults, the user's file, the repository's
-// belay.toml, then the environment.
+// belay.toml, the user's file for that repository, then the environment.
 type Settings struct {
 	// A repository may set these.
 	Checks    []string `toml:"checks" json:"checks"`

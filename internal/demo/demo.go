@@ -44,7 +44,7 @@ func Request() engine.Request {
 // Set prepares the stage, and points this process's environment at it. With
 // keep, the repository is made there, and signed for with the user's own key.
 func Set(ctx context.Context, keep string) (_ *Stage, err error) {
-	user, err := config.Load("")
+	user, err := config.Load(config.Repo{})
 	if err != nil {
 		return nil, err
 	}

@@ -1,57 +1,25 @@
-// Package detect proposes setup commands and checks from the files at a repository's root.
+// Package detect proposes setup commands, downloads and checks from a repository's files.
 package detect
 
-import (
-	"os"
-	"path"
-	"path/filepath"
-	"slices"
-	"strings"
-
-	"belay/internal/text"
-)
-
-// Files is a tree of files, by slash-separated path: a directory or a commit.
-type Files struct {
-	Has  func(path string) bool
-	Read func(path string) ([]byte, error)
+// ecosystem is what belay knows about one language's tools. Each function is
+// given the files of one directory, and may be nil.
+type ecosystem struct {
+	manifests []string                 // any of these makes a directory a project
+	install   func(Files) installation // zero if there is nothing to install
+	check     func(Files) string
+	members   func(Files) []string // globs for its workspace's directories; one that starts with ! excludes
+	paths     func(Files) []string // the local dependencies that its manifests name
 }
-
-// Dir is the files under dir.
-func Dir(dir string) Files {
-	return Files{
-		Has: func(path string) bool {
-			_, err := os.Stat(filepath.Join(dir, path))
-			return err == nil
-		},
-		Read: func(path string) ([]byte, error) { return os.ReadFile(filepath.Join(dir, path)) },
-	}
-}
-
-// text is a file's content, or "" if it is missing or unreadable.
-func (f Files) text(path string) string {
-	if !f.Has(path) {
-		return ""
-	}
-	data, _ := f.Read(path)
-	data, _ = text.Decode(data)
-	return string(data)
-}
-
-func (f Files) hasAny(paths ...string) bool { return slices.ContainsFunc(paths, f.Has) }
-
-// ecosystem gives its command for a project, or "".
-type ecosystem struct{ setup, check func(Files) string }
 
 func ecosystems() []ecosystem {
 	return []ecosystem{
-		{goSetup, goCheck},
-		{nodeSetup, nodeCheck},
-		{pythonSetup, pythonCheck},
-		{cargoSetup, given("Cargo.toml", "cargo test")},
-		{given("Gemfile", "bundle install"), rubyCheck},
-		{given("composer.lock", "composer install --no-interaction"), phpCheck},
-		{given("mix.lock", "mix deps.get"), given("mix.exs", "mix test")},
+		{[]string{"go.mod", "go.work"}, goInstall, goCheck, goMembers, goPaths},
+		{[]string{"package.json"}, nodeInstall, nodeCheck, nodeMembers, nodePaths},
+		{pythonManifests(), pythonInstall, pythonCheck, pythonMembers, pythonPaths},
+		{[]string{"Cargo.toml"}, cargoInstall, given("Cargo.toml", "cargo test"), cargoMembers, cargoPaths},
+		{[]string{"Gemfile"}, rubyInstall, rubyCheck, nil, rubyPaths},
+		{[]string{"composer.json", "composer.lock"}, phpInstall, phpCheck, nil, phpPaths},
+		{[]string{"mix.exs", "mix.lock"}, elixirInstall, given("mix.exs", "mix test"), nil, elixirPaths},
 	}
 }
 
@@ -64,18 +32,10 @@ func given(file, command string) func(Files) string {
 	}
 }
 
-// Setup lists the commands that install a project's dependencies in a new worktree.
-func Setup(f Files) []string {
-	var commands []string
-	for _, e := range ecosystems() {
-		if command := e.setup(f); command != "" {
-			commands = append(commands, command)
-		}
-	}
-	return commands
-}
+// Setup lists the commands that install the dependencies of a whole repository.
+func Setup(f Files) []string { return Find(f, Usage{}).Setup() }
 
-// Checks lists the commands that seem to run a project's tests.
+// Checks lists the commands that seem to run the tests of the project at the root.
 func Checks(f Files) []string {
 	var commands []string
 	for _, e := range ecosystems() {
@@ -87,18 +47,4 @@ func Checks(f Files) []string {
 		return makeChecks(f)
 	}
 	return commands
-}
-
-// IsLockFile reports whether a change to the file, at any depth, calls for setup to run again.
-// Manifests count too, since some projects have nothing else.
-func IsLockFile(file string) bool {
-	name := path.Base(file)
-	switch name {
-	case "go.mod", "go.sum", "go.work", "go.work.sum",
-		"package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb",
-		"pyproject.toml", "uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock",
-		"Cargo.toml", "Cargo.lock", "Gemfile", "Gemfile.lock", "composer.lock", "mix.lock":
-		return true
-	}
-	return path.Ext(name) == ".txt" && (strings.Contains(name, "requirements") || path.Base(path.Dir(file)) == "requirements")
 }

@@ -2,7 +2,10 @@ package detect
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 )
 
 type packageJSON struct {
@@ -36,24 +39,71 @@ func (p packageJSON) manager(f Files) (name string, locked bool) {
 	return "npm", false
 }
 
-func nodeSetup(f Files) string {
+func nodeInstall(f Files) installation {
 	p := readPackage(f)
 	if len(p.Dependencies)+len(p.Development)+len(p.Optional)+len(p.Peer)+len(p.Workspaces) == 0 && !f.Has("pnpm-workspace.yaml") {
-		return ""
+		return installation{}
 	}
-	switch manager, locked := p.manager(f); {
+	// After a download, most installers would take node_modules as complete and never run the dependencies' scripts.
+	const thenRemove = " && rm -rf node_modules"
+	manager, locked := p.manager(f)
+	install := manager + " install"
+	frozen := func(flag string) string {
+		if locked {
+			return install + " " + flag
+		}
+		return install
+	}
+	switch {
 	case manager == "npm" && locked:
-		// The user's own cache needs no network, and no login to a private registry.
-		return "npm ci --offline --cache ~/.npm --silent || npm ci --prefer-offline --no-audit"
+		install = "npm ci --prefer-offline --no-audit"
+		return cachedInstall(install, install+" --ignore-scripts")
 	case manager == "npm":
-		return "npm install --no-package-lock --prefer-offline --no-audit"
-	case !locked:
-		return manager + " install"
-	case manager == "yarn" && strings.Contains(f.text("yarn.lock"), "__metadata:"):
-		return "yarn install --immutable"
-	default:
-		return manager + " install --frozen-lockfile"
+		install += " --no-package-lock --no-audit"
+		return cachedInstall(install+" --prefer-offline", install+" --ignore-scripts"+thenRemove)
+	case manager == "pnpm" && locked:
+		return cachedInstall(frozen("--frozen-lockfile"), "pnpm fetch --ignore-scripts --ignore-pnpmfile"+thenRemove)
+	case manager == "pnpm":
+		install += " --no-lockfile"
+		return cachedInstall(install+" --prefer-offline", install+" --ignore-scripts --ignore-pnpmfile"+thenRemove)
+	case manager == "bun":
+		install = frozen("--frozen-lockfile")
+		return cachedInstall(install, install+" --ignore-scripts"+thenRemove)
+	case strings.Contains(f.text("yarn.lock"), "__metadata:"), !locked && !strings.HasPrefix(p.Manager, "yarn@1."):
+		install = frozen("--immutable")
+		return installation{setup: install, downloads: []Download{{Run: install + " --mode=skip-build", Logins: true, Cached: locked}}}
 	}
+	install = frozen("--frozen-lockfile")
+	return installation{setup: install, downloads: []Download{{Run: install + " --ignore-scripts", Logins: true, Cached: locked}}}
+}
+
+func nodeMembers(f Files) []string {
+	var workspace struct {
+		Packages []string `json:"packages" yaml:"packages"`
+	}
+	// Nothing is proposed for what does not parse.
+	if f.Has("pnpm-workspace.yaml") {
+		_ = yaml.Unmarshal([]byte(f.text("pnpm-workspace.yaml")), &workspace)
+	} else if listed := readPackage(f).Workspaces; json.Unmarshal(listed, &workspace.Packages) != nil {
+		_ = json.Unmarshal(listed, &workspace)
+	}
+	return workspace.Packages
+}
+
+// nodePath finds a local path as the value of any key, which covers overrides and resolutions too.
+var nodePath = regexp.MustCompile(`:\s*"(?:file:(?://)?|link:|portal:)([^"]+)"`)
+
+func nodePaths(f Files) []string {
+	paths := captured(nodePath, f.text("package.json"))
+	p := readPackage(f)
+	for _, group := range []map[string]string{p.Dependencies, p.Development, p.Optional} {
+		for _, version := range group {
+			if strings.HasPrefix(version, "../") || strings.HasPrefix(version, "./") || strings.HasPrefix(version, "/") {
+				paths = append(paths, version)
+			}
+		}
+	}
+	return paths
 }
 
 func nodeCheck(f Files) string {

@@ -1,44 +1,25 @@
 package detect
 
 import (
+	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 )
 
-// goSetup is needed only for modules that are neither vendored nor local, and
-// those have sums. Offline, the modules that this platform builds with will do.
-func goSetup(f Files) string {
-	if !f.hasAny("go.mod", "go.work") || f.Has("vendor/modules.txt") || strings.TrimSpace(f.text("go.sum")) == "" && !f.Has("go.work") {
-		return ""
+// rubyInstall downloads without logins, because Bundler executes the Gemfile.
+func rubyInstall(Files) installation {
+	const bundle = `BUNDLE_CACHE_PATH="$XDG_CACHE_HOME/gems" BUNDLE_NO_PRUNE=true bundle `
+	return installation{
+		setup:     firstOf(bundle+"install --local 2>/dev/null", "bundle install"),
+		downloads: []Download{{Run: bundle + "cache --no-install"}},
 	}
-	return "go mod download || go list -deps -test " + goPackages(f) + " >/dev/null"
 }
 
-func goCheck(f Files) string {
-	if !f.hasAny("go.mod", "go.work") {
-		return ""
-	}
-	return "go test " + goPackages(f)
-}
+// pathOption finds the path of a dependency in a Gemfile or a mix.exs.
+var pathOption = regexp.MustCompile(`(?m)^(?:[^#\n]*[\s,(:])?path(?::|\s*=>|\s)\s*["']([^"'\n]+)["']`)
 
-func goPackages(f Files) string {
-	if f.Has("go.work") {
-		return "work"
-	}
-	return "./..."
-}
-
-func cargoSetup(f Files) string {
-	switch {
-	case !f.Has("Cargo.toml"):
-		return ""
-	case f.Has("Cargo.lock") && strings.Contains(f.text("Cargo.lock"), "source = "):
-		return "cargo fetch --locked"
-	case !f.Has("Cargo.lock") && strings.Contains(f.text("Cargo.toml"), "dependencies"):
-		return "cargo fetch"
-	}
-	return ""
-}
+func rubyPaths(f Files) []string { return captured(pathOption, f.text("Gemfile")) }
 
 func rubyCheck(f Files) string {
 	switch {
@@ -52,12 +33,44 @@ func rubyCheck(f Files) string {
 	return ""
 }
 
+func phpInstall(f Files) installation {
+	if !f.Has("composer.lock") {
+		return installation{}
+	}
+	// The download only fills the cache, since plugins can change where packages go.
+	const install = "composer install --no-interaction"
+	return cachedInstall(install, `COMPOSER_VENDOR_DIR="$(mktemp -d)" `+install+" --no-scripts --no-plugins --no-autoloader")
+}
+
+func phpPaths(f Files) (paths []string) {
+	var manifest struct {
+		Repositories []struct{ Type, URL string }
+	}
+	_ = json.Unmarshal([]byte(f.text("composer.json")), &manifest) // nothing is proposed for what does not parse
+	for _, repository := range manifest.Repositories {
+		if repository.Type == "path" {
+			paths = append(paths, repository.URL)
+		}
+	}
+	return paths
+}
+
 func phpCheck(f Files) string {
 	if f.Has("composer.json") && f.hasAny("phpunit.xml", "phpunit.xml.dist") {
 		return "vendor/bin/phpunit"
 	}
 	return ""
 }
+
+// elixirInstall downloads without logins, because Mix executes mix.exs.
+func elixirInstall(f Files) installation {
+	if !f.Has("mix.lock") {
+		return installation{}
+	}
+	return installation{setup: firstOf("mix deps.get", "HEX_OFFLINE=1 mix deps.get"), downloads: []Download{{Run: "mix deps.get"}}}
+}
+
+func elixirPaths(f Files) []string { return captured(pathOption, f.text("mix.exs")) }
 
 func makeChecks(f Files) []string {
 	var targets []string

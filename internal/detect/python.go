@@ -1,62 +1,87 @@
 package detect
 
 import (
-	"maps"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 )
 
-// makeVenv sees the packages that the user has installed, so pip fetches only the rest.
-// Commands find .venv on their PATH once it exists.
-const makeVenv = "python3 -m venv --system-site-packages .venv && echo '*' >.venv/.gitignore && .venv/bin/pip install -q"
-
-func requirementFiles(f Files) []string {
-	return slices.DeleteFunc([]string{
-		"requirements.txt", "requirements-dev.txt", "requirements_dev.txt", "requirements-test.txt",
-		"dev-requirements.txt", "test-requirements.txt", "requirements/dev.txt", "requirements/test.txt",
-	}, func(file string) bool {
-		for line := range strings.Lines(f.text(file)) {
-			if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-				return false
-			}
-		}
-		return true
-	})
+// pyproject is the part of a pyproject.toml that setup depends on.
+type pyproject struct {
+	Build struct {
+		Requires []string `toml:"requires"`
+		Backend  string   `toml:"build-backend"`
+	} `toml:"build-system"`
+	Project struct {
+		Dependencies []string            `toml:"dependencies"`
+		Extras       map[string][]string `toml:"optional-dependencies"`
+		Dynamic      []string            `toml:"dynamic"`
+	} `toml:"project"`
+	Tool struct {
+		UV struct {
+			Workspace tomlWorkspace `toml:"workspace"`
+		} `toml:"uv"`
+	} `toml:"tool"`
 }
 
-func pythonSetup(f Files) string {
+func readPyproject(f Files) pyproject { return readTOML[pyproject](f, "pyproject.toml") }
+
+func pythonManifests() []string {
+	return append([]string{"pyproject.toml", "setup.py", "setup.cfg", "uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock"}, requirementNames()...)
+}
+
+func pythonInstall(f Files) installation {
+	// These tools would install into the user's active environment, which is read-only.
+	const deactivate = "unset VIRTUAL_ENV CONDA_PREFIX && "
 	switch {
 	case f.Has("uv.lock"):
-		return "uv sync --frozen"
+		return uvInstall(f)
 	case f.Has("poetry.lock"):
-		return "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction"
+		const poetry = "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction"
+		const download = poetry + " --no-root --no-directory"
+		return wheelsFirst(deactivate+poetry, deactivate+"POETRY_INSTALLER_ONLY_BINARY=:all: "+download, deactivate+download)
 	case f.Has("pdm.lock"):
-		return "pdm sync"
+		const download = "pdm sync --no-self"
+		return wheelsFirst(deactivate+"pdm sync", deactivate+"PDM_ONLY_BINARY=:all: "+download, deactivate+download)
 	case f.Has("Pipfile.lock"):
-		return "PIPENV_VENV_IN_PROJECT=1 pipenv sync --dev"
+		const pipenv = "PIPENV_VENV_IN_PROJECT=1 pipenv sync --dev"
+		return wheelsFirst(deactivate+pipenv, deactivate+"PIP_ONLY_BINARY=:all: "+pipenv, deactivate+pipenv)
 	}
-	if files := requirementFiles(f); len(files) > 0 {
-		return makeVenv + " -r " + strings.Join(files, " -r ")
+	return pipInstall(f)
+}
+
+// wheelsFirst downloads in two parts. Building a source package runs its code,
+// so only the download of ready-made wheels has the user's logins.
+func wheelsFirst(setup, wheels, rest string) installation {
+	return installation{setup: setup, venv: ownVenv, downloads: []Download{{Run: wheels, Logins: true}, {Run: rest}}}
+}
+
+func pythonMembers(f Files) []string { return readPyproject(f).Tool.UV.Workspace.globs() }
+
+var (
+	// requirementPath finds a line such as "-e ../lib[extra]".
+	requirementPath = regexp.MustCompile(`(?m)^\s*(?:-e\s*|--editable[\s=]+)?(?:file:)?(\.\.?/[^\s\[;#]*|/[^\s\[;#]+)`)
+	// fileURL finds a requirement such as "lib @ file:///src/lib".
+	fileURL = regexp.MustCompile(`(?m)^[^#\n]*@\s*file:(?://)?([^\s"';#]+)`)
+	// includedFile finds a line such as "-r base.txt".
+	includedFile = regexp.MustCompile(`(?m)^\s*(?:-r\s*|--requirement[\s=]+)(\S+)`)
+)
+
+func pythonPaths(f Files) []string {
+	manifests := f.text("pyproject.toml") + "\n" + f.text("Pipfile")
+	paths := slices.Concat(captured(tomlPath, manifests), captured(fileURL, manifests))
+	files := requirementFiles(f)
+	for i := 0; i < len(files); i++ {
+		content := f.text(files[i])
+		paths = slices.Concat(paths, captured(requirementPath, content), captured(fileURL, content))
+		for _, name := range captured(includedFile, content) {
+			if name = path.Join(path.Dir(files[i]), name); !slices.Contains(files, name) {
+				files = append(files, name)
+			}
+		}
 	}
-	var manifest struct {
-		Project struct {
-			Dependencies []string            `toml:"dependencies"`
-			Extras       map[string][]string `toml:"optional-dependencies"`
-		} `toml:"project"`
-	}
-	_ = toml.Unmarshal([]byte(f.text("pyproject.toml")), &manifest) // nothing is proposed for what does not parse
-	extras := slices.DeleteFunc(slices.Sorted(maps.Keys(manifest.Project.Extras)), func(extra string) bool {
-		return !slices.Contains([]string{"dev", "test", "testing", "tests"}, extra)
-	})
-	switch {
-	case len(extras) > 0:
-		return makeVenv + " -e '.[" + strings.Join(extras, ",") + "]'"
-	case len(manifest.Project.Dependencies) > 0:
-		return makeVenv + " -e ."
-	}
-	return ""
+	return paths
 }
 
 func pythonCheck(f Files) string {

@@ -81,13 +81,13 @@ func (c Checkup) Err() error {
 // on past whatever is broken. With performance it also accounts for the last run's time.
 func Doctor(ctx context.Context, dir string, performance bool) (c Checkup, err error) {
 	repo, repoErr := git.Open(ctx, dir)
-	var root string
+	var where config.Repo
 	if repoErr == nil {
-		root = repo.Root
+		where = settingsRepo(repo)
 	}
-	settings, settingsErr := config.Load(root)
+	settings, settingsErr := config.Load(where)
 	if settingsErr != nil {
-		settings, _ = config.Load("") // the user's own may still say where Codex is
+		settings, _ = config.Load(config.Repo{}) // the user's own may still say where Codex is
 	}
 	e, err := outside(settings)
 	if err != nil {
@@ -102,7 +102,7 @@ func Doctor(ctx context.Context, dir string, performance bool) (c Checkup, err e
 	}
 	groups := []func() []Vital{
 		func() []Vital { return e.gitVitals(ctx, repoErr) },
-		func() []Vital { return []Vital{e.settingsVital(root, settingsErr)} },
+		func() []Vital { return []Vital{e.settingsVital(where.Root, settingsErr)} },
 		func() []Vital { return e.backendVitals(ctx) },
 		func() []Vital { return []Vital{e.sandboxVital(ctx)} },
 		func() []Vital { return e.runVitals(ctx) },

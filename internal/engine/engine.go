@@ -70,7 +70,7 @@ func Open(ctx context.Context, dir string) (*Engine, error) {
 		Repo: repo, Backoff: time.Second, backends: map[string]*backend{},
 		surveys: map[string]func() (*survey, error){}, spares: map[workspace.Kind]chan *workspace.Worktree{},
 	}
-	if e.Settings, err = config.Load(repo.Root); err != nil {
+	if e.Settings, err = config.Load(settingsRepo(repo)); err != nil {
 		return nil, err
 	}
 	if e.Dirs, err = config.Dirs(); err != nil {

@@ -48,7 +48,7 @@ func OpenAnywhere(ctx context.Context, dir string) (*Engine, error) {
 	if Root(ctx, dir) != "" {
 		return Open(ctx, dir)
 	}
-	settings, err := config.Load("")
+	settings, err := config.Load(config.Repo{})
 	if err != nil {
 		return nil, err
 	}
@@ -61,23 +61,24 @@ func outside(settings config.Settings) (e *Engine, err error) {
 	return e, err
 }
 
-// FileToSet is where a setting goes unless the user says: one that describes
-// the project in its belay.toml, and any other in their own file.
-func FileToSet(root, key string) (string, error) {
-	if root != "" && slices.Contains([]string{"checks", "setup", "copy", "protected", "sensitive"}, key) {
-		return config.RepoFile(root), nil
+// SettingsRepo locates the settings of the repository that holds dir, if there is one.
+func SettingsRepo(ctx context.Context, dir string) config.Repo {
+	repo, err := git.Open(ctx, dir)
+	if err != nil {
+		return config.Repo{}
 	}
-	return config.UserFile()
+	return settingsRepo(repo)
 }
 
-// FileToUnset is the file whose value of a setting is in force, or else the file that cannot be loaded.
-func FileToUnset(root, key string) (string, error) {
-	own, ownErr := config.Get("", key)
-	all, allErr := config.Get(root, key)
-	_, ownBroken := config.Load("")
-	_, allBroken := config.Load(root)
-	if ownErr == nil && allErr == nil && own.Source != all.Source || ownBroken == nil && allBroken != nil {
-		return config.RepoFile(root), nil
+func settingsRepo(repo *git.Repo) config.Repo {
+	return config.Repo{Root: repo.Root, CommonDir: repo.CommonDir}
+}
+
+// FileToSet is where a setting goes unless the user says: one that describes
+// the project in its belay.toml, and any other in their own file.
+func FileToSet(repo config.Repo, key string) (string, error) {
+	if repo.Root != "" && slices.Contains([]string{"checks", "setup", "copy", "protected", "sensitive"}, key) {
+		return config.RepoFile(repo.Root), nil
 	}
 	return config.UserFile()
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"belay/internal/agent"
+	"belay/internal/detect"
 	"belay/internal/plan"
 	"belay/internal/problem"
 	"belay/internal/prompt"
@@ -28,7 +29,7 @@ func (d *driver) plan(ctx context.Context) error {
 	}
 	brief := prompt.Brief{
 		Goal: c.Plan.Goal, Source: c.Source, Checks: c.Plan.Checks, Done: c.Plan.Done, Given: c.Given,
-		Suggested: base.checks, Protected: c.Protected, Note: d.bounds.Note, Suffix: c.Suffix,
+		Suggested: detect.Checks(base.files), Protected: c.Protected, Note: d.bounds.Note, Suffix: c.Suffix,
 	}
 	var gated []plan.Step
 	d.read(func(r *run.Run) {
@@ -64,7 +65,10 @@ func (d *driver) plan(ctx context.Context) error {
 			if brief.Shortfall != nil && len(next.Plan.Steps) == len(gated) {
 				return nil, errors.New("the plan adds no step")
 			}
-			return nil, d.vetChecks(c, next.Plan)
+			if err := d.fillSetup(ctx, &next, d.Settings.Setup); err != nil {
+				return nil, err
+			}
+			return nil, d.vetChecks(next)
 		},
 		finish: func(ctx context.Context, _ string) (bodies []run.Body, err error) {
 			if err := d.settle(ctx, &next, Terms{}, false); err != nil {

@@ -112,7 +112,10 @@ func (e *Engine) draft(ctx context.Context, req Request, imminent bool) (*run.Cr
 	if c.Budget, err = newBudget(e.Settings.Profile, limits, req.Terms); err != nil {
 		return nil, err
 	}
-	c.Sandbox, c.Protected, c.Sensitive = e.Settings.Sandbox, e.Settings.Protected, e.Settings.Sensitive
+	if err := req.Terms.applySandbox(c, e.Settings.Sandbox); err != nil {
+		return nil, err
+	}
+	c.Protected, c.Sensitive = e.Settings.Protected, e.Settings.Sensitive
 
 	var g errgroup.Group
 	var repoErr error
@@ -130,7 +133,7 @@ func (e *Engine) draft(ctx context.Context, req Request, imminent bool) (*run.Cr
 	if err := e.settle(ctx, c, req.Terms, true); err != nil {
 		return nil, err
 	}
-	if err := e.vetChecks(*c, c.Plan); err != nil {
+	if err := e.vetChecks(*c); err != nil {
 		return nil, err
 	}
 	if !c.Budget.OpsFixed {
@@ -154,7 +157,7 @@ func (e *Engine) pinBase(ctx context.Context, req Request, created *run.Created,
 		}
 	}
 	if c.InPlace {
-		return nil
+		return e.fillSetup(ctx, c, nil)
 	}
 	writes := !c.ReadOnly()
 	if imminent && !req.Dirty {
@@ -184,29 +187,17 @@ func (e *Engine) pinBase(ctx context.Context, req Request, created *run.Created,
 	} else if dirty = e.unread(dirty, req); len(dirty) > 0 {
 		created.Notices = append(created.Notices, "Uncommitted changes are left out ("+text.List(dirty, 3)+"); --dirty includes them.")
 	}
-	if writes {
-		c.Setup, err = e.setupFor(ctx, c.Base)
-		created.Notices = append(created.Notices, e.lacking(c.Setup[:min(1, len(c.Setup))])...) // a later command may use what an earlier one installs
+	if err := e.fillSetup(ctx, c, e.Settings.Setup); err != nil {
+		return err
 	}
-	return err
+	created.Notices = append(created.Notices, e.lacking(c.Setup[:min(1, len(c.Setup))])...) // a later command may use what an earlier one installs
+	return nil
 }
 
 // unread drops the files that belay reads from the checkout, which count even if they are not committed.
 func (e *Engine) unread(dirty []string, req Request) []string {
 	read := []string{e.fromRoot(config.RepoFile(e.Repo.Root)), e.fromRoot(req.PlanFile), e.fromRoot(req.From)}
 	return slices.DeleteFunc(dirty, func(name string) bool { return slices.Contains(read, name) })
-}
-
-// setupFor is the user's setup or, if they have set none, what the lock files imply.
-func (e *Engine) setupFor(ctx context.Context, base string) ([]string, error) {
-	if e.Settings.Setup != nil {
-		return e.Settings.Setup, nil
-	}
-	s, err := e.survey(ctx, base)
-	if err != nil {
-		return nil, err
-	}
-	return s.setup, nil
 }
 
 // commitCheckout makes the user's uncommitted files a commit, kept under a ref of belay's.
@@ -231,13 +222,13 @@ func (e *Engine) roomForBranch(ctx context.Context) error {
 }
 
 // vetChecks refuses checks whose programs are missing, where no setup could yet supply them.
-func (e *Engine) vetChecks(c run.Contract, p plan.Plan) error {
+func (e *Engine) vetChecks(c run.Contract) error {
 	if len(c.Setup) > 0 {
 		return nil
 	}
 	env := sandbox.Policy{Sandbox: c.Sandbox, Dir: e.Repo.Root}.Environ()
 	seen := map[string]bool{}
-	for _, step := range append(slices.Clone(p.Steps), plan.Step{ID: run.FinalID, Checks: p.Checks}) {
+	for _, step := range append(slices.Clone(c.Plan.Steps), plan.Step{ID: run.FinalID, Checks: c.Plan.Checks}) {
 		fresh := slices.DeleteFunc(slices.Clone(step.Checks), func(c plan.Check) bool { return seen[c.Run] })
 		if err := missingProgram(step.ID, fresh, e.Repo.Root, env); err != nil {
 			return err

@@ -75,7 +75,7 @@ type PublicKey struct {
 
 // Key describes the signing key as principal's, and makes it at first use. It needs no repository.
 func Key(principal string) (PublicKey, error) {
-	settings, err := config.Load("")
+	settings, err := config.Load(config.Repo{})
 	if err != nil {
 		return PublicKey{}, err
 	}

@@ -25,7 +25,7 @@ func (e *Engine) Retry(ctx context.Context, name string, what Retry, o Order) (*
 	if _, err := retryOf(l.r, what); err != nil {
 		return nil, err
 	}
-	if !live || o.Terms != (Terms{}) {
+	if !live || !o.Terms.isZero() {
 		if err := l.prepareOrder(ctx, o); err != nil {
 			return l.r, err
 		}

@@ -25,7 +25,10 @@ func (e *Engine) Edit(ctx context.Context, name, file, content string) (*run.Run
 	if err := e.settle(ctx, &c, Terms{}, false); err != nil {
 		return nil, err
 	}
-	if err := e.vetChecks(c, c.Plan); err != nil {
+	if err := e.fillSetup(ctx, &c, e.Settings.Setup); err != nil {
+		return nil, err
+	}
+	if err := e.vetChecks(c); err != nil {
 		return nil, err
 	}
 	return l.r, l.revise(c, "the plan was edited")
@@ -89,11 +92,18 @@ func (l *ledger) reconsider(ctx context.Context, t Terms) (run.Contract, error) 
 	}
 	// A checkout that has moved to another branch must not loosen the run, so these only grow.
 	c.Protected, c.Sensitive = union(c.Protected, e.Settings.Protected), union(c.Sensitive, e.Settings.Sensitive)
-	c.Sandbox = e.Settings.Sandbox
+	if err := t.applySandbox(&c, e.Settings.Sandbox); err != nil {
+		return c, err
+	}
+	setup := e.Settings.Setup
+	if setup == nil && c.Workflow == l.r.Contract.Workflow {
+		// The approved setup stays, since the belay.toml that gave it may be on another branch.
+		setup = append([]string{}, c.Setup...)
+	}
+	if err := e.fillSetup(ctx, &c, setup); err != nil {
+		return c, err
+	}
 	if !c.ReadOnly() && !c.InPlace {
-		if e.Settings.Setup != nil {
-			c.Setup = e.Settings.Setup
-		}
 		if c.Copy, err = e.pool.Copied(ctx, e.Settings.Copy); err != nil {
 			return c, err
 		}

@@ -9,6 +9,7 @@ import (
 
 	"belay/internal/detect"
 	"belay/internal/git"
+	"belay/internal/proposal"
 	"belay/internal/text"
 )
 
@@ -16,8 +17,7 @@ import (
 type survey struct {
 	notable  map[string]string // the blob of each lock file and skill
 	agentsMD string
-	setup    []string // what its lock files imply
-	checks   []string // what seems to run its tests
+	files    detect.Files
 }
 
 // survey lists a commit once per process.
@@ -38,20 +38,14 @@ func takeSurvey(ctx context.Context, repo *git.Repo, commit string) (*survey, er
 		return nil, err
 	}
 	s := &survey{notable: map[string]string{}}
-	byPath := make(map[string]git.Entry, len(entries))
 	for _, entry := range entries {
-		byPath[entry.Path] = entry
 		if notable(entry.Path) {
 			s.notable[entry.Path] = entry.ID
 		}
 	}
-	files := detect.Files{
-		Has:  func(name string) bool { _, ok := byPath[name]; return ok },
-		Read: func(name string) ([]byte, error) { return readLinked(ctx, repo, commit, byPath, name) },
-	}
-	s.setup, s.checks = detect.Setup(files), detect.Checks(files)
+	s.files = proposal.CommitFiles(ctx, repo, entries)
 	for _, name := range []string{"AGENTS.override.md", "AGENTS.md"} {
-		if data, err := files.Read(name); err == nil && s.agentsMD == "" {
+		if data, err := s.files.Read(name); err == nil && s.agentsMD == "" {
 			if data, err = text.Decode(data); err != nil {
 				return nil, err
 			}
@@ -59,23 +53,6 @@ func takeSurvey(ctx context.Context, repo *git.Repo, commit string) (*survey, er
 		}
 	}
 	return s, nil
-}
-
-// readLinked reads a file of a commit, following links that stay inside it.
-func readLinked(ctx context.Context, repo *git.Repo, commit string, files map[string]git.Entry, name string) ([]byte, error) {
-	const mostLinks = 8
-	for range mostLinks {
-		entry, ok := files[name]
-		if !ok {
-			break
-		}
-		data, err := repo.ReadFile(ctx, commit, name)
-		if err != nil || entry.Mode != git.ModeSymlink {
-			return data, err
-		}
-		name = path.Join(path.Dir(name), string(data))
-	}
-	return nil, git.ErrNotFound
 }
 
 func notable(file string) bool { return isSkill(file) || detect.IsLockFile(file) }

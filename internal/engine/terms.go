@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"reflect"
 	"time"
 
 	"belay/internal/config"
@@ -26,6 +27,24 @@ type Terms struct {
 	Prewalk       bool
 	Suffix        string
 	Backend       string
+
+	Ports []int // of the host's loopback, added to those that the contract has
+}
+
+// isZero reports that the caller asked for nothing.
+func (t Terms) isZero() bool { return reflect.ValueOf(t).IsZero() }
+
+// applySandbox gives a contract the user's sandbox settings, with every port that was ever asked for by flag.
+func (t Terms) applySandbox(c *run.Contract, settings config.Sandbox) error {
+	for _, name := range config.PortNames(t.Ports) {
+		if _, err := config.ParsePort(name); err != nil {
+			return problem.New(problem.Usage, "%w", err)
+		}
+	}
+	c.GivenPorts = config.MergePorts(c.GivenPorts, t.Ports)
+	c.Sandbox = settings
+	c.Sandbox.Ports = config.MergePorts(settings.Ports, c.GivenPorts)
+	return nil
 }
 
 // newBudget layers a profile, a plan file's limits and the caller's terms.

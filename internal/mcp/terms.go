@@ -21,12 +21,13 @@ type terms struct {
 	Suffix   string            `json:"prompt_suffix,omitempty"`
 	Prewalk  bool              `json:"prewalk,omitempty" jsonschema:"hand each step to a cheaper model after its first edit"`
 	Backend  string            `json:"backend,omitempty" jsonschema:"auto, app-server, exec, acp or manual"`
+	Ports    []int             `json:"ports,omitempty" jsonschema:"loopback ports that commands may reach"`
 }
 
 func (t terms) parse() (parsed engine.Terms, err error) {
 	parsed = engine.Terms{
 		Profile: t.Profile, Ops: t.Ops, Repairs: t.Repairs, Tokens: t.Tokens,
-		Model: t.Model, Effort: t.Effort, Suffix: t.Suffix, Prewalk: t.Prewalk, Backend: t.Backend,
+		Model: t.Model, Effort: t.Effort, Suffix: t.Suffix, Prewalk: t.Prewalk, Backend: t.Backend, Ports: t.Ports,
 	}
 	if len(t.ModelMap) > 0 {
 		parsed.ModelMap = encode(t.ModelMap)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"belay/internal/agent"
+	"belay/internal/config"
 	"belay/internal/run"
 	"belay/internal/text"
 )
@@ -50,6 +51,15 @@ func contractCaveats(c run.Contract) []string {
 	}
 	if len(c.Sandbox.Writable) > 0 {
 		all = append(all, "Commands could also write to "+text.List(c.Sandbox.Writable, 5)+".")
+	}
+	if len(c.Sandbox.Readable) > 0 {
+		all = append(all, "Commands could also read "+text.List(c.Sandbox.Readable, 5)+".")
+	}
+	if len(c.Dependencies) > 0 {
+		all = append(all, "Commands could read local dependencies that no gate judged: "+text.List(c.Dependencies, 5)+".")
+	}
+	if len(c.Sandbox.Ports) > 0 {
+		all = append(all, "Commands could reach these ports of the machine's loopback: "+text.List(config.PortNames(c.Sandbox.Ports), 20)+".")
 	}
 	if c.Sandbox.UnixSockets {
 		all = append(all, "Commands could connect to the machine's Unix sockets.")

@@ -35,7 +35,7 @@ func (c cleaner) json(document json.RawMessage) string {
 }
 
 func (c cleaner) sandbox(s config.Sandbox) config.Sandbox {
-	s.Writable, s.Deny = c.all(s.Writable), c.all(s.Deny)
+	s.Writable, s.Readable, s.Deny = c.all(s.Writable), c.all(s.Readable), c.all(s.Deny)
 	return s
 }
 

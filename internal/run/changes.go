@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"belay/internal/detect"
 	"belay/internal/plan"
 	"belay/internal/text"
 )
@@ -25,7 +26,9 @@ func (c Contract) ChangesFrom(old Contract) []string {
 		note("script", []byte(text.Short(Digest(old.Workflow.Script))), []byte(text.Short(Digest(c.Workflow.Script))))
 		note("scope", list(old.Workflow.Scope), list(c.Workflow.Scope))
 	}
-	note("setup", list(old.Setup), list(c.Setup))
+	note("setup", list(detect.Labels(old.Setup)), list(detect.Labels(c.Setup)))
+	note("downloads", list(downloadLines(old.Downloads)), list(downloadLines(c.Downloads)))
+	note("local dependencies", list(old.Dependencies), list(c.Dependencies))
 	note("copy", list(old.Copy), list(c.Copy))
 	note("protected", list(old.Protected), list(c.Protected))
 	note("sensitive", list(old.Sensitive), list(c.Sensitive))
@@ -51,5 +54,13 @@ func (c Contract) ChangesFrom(old Contract) []string {
 	}
 	note("tokens", tokens(old.Budget), tokens(c.Budget))
 	note("active time", []byte(text.Duration(old.Budget.Time())), []byte(text.Duration(c.Budget.Time())))
+	return lines
+}
+
+func downloadLines(downloads []detect.Download) []string {
+	lines := make([]string, len(downloads))
+	for i, d := range downloads {
+		lines[i] = d.String()
+	}
 	return lines
 }

@@ -8,6 +8,7 @@ import (
 
 	"belay/internal/agent"
 	"belay/internal/config"
+	"belay/internal/detect"
 	"belay/internal/plan"
 )
 
@@ -22,11 +23,14 @@ type Contract struct {
 	Base  string   `json:"base"`
 	Dirty []string `json:"dirty,omitempty"` // uncommitted files that Base includes
 
-	Setup     []string       `json:"setup,omitempty"`
-	Copy      []string       `json:"copy,omitempty"` // ignored files, by name
-	Protected []string       `json:"protected,omitempty"`
-	Sensitive []string       `json:"sensitive,omitempty"`
-	Sandbox   config.Sandbox `json:"sandbox"`
+	Setup        []string          `json:"setup,omitempty"`
+	Downloads    []detect.Download `json:"downloads,omitempty"`    // fetch what Setup installs
+	Dependencies []string          `json:"dependencies,omitempty"` // absolute paths outside the repository that the base's manifests name
+	Copy         []string          `json:"copy,omitempty"`         // ignored files, by name
+	Protected    []string          `json:"protected,omitempty"`
+	Sensitive    []string          `json:"sensitive,omitempty"`
+	Sandbox      config.Sandbox    `json:"sandbox"`
+	GivenPorts   []int             `json:"given_ports,omitempty"` // those of Sandbox.Ports that came from flags, and so outlast a change of settings
 
 	Backend       agent.Info              `json:"backend"`
 	ReviewBackend agent.Info              `json:"review_backend"`

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"belay/internal/agent"
+	"belay/internal/config"
+	"belay/internal/detect"
 	"belay/internal/plan"
 	"belay/internal/run"
 	"belay/internal/text"
@@ -136,7 +138,10 @@ func (p *page) terms(r *run.Run) {
 		p.field(0, "Base", base)
 	}
 	p.field(0, "Branch", r.Branch)
-	p.field(0, "Setup", c.Setup...)
+	p.field(0, "Setup", detect.Labels(c.Setup)...)
+	if slices.ContainsFunc(c.Downloads, func(d detect.Download) bool { return d.Logins }) {
+		p.field(0, "Downloads", "may use your registry logins, and run no install scripts")
+	}
 	p.field(0, "Copy", text.List(c.Copy, 50))
 	p.field(0, "Protected", whole(c.Protected))
 	p.field(0, "Sensitive", whole(c.Sensitive))
@@ -147,6 +152,10 @@ func (p *page) terms(r *run.Run) {
 	}
 	p.field(0, "Backend", backends...)
 	p.field(0, "Sandbox", sandboxLine(c))
+	if !c.Sandbox.Off {
+		p.field(0, "Ports", whole(config.PortNames(c.Sandbox.Ports)))
+		p.field(0, "Readable", readable(c)...)
+	}
 	p.field(0, "Suffix", c.Suffix)
 	p.field(0, "Budget", budget(r))
 }
@@ -220,6 +229,15 @@ func sandboxLine(c run.Contract) string {
 		parts = append(parts, "Unix sockets are open")
 	}
 	return strings.Join(parts, "; ")
+}
+
+// readable lists the paths outside the repository that commands may read, other than toolchains.
+func readable(c run.Contract) []string {
+	lines := slices.Clone(c.Sandbox.Readable)
+	for _, path := range c.Dependencies {
+		lines = append(lines, path+" (a local dependency)")
+	}
+	return lines
 }
 
 func budget(r *run.Run) string {

@@ -1,0 +1,35 @@
+package detect
+
+import (
+	"regexp"
+	"strings"
+)
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// quote makes each word one argument of a shell command.
+func quote(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if quoted[i] = word; !plainWord.MatchString(word) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+// firstOf is a command that tries each of several until one succeeds. It can follow &&.
+func firstOf(commands ...string) string { return "{ " + strings.Join(commands, " || ") + "; }" }
+
+// inDirectory makes a command run in a directory. The command has no || or ; outside braces.
+func inDirectory(dir, command string) string {
+	switch {
+	case dir == "." && strings.HasPrefix(command, "{ ") && strings.Count(command, "; }") == 1 && strings.HasSuffix(command, "; }"):
+		return command[len("{ ") : len(command)-len("; }")]
+	case dir == ".":
+		return command
+	case dir[0] == '-':
+		dir = "./" + dir
+	}
+	return "cd " + quote(dir) + " && " + command
+}
