@@ -5,18 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
-
-	"belay/internal/scripted/play"
 )
 
 type script = testscript.TestScript
@@ -24,46 +22,72 @@ type script = testscript.TestScript
 // patience is how long a script waits for something that is sure to happen.
 const patience = time.Minute
 
+// command is a script command, and the forms in which a script may call it.
+type command struct {
+	usage       string
+	least, most int // arguments
+	negatable   bool
+	run         func(ts *script, neg bool, args []string)
+}
+
+const unlimited = math.MaxInt
+
 func commands() map[string]func(*script, bool, []string) {
-	return map[string]func(*script, bool, []string){
-		"belay": func(ts *script, _ bool, args []string) { exits(ts, 0, append([]string{"belay"}, args...)) },
-		"exits": func(ts *script, _ bool, args []string) { exits(ts, number(ts, args[0]), args[1:]) },
-		"json": func(ts *script, neg bool, args []string) {
-			if got := lookUp(ts, args[0]); regexp.MustCompile("^(?s:"+args[1]+")$").MatchString(got) == neg {
-				ts.Fatalf("%s is %s", args[0], got)
-			}
-		},
-		"keep": func(ts *script, _ bool, args []string) {
-			if len(args) == 1 {
-				ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile("stdout")))
-			} else {
-				ts.Setenv(args[0], lookUp(ts, args[1]))
-			}
-		},
-		"sent":    func(ts *script, neg bool, args []string) { matchRequests(ts, neg, args, true) },
-		"saw":     func(ts *script, neg bool, args []string) { matchRequests(ts, neg, args, false) },
-		"threads": threads,
-		"models":  models,
-		"sql":     editJournal,
-		"rewrite": rewriteJournal,
-		"play":    func(ts *script, _ bool, args []string) { ts.Check(worldOf(ts).load(ts.ReadFile(args[0]))) },
-		"signal": func(ts *script, _ bool, args []string) {
-			ts.Check(os.WriteFile(filepath.Join(worldOf(ts).dir, args[0]), nil, 0o600))
-		},
-		"await": func(ts *script, _ bool, args []string) {
-			eventually(ts, "the signal "+args[0], func() bool { _, err := os.Stat(filepath.Join(worldOf(ts).dir, args[0])); return err == nil })
-		},
-		"until": func(ts *script, _ bool, args []string) {
-			eventually(ts, args[0], func() bool {
-				_ = ts.Exec(args[1], args[2:]...)
-				return regexp.MustCompile(args[0]).MatchString(ts.ReadFile("stdout"))
-			})
-		},
-		"next": next,
-		"orphans": func(ts *script, _ bool, _ []string) {
-			eventually(ts, "every process to end", func() bool { return !anyProcessWith("WORK=" + ts.Getenv("WORK")) })
-		},
+	all := map[string]func(*script, bool, []string){}
+	for _, c := range []command{
+		{"belay ARGS", 0, unlimited, false, func(ts *script, _ bool, args []string) { exits(ts, 0, append([]string{"belay"}, args...)) }},
+		{"exits N PROGRAM ARGS", 2, unlimited, false, func(ts *script, _ bool, args []string) { exits(ts, number(ts, args[0]), args[1:]) }},
+		{"json PATH REGEXP", 2, 2, true, matchJSON},
+		{"keep NAME [PATH]", 1, 2, false, keep},
+		{"sent [-count=N] ROLE REGEXP", 2, 3, true, func(ts *script, neg bool, args []string) { matchRequests(ts, neg, args, true) }},
+		{"saw [-count=N] ROLE REGEXP", 2, 3, true, func(ts *script, neg bool, args []string) { matchRequests(ts, neg, args, false) }},
+		{"threads ROLE N", 2, 2, false, threads},
+		{"models ROLE REGEXP", 2, 2, false, models},
+		{"sql STATEMENT", 1, 1, false, editJournal},
+		{"rewrite KIND OLD NEW", 3, 3, false, rewriteJournal},
+		{"play FILE", 1, 1, false, func(ts *script, _ bool, args []string) { ts.Check(worldOf(ts).load(ts.ReadFile(args[0]))) }},
+		{"signal NAME", 1, 1, false, signal},
+		{"await NAME", 1, 1, false, await},
+		{"until REGEXP PROGRAM ARGS", 2, unlimited, false, until},
+		{"next N [ARGS]", 1, unlimited, false, next},
+		{"orphans", 0, 0, false, func(ts *script, _ bool, _ []string) { awaitNoOrphans(ts) }},
+	} {
+		all[strings.Fields(c.usage)[0]] = c.call
 	}
+	return all
+}
+
+// call refuses a ! or an argument that the command would otherwise ignore.
+func (c command) call(ts *script, neg bool, args []string) {
+	if neg && !c.negatable {
+		ts.Fatalf("this command cannot be negated")
+	}
+	if len(args) < c.least || len(args) > c.most {
+		ts.Fatalf("usage: %s", c.usage)
+	}
+	c.run(ts, neg, args)
+}
+
+func signal(ts *script, _ bool, args []string) {
+	ts.Check(os.WriteFile(filepath.Join(worldOf(ts).dir, args[0]), nil, 0o600))
+}
+
+func await(ts *script, _ bool, args []string) {
+	eventually(ts, "the signal "+args[0], func() bool {
+		_, err := os.Stat(filepath.Join(worldOf(ts).dir, args[0]))
+		return err == nil
+	})
+}
+
+func until(ts *script, _ bool, args []string) {
+	eventually(ts, args[0], func() bool {
+		_ = ts.Exec(args[1], args[2:]...)
+		return regexp.MustCompile(args[0]).MatchString(ts.ReadFile("stdout"))
+	})
+}
+
+func awaitNoOrphans(ts *script) {
+	eventually(ts, "every process to end", func() bool { return !anyProcessWith("WORK=" + ts.Getenv("WORK")) })
 }
 
 func worldOf(ts *script) *world { return ts.Value(worldKey{}).(*world) }
@@ -91,86 +115,6 @@ func eventually(ts *script, what string, done func() bool) {
 		if time.Now().After(deadline) {
 			ts.Fatalf("gave up waiting for %s", what)
 		}
-	}
-}
-
-// lookUp gives a string as it is, and any other value as JSON.
-func lookUp(ts *script, path string) string {
-	var value any
-	for decoder := json.NewDecoder(strings.NewReader(ts.ReadFile("stdout"))); decoder.More(); {
-		value = nil
-		ts.Check(decoder.Decode(&value))
-	}
-	for part := range strings.SplitSeq(path, ".") {
-		switch v := value.(type) {
-		case map[string]any:
-			var found bool
-			if value, found = v[part]; !found {
-				return "absent"
-			}
-		case []any:
-			if part == "#" {
-				value = len(v)
-			} else if i := number(ts, part); i < len(v) {
-				value = v[i]
-			} else {
-				return "absent"
-			}
-		default:
-			return "absent"
-		}
-	}
-	if s, ok := value.(string); ok {
-		return s
-	}
-	data, err := json.Marshal(value)
-	ts.Check(err)
-	return string(data)
-}
-
-func matchRequests(ts *script, neg bool, args []string, promptsOnly bool) {
-	want := -1
-	if count, ok := strings.CutPrefix(args[0], "-count="); ok {
-		want, args = number(ts, count), args[1:]
-	}
-	pattern, got := regexp.MustCompile("(?s)"+args[1]), 0
-	var seen []string
-	for _, r := range worldOf(ts).server.Requests() {
-		if play.Role(r.Instructions) != args[0] && args[0] != "any" || promptsOnly && r.Step > 0 {
-			continue
-		}
-		seen = append(seen, r.Prompt)
-		if promptsOnly && pattern.MatchString(r.Prompt) || !promptsOnly && pattern.Match(r.Body) {
-			got++
-		}
-	}
-	if want >= 0 && got != want || want < 0 && (got > 0) == neg {
-		ts.Fatalf("%d requests match; their prompts were:\n%.20000s", got, strings.Join(seen, "\n----\n"))
-	}
-}
-
-func threads(ts *script, _ bool, args []string) {
-	ids := map[string]bool{}
-	for _, r := range worldOf(ts).server.Requests() {
-		if play.Role(r.Instructions) == args[0] {
-			ids[r.Thread] = true
-		}
-	}
-	if len(ids) != number(ts, args[1]) {
-		ts.Fatalf("there were %d threads", len(ids))
-	}
-}
-
-// models matches the models that a role's requests went to, in order and without repeats.
-func models(ts *script, _ bool, args []string) {
-	var used []string
-	for _, r := range worldOf(ts).server.Requests() {
-		if play.Role(r.Instructions) == args[0] {
-			used = append(used, r.Model+":"+r.Effort)
-		}
-	}
-	if got := strings.Join(slices.Compact(used), " "); !regexp.MustCompile("^(?:" + args[1] + ")$").MatchString(got) {
-		ts.Fatalf("the models were: %s", got)
 	}
 }
 

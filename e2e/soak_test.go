@@ -82,7 +82,7 @@ func (s *soak) oneRun(disturb bool) string {
 		if status.State == run.StateRunning || status.State == run.StateBlocked || !struck && status.State != run.StateFinalized {
 			s.ts.Fatalf("the run is %s: %s", status.State, status.Reason)
 		}
-		eventually(s.ts, "every process to end", func() bool { return !anyProcessWith("WORK=" + s.ts.Getenv("WORK")) })
+		awaitNoOrphans(s.ts)
 		for _, step := range status.Steps {
 			if had := gates[step.ID]; had != "" && had != step.Commit {
 				s.ts.Fatalf("step %s lost its gate, %s", step.ID, had)
