@@ -1,15 +1,15 @@
 package engine
 
 import (
-	"bytes"
-	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
+
+	"github.com/prometheus/procfs"
 
 	"belay/internal/run"
 	"belay/internal/text"
@@ -28,7 +28,7 @@ type Process struct {
 func (e *Engine) processVital() ([]Process, Vital) {
 	const name = "processes"
 	processes := []Process{}
-	var lent []string
+	var assigned []string
 	if e.Repo != nil {
 		runs, _ := e.soundRuns() // a fault of the journal is reported under its own name
 		for _, r := range runs {
@@ -37,7 +37,7 @@ func (e *Engine) processVital() ([]Process, Vital) {
 			}
 			for _, s := range r.Steps {
 				if s.Assignment.State != run.Unassigned && unfinished(r) == nil {
-					lent = append(lent, s.Assignment.Dir)
+					assigned = append(assigned, s.Assignment.Dir)
 				}
 			}
 		}
@@ -47,7 +47,7 @@ func (e *Engine) processVital() ([]Process, Vital) {
 	}
 	driven := text.Count(len(processes), "run") + " at work"
 	var pids []string
-	for _, p := range leftovers(e.Dirs.Cache, lent) {
+	for _, p := range findLeftovers(e.Dirs.Cache, assigned) {
 		processes, pids = append(processes, p), append(pids, strconv.Itoa(p.PID))
 	}
 	if len(pids) == 0 {
@@ -57,63 +57,46 @@ func (e *Engine) processVital() ([]Process, Vital) {
 		warns("belay doctor --processes", "kill "+strings.Join(pids, " "))
 }
 
-type processStat struct {
-	program       string
-	parent, group int
-}
-
-// leftovers looks in /proc, leaving out the worktrees that are lent to a person.
-func leftovers(cache string, lent []string) (found []Process) {
+// findLeftovers lists the processes that work inside the cache with no belay above them.
+// It leaves out the worktrees that are assigned to a person.
+func findLeftovers(cache string, assigned []string) (found []Process) {
 	inside := func(dir, top string) bool {
 		top, err := filepath.EvalSymlinks(top)
 		return err == nil && strings.HasPrefix(dir+"/", top+"/")
 	}
-	table := processTable()
-	for _, pid := range slices.Sorted(maps.Keys(table)) {
-		dir, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", pid)) // another user's is none of belay's
-		if dir == "" || !inside(dir, cache) || slices.ContainsFunc(lent, func(top string) bool { return inside(dir, top) }) {
+	procs, _ := procfs.AllProcs() // without /proc there is nothing to find
+	sort.Sort(procs)
+	stats := map[int]procfs.ProcStat{}
+	for _, p := range procs {
+		if stat, err := p.Stat(); err == nil { // otherwise it has just ended
+			stats[p.PID] = stat
+		}
+	}
+	for _, p := range procs {
+		stat, alive := stats[p.PID]
+		dir, _ := p.Cwd() // another user's process is unreadable, and none of belay's
+		if !alive || dir == "" || !inside(dir, cache) || slices.ContainsFunc(assigned, func(top string) bool { return inside(dir, top) }) {
 			continue
 		}
-		// A command's guard is nobody's child, but is in the command's group.
-		if !underBelay(table, pid) && !underBelay(table, table[pid].group) {
-			found = append(found, Process{PID: pid, Program: table[pid].program, Dir: dir, Leftover: true})
+		// The process that guards a command is not belay's descendant, but it is in the command's group.
+		if !underBelay(stats, p.PID) && !underBelay(stats, stat.PGRP) {
+			found = append(found, Process{PID: p.PID, Program: stat.Comm, Dir: dir, Leftover: true})
 		}
 	}
 	return found
 }
 
-func underBelay(table map[int]processStat, pid int) bool {
-	for range len(table) { // ids that were reused could form a loop
-		p, ok := table[pid]
+// underBelay reports whether a process, or one of its ancestors, is a belay.
+func underBelay(stats map[int]procfs.ProcStat, pid int) bool {
+	for range len(stats) { // ids that were reused could form a loop
+		stat, ok := stats[pid]
 		if !ok {
 			break
 		}
-		if p.program == "belay" || p.program == table[os.Getpid()].program {
+		if stat.Comm == "belay" || stat.Comm == stats[os.Getpid()].Comm {
 			return true
 		}
-		pid = p.parent
+		pid = stat.PPID
 	}
 	return false
-}
-
-func processTable() map[int]processStat {
-	table := map[int]processStat{}
-	entries, _ := os.ReadDir("/proc") // without it there is nothing to find
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		// "pid (program) state parent group …", where the program's name may hold anything.
-		stat, _ := os.ReadFile(filepath.Join("/proc", entry.Name(), "stat")) // it may have ended
-		from, to := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
-		if from < 0 || to < from {
-			continue
-		}
-		p, state := processStat{program: string(stat[from+1 : to])}, ""
-		if _, err := fmt.Sscan(string(stat[to+1:]), &state, &p.parent, &p.group); err == nil {
-			table[pid] = p
-		}
-	}
-	return table
 }

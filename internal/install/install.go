@@ -6,8 +6,7 @@
 package install
 
 import (
-	"errors"
-	"io/fs"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -129,12 +128,8 @@ func (in Installation) use(folder string) error {
 
 // point moves a link in one step, so that there is never a moment without it.
 func (in Installation) point(link, folder string) error {
-	next := filepath.Join(in.Root, "."+link+".next")
-	if err := os.Remove(next); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	if err := replaceSymlink(filepath.Join(versions, folder), filepath.Join(in.Root, link)); err != nil {
+		return fmt.Errorf("cannot make %s the %s version: %w", versionOf(folder), link, err)
 	}
-	if err := os.Symlink(filepath.Join(versions, folder), next); err != nil {
-		return err
-	}
-	return os.Rename(next, filepath.Join(in.Root, link))
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/renameio/v2/maybe"
 	"mvdan.cc/sh/v3/syntax"
 
 	"belay"
@@ -85,7 +86,7 @@ func (f files) write(dir string) error {
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			return err
 		}
-		if err := os.WriteFile(path, content, 0o644); err != nil {
+		if err := maybe.WriteFile(path, content, 0o644); err != nil {
 			return err
 		}
 	}

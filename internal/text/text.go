@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize"
 	xunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
@@ -146,16 +147,5 @@ func Duration(d time.Duration) string {
 	return strings.TrimSuffix(fmt.Sprintf("%dh%02dm", s/3600, s/60%60), "00m")
 }
 
-// Size gives 512 B, 12.3 KiB or 4.5 GiB.
-func Size(bytes int64) string {
-	size, unit := float64(bytes), ""
-	for _, larger := range []string{"KiB", "MiB", "GiB", "TiB"} {
-		if size >= 1024 {
-			size, unit = size/1024, larger
-		}
-	}
-	if unit == "" {
-		return fmt.Sprintf("%d B", bytes)
-	}
-	return fmt.Sprintf("%.1f %s", size, unit)
-}
+// Size gives 512 B, 12 KiB or 4.5 GiB.
+func Size(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) }

@@ -108,7 +108,7 @@ func (m *model) approve(w row) {
 
 func (m *model) reject(w row) {
 	step := waiting(m.r, w).ID
-	m.dialog = &dialog{title: fmt.Sprintf("Reject step %q. What should change?", step), submit: func(note string) { m.answer(step, false, note) }}
+	m.dialog = newInputDialog(fmt.Sprintf("Reject step %q. What should change?", step), "", func(note string) { m.answer(step, false, note) })
 }
 
 func (m *model) answer(step string, approve bool, note string) {
@@ -173,21 +173,21 @@ func (m *model) retry(w row) {
 	} else if w.kind == agentRow {
 		what.Agent, name = w.id, fmt.Sprintf("agent %q", w.id)
 	}
-	m.dialog = &dialog{title: "Retry " + name + ". Add a note, if you like:", submit: func(note string) {
+	m.dialog = newInputDialog("Retry "+name+". Add a note, if you like:", "", func(note string) {
 		what.Note = note
 		m.perform("Retrying", func(ctx context.Context, e *engine.Engine, id string) (string, error) {
 			_, err := e.Retry(ctx, id, what, detached())
 			return "", err
 		})
-	}}
+	})
 }
 
 func (m *model) save(row) {
-	suggested := []rune(text.Slug(m.r.Contract.Workflow.Name, 64))
-	m.dialog = &dialog{title: "Save the workflow under the name:", input: suggested, submit: func(name string) {
+	suggested := text.Slug(m.r.Contract.Workflow.Name, 64)
+	m.dialog = newInputDialog("Save the workflow under the name:", suggested, func(name string) {
 		m.perform("Saving", func(ctx context.Context, e *engine.Engine, id string) (string, error) {
 			paths, err := e.SaveWorkflow(ctx, id, strings.TrimSpace(name))
 			return "Saved " + strings.Join(paths, " and ") + ".", err
 		})
-	}}
+	})
 }

@@ -62,7 +62,7 @@ func (d *detail) update(r *run.Run, w row) {
 		return
 	}
 	if now.row != d.shown.row || now.tab != d.shown.tab {
-		d.pager = pager{tail: d.tab == activityTab}
+		d.pager = pager{follow: d.tab == activityTab}
 	}
 	d.shown = now
 	paras := describe(r, w, d.tab, d.page)

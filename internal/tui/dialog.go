@@ -3,8 +3,8 @@ package tui
 import (
 	"slices"
 
+	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/x/ansi"
 
 	"belay/internal/text"
 )
@@ -17,11 +17,21 @@ type dialog struct {
 	title string
 	body  pager // if it has text, it takes the place of the list and the detail pane
 
-	answer func(yes bool) // a question's
+	answer func(yes bool) // set if the dialog is a question
 
-	input  []rune
-	typed  func(string) // on every change; may be nil
-	submit func(string)
+	input    textinput.Model
+	onChange func(string) // may be nil
+	submit   func(string) // set if the dialog is a line to type
+}
+
+// newInputDialog asks for one line of text.
+func newInputDialog(title, initial string, submit func(string)) *dialog {
+	input := textinput.New()
+	input.CharLimit = maxInput
+	input.SetStyles(textinput.Styles{}) // the terminal's own colours, and a cursor that needs no timer
+	input.Focus()
+	input.SetValue(initial)
+	return &dialog{title: title, input: input, submit: submit}
 }
 
 func (d *dialog) isPane() bool { return len(d.body.paras) > 0 }
@@ -50,30 +60,29 @@ func (d *dialog) press(key tea.KeyPressMsg) (open bool) {
 func (d *dialog) edit(key tea.KeyPressMsg) (open bool) {
 	switch key.String() {
 	case "enter":
-		d.submit(string(d.input))
+		d.submit(d.input.Value())
 		return false
 	case "esc":
-		d.input = nil
-		d.write("")
+		d.input.Reset()
+		d.updateInput(nil)
 		return false
-	case "backspace":
-		d.input = d.input[:max(0, len(d.input)-1)]
-	case "ctrl+u":
-		d.input = nil
 	}
-	d.write(key.Text)
+	key.Text = text.Block(key.Text)
+	d.updateInput(key)
 	return true
 }
 
-// write adds typed or pasted text to a line.
-func (d *dialog) write(s string) {
-	if d.submit == nil {
-		return
+// paste inserts text at the cursor, with its control characters spelled out.
+func (d *dialog) paste(s string) {
+	if d.submit != nil {
+		d.updateInput(tea.PasteMsg{Content: text.Block(s)})
 	}
-	d.input = append(d.input, []rune(s)...)
-	d.input = d.input[:min(len(d.input), maxInput)]
-	if d.typed != nil {
-		d.typed(string(d.input))
+}
+
+func (d *dialog) updateInput(msg tea.Msg) {
+	d.input, _ = d.input.Update(msg) // its commands only blink the cursor and read the system's clipboard
+	if d.onChange != nil {
+		d.onChange(d.input.Value())
 	}
 }
 
@@ -94,10 +103,9 @@ func (d *dialog) drawFoot(width int) []string {
 	title = title[:min(len(title), 3)]
 	switch {
 	case d.submit != nil:
-		typed := text.Line("|" + string(d.input) + "|") // the bars keep a space at either end
-		typed = typed[1 : len(typed)-1]
-		typed = ansi.TruncateLeft(typed, ansi.StringWidth(typed)-(width-6), "…")
-		return append(title, "> "+typed+inverse.on(" "), hint("enter", "ok")+hint("esc", "cancel"))
+		d.input.SetWidth(width - 4)
+		d.input.SetCursor(d.input.Position()) // scrolls the line to suit the width
+		return append(title, d.input.View(), hint("enter", "ok")+hint("esc", "cancel"))
 	case d.answer != nil && d.isPane():
 		return append(title, hint("y", "yes")+hint("n", "no")+hint("↑↓", "scroll"))
 	case d.answer != nil:

@@ -62,7 +62,8 @@ func (m *model) command(key string) {
 			return // a question may be on its way, which a typed y would answer
 		}
 		m.detail.zoomed = false
-		m.dialog = &dialog{title: "Filter by name, state or model", input: []rune(m.list.filter), typed: m.list.setFilter, submit: m.list.setFilter}
+		m.dialog = newInputDialog("Filter by name, state or model", m.list.filter, m.list.setFilter)
+		m.dialog.onChange = m.list.setFilter
 	case "?":
 		m.dialog = &dialog{title: "keys", body: pager{paras: help()}}
 	default:

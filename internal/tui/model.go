@@ -96,7 +96,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		cmd = m.press(msg)
 	case tea.PasteMsg:
 		if m.dialog != nil {
-			m.dialog.write(msg.Content)
+			m.dialog.paste(msg.Content)
 		}
 	case grownMsg:
 		m.detail.take(m.reader.page())

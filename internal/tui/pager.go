@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"charm.land/bubbles/v2/viewport"
 	"github.com/charmbracelet/x/ansi"
 
 	"belay/internal/text"
@@ -25,27 +26,24 @@ func viewed[T any](words func(T, view.Style) string, about T) para {
 
 // pager wraps and scrolls paragraphs.
 type pager struct {
-	paras []para
-	lines []string // paras, wrapped to width; nil if they have yet to be
-	width int
-	top   int
-	tail  bool // at the end, it stays there as more arrives
-	room  int  // the height at which it was last drawn
+	paras    []para
+	viewport viewport.Model
+	wrapped  bool // the viewport holds paras, wrapped to its width
+	follow   bool // it is at the end, and stays there as more arrives
 }
 
 func (p *pager) set(paras []para) {
 	if !slices.Equal(paras, p.paras) {
-		p.paras, p.lines = paras, nil
+		p.paras, p.wrapped = paras, false
 	}
 }
 
 // scroll moves by the key, if it is one that moves.
 func (p *pager) scroll(key string) bool {
-	by, ok := distance(key, p.room)
+	by, ok := distance(key, p.viewport.Height())
 	if ok {
-		last := max(0, len(p.lines)-p.room)
-		p.top = max(0, min(p.top+by, last))
-		p.tail = p.top == last && by > 0
+		p.viewport.SetYOffset(p.viewport.YOffset() + by)
+		p.follow = by > 0 && p.viewport.AtBottom()
 	}
 	return ok
 }
@@ -72,18 +70,22 @@ func distance(key string, height int) (by int, ok bool) {
 
 // draw gives exactly height lines, and how many more there are above and below.
 func (p *pager) draw(width, height int) (lines []string, above, below int) {
-	if p.lines == nil || p.width != width {
-		p.lines, p.width = wrap(p.paras, width), width
+	v := &p.viewport
+	v.SetHeight(height)
+	if !p.wrapped || v.Width() != width {
+		v.SetWidth(width)
+		v.SetContentLines(wrap(p.paras, width))
+		p.wrapped = true
 	}
-	last := max(0, len(p.lines)-height)
-	if p.room = height; p.tail || p.top > last {
-		p.top = last
+	if p.follow || v.PastBottom() {
+		v.GotoBottom()
 	}
 	lines = make([]string, height)
-	copy(lines, p.lines[p.top:])
-	return lines, p.top, last - p.top
+	copy(lines, strings.Split(v.View(), "\n"))
+	return lines, v.YOffset(), max(0, v.TotalLineCount()-height-v.YOffset())
 }
 
+// wrap makes paragraphs safe to print, and breaks them into lines of at most width cells.
 func wrap(paras []para, width int) []string {
 	lines := []string{}
 	for _, p := range paras {

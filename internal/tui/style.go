@@ -3,33 +3,44 @@ package tui
 import (
 	"strings"
 
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"belay/internal/text"
 	"belay/internal/view"
 )
 
-// style is the parameters of an SGR sequence. Colours are the terminal's own
-// sixteen, so they suit its theme, and no meaning rests on colour alone.
-type style string
+// style names one of styles. Unlike a lipgloss.Style, it is small and can be compared.
+type style uint8
 
 const (
-	plain   style = ""
-	bold    style = "1"
-	faint   style = "2"
-	inverse style = "7"
-	red     style = "31"
-	green   style = "32"
-	yellow  style = "33"
-	cyan    style = "36"
+	plain style = iota
+	bold
+	faint
+	inverse
+	red
+	green
+	yellow
+	cyan
 )
 
-// on styles text that is already harmless.
+// The colours are the terminal's own sixteen, so they suit its theme. No meaning rests on colour alone.
+var styles = [...]lipgloss.Style{
+	bold:    lipgloss.NewStyle().Bold(true),
+	faint:   lipgloss.NewStyle().Faint(true),
+	inverse: lipgloss.NewStyle().Reverse(true),
+	red:     lipgloss.NewStyle().Foreground(lipgloss.Red),
+	green:   lipgloss.NewStyle().Foreground(lipgloss.Green),
+	yellow:  lipgloss.NewStyle().Foreground(lipgloss.Yellow),
+	cyan:    lipgloss.NewStyle().Foreground(lipgloss.Cyan),
+}
+
+// on styles a line that is already safe to print.
 func (s style) on(safe string) string {
 	if s == plain || safe == "" {
 		return safe
 	}
-	return "\x1b[" + string(s) + "m" + safe + "\x1b[m"
+	return styles[s].Render(safe)
 }
 
 func tint(tone view.Tone) style {

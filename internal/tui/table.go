@@ -7,57 +7,76 @@ import (
 	"strings"
 	"time"
 
+	"charm.land/bubbles/v2/table"
 	"github.com/charmbracelet/x/ansi"
 
 	"belay/internal/run"
 	"belay/internal/text"
 )
 
+// The widths of the columns that do not grow with the screen.
 const (
 	stateWidth   = 12
-	figuresWidth = 21
+	tokensWidth  = 7
+	toolsWidth   = 6
+	timeWidth    = 7
+	figuresWidth = tokensWidth + toolsWidth + timeWidth
 )
 
-// cells is a row's text, all of it harmless.
+// cells is a row's text, which is safe to print.
 type cells struct{ name, state, about, tokens, tools, time string }
 
-// drawList gives a heading and height-1 lines of rows.
+// drawList gives a heading and height-1 lines of rows. The table gets only
+// the rows in sight, so a frame costs the same however many agents there are.
 func (m *model) drawList(width, height int) []string {
 	l := &m.list
-	rows := l.window(height - 1)
 	heading := cells{name: fmt.Sprintf("%d/%d", l.at+1, len(l.rows)), state: "STATE", about: "MODEL", tokens: "TOKENS", tools: "TOOLS", time: "TIME"}
 	if l.filter != "" {
 		heading.name += " /" + line(l.filter)
 	}
-	lines := make([]string, height)
-	lines[0] = faint.on(heading.draw(width, plain, plain))
-	for i, w := range rows {
+	var columns []table.Column
+	titles := heading.tableRow(" ", plain, plain)
+	for i, width := range columnWidths(width) {
+		columns = append(columns, table.Column{Title: titles[i], Width: width})
+	}
+	var rows []table.Row
+	for i, w := range l.window(height - 1) {
 		c := m.cellsOf(w)
 		_, colour := look(w.state)
 		switch {
 		case l.top+i == l.at:
-			lines[i+1] = inverse.on(">" + c.draw(width, plain, plain)[1:])
+			rows = append(rows, c.tableRow(">", plain, plain))
 		case w.kind == agentRow:
-			lines[i+1] = c.draw(width, plain, colour)
+			rows = append(rows, c.tableRow(" ", plain, colour))
 		default:
-			lines[i+1] = c.draw(width, bold, colour)
+			rows = append(rows, c.tableRow(" ", bold, colour))
 		}
 	}
-	return lines
+	t := table.New(
+		table.WithColumns(columns), table.WithWidth(width), table.WithHeight(height),
+		table.WithStyles(table.Styles{Header: styles[faint], Selected: styles[inverse]}), table.WithRows(rows))
+	t.SetCursor(l.at - l.top)
+	return strings.Split(t.View(), "\n")
 }
 
-// draw lays the cells out. A narrow screen loses the model, and then the figures.
-func (c cells) draw(width int, name, state style) string {
-	free := width - 1 - stateWidth
-	figures := ""
-	if free >= figuresWidth+16 {
-		figures, free = fmt.Sprintf("%7s%6s%7s ", c.tokens, c.tools, c.time), free-figuresWidth
+// tableRow gives a cell for each of columnWidths.
+func (c cells) tableRow(cursor string, name, state style) table.Row {
+	figures := fmt.Sprintf("%*s%*s%*s", tokensWidth, c.tokens, toolsWidth, c.tools, timeWidth, c.time)
+	return table.Row{cursor + name.on(c.name), " " + state.on(c.state), c.about, figures}
+}
+
+// columnWidths shares a line among the name, the state, the model and the figures.
+// A narrow screen loses the model, and then the figures.
+func columnWidths(width int) []int {
+	free, about, figures := width-1-stateWidth, 0, 0
+	if free > figuresWidth+16 {
+		figures = figuresWidth + 1
+		free -= figures
 	}
-	about := 0
 	if free >= 32 {
 		about = min(free/2+3, 44)
 	}
-	return " " + name.on(fit(c.name, free-about-1)) + " " + state.on(fit(c.state, stateWidth)) + fit(c.about, about) + figures
+	return []int{free - about, 1 + stateWidth, about, figures}
 }
 
 func (m *model) cellsOf(w row) cells {

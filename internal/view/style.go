@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"belay/internal/config"
 	"belay/internal/text"
 )
@@ -108,22 +110,15 @@ func (p *page) commands(label string, commands []string) {
 	}
 }
 
-// wrap breaks text at spaces. It never cuts a word, so paths stay whole.
-func (style Style) wrap(s string, width int) []string {
-	var lines []string
+// wrap breaks text at spaces. It never cuts a word, so paths and flags stay whole.
+func (style Style) wrap(s string, width int) (lines []string) {
+	if style.Wrap {
+		// The library also breaks after hyphens, so a noncharacter stands in for them meanwhile.
+		const hyphen = "\ufdd0"
+		s = strings.ReplaceAll(ansi.Wordwrap(strings.ReplaceAll(s, "-", hyphen), width, ""), hyphen, "-")
+	}
 	for line := range strings.Lines(s) {
-		line = strings.TrimRight(line, "\n")
-		for style.Wrap && len(line) > width {
-			at := strings.LastIndexByte(line[:width+1], ' ')
-			if at <= 0 {
-				if at = strings.IndexByte(line[width:], ' '); at < 0 {
-					break
-				}
-				at += width
-			}
-			lines, line = append(lines, line[:at]), line[at+1:]
-		}
-		lines = append(lines, line)
+		lines = append(lines, strings.TrimSuffix(line, "\n"))
 	}
 	return lines
 }

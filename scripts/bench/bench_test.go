@@ -76,10 +76,3 @@ func TestTallyHandoffs(t *testing.T) {
 		t.Errorf("%d further and %d intact, not 1 and 2", further, intact)
 	}
 }
-
-func TestParseStat(t *testing.T) {
-	got := parseStat("42 (a (b) c) S 7 42 42 0 -1 4194304 90 0 0 0 1 2 3 4 20 0 1 0 100\n")
-	if want := (process{pid: "42", parent: "7", name: "a (b) c", cpu: 100 * time.Millisecond}); got != want {
-		t.Errorf("got %+v, not %+v", got, want)
-	}
-}

@@ -116,7 +116,7 @@ func (l *lab) describe() error {
 		versions = append(versions, strings.TrimSpace(s.out.String()))
 	}
 	l.section("Machine", "%d cores of %s; load average %s at the start. %s; %s; %s; Node %s.",
-		runtime.NumCPU(), strings.Join(procField("cpuinfo", "model name"), " "), loadAverage(), versions[0], versions[1], versions[2], versions[3])
+		runtime.NumCPU(), processorName(), loadAverage(), versions[0], versions[1], versions[2], versions[3])
 	if l.quick {
 		fmt.Fprintln(l.out, "**A quick run: the sizes are reduced, so these figures say nothing about the targets.**")
 	}

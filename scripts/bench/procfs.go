@@ -2,10 +2,10 @@ package main
 
 import (
 	"os"
-	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
+
+	"github.com/prometheus/procfs"
 )
 
 // belayName is how belay's process is told from those around it.
@@ -27,9 +27,10 @@ func (m *memory) sample(every time.Duration, work func() error) error {
 			if p.borrowsMemory() {
 				continue
 			}
-			sum += kibibytes(p.pid+"/smaps_rollup", "Pss:")
+			sum += p.proportionalKiB()
 			if p.name == belayName {
-				m.own = max(m.own, kibibytes(p.pid+"/status", "VmHWM:"))
+				status, _ := p.proc.NewStatus() // a process may end at any time
+				m.own = max(m.own, int(status.VmHWM>>10))
 			}
 		}
 		m.tree = max(m.tree, sum)
@@ -42,60 +43,34 @@ func (m *memory) sample(every time.Duration, work func() error) error {
 }
 
 type process struct {
-	pid, parent, name string
-	cpu               time.Duration // its own, and that of the children that it has waited for
+	proc        procfs.Proc
+	pid, parent int
+	name        string
+	cpu         time.Duration // its own, and that of the children that it has waited for
 }
 
 func descendants() []process {
-	children := map[string][]process{}
-	paths, _ := filepath.Glob("/proc/[0-9]*/stat")
-	for _, path := range paths {
-		if stat, err := os.ReadFile(path); err == nil && len(stat) > 0 { // or it has ended
-			p := parseStat(string(stat))
-			children[p.parent] = append(children[p.parent], p)
+	const tick = 10 * time.Millisecond // fixed by Linux's interface, whatever the kernel's own rate
+	children := map[int][]process{}
+	procs, _ := procfs.AllProcs() // without /proc there is nothing to sample
+	for _, p := range procs {
+		if stat, err := p.Stat(); err == nil { // otherwise it has just ended
+			ticks := int(stat.UTime+stat.STime) + stat.CUTime + stat.CSTime
+			children[stat.PPID] = append(children[stat.PPID], process{p, p.PID, stat.PPID, stat.Comm, time.Duration(ticks) * tick})
 		}
 	}
-	found := children[strconv.Itoa(os.Getpid())]
+	found := children[os.Getpid()]
 	for i := 0; i < len(found); i++ {
 		found = append(found, children[found[i].pid]...)
 	}
 	return found
 }
 
-func parseStat(stat string) process {
-	const tick = 10 * time.Millisecond // fixed by Linux's interface, whatever the kernel's own rate
-	pid, rest, _ := strings.Cut(stat, " (")
-	end := strings.LastIndexByte(rest, ')')
-	fields := strings.Fields(rest[end+1:])
-	p := process{pid: pid, name: rest[:end], parent: fields[1]}
-	for _, field := range fields[11:15] {
-		ticks, _ := strconv.Atoi(field)
-		p.cpu += time.Duration(ticks) * tick
-	}
-	return p
-}
-
-// procField gives the words after the colon of a line of a file in /proc.
-func procField(file, key string) []string {
-	data, _ := os.ReadFile("/proc/" + file) // a process may end at any time
-	for line := range strings.Lines(string(data)) {
-		if strings.HasPrefix(line, key) {
-			_, value, _ := strings.Cut(line, ":")
-			return strings.Fields(value)
+func loadAverage() string {
+	if fs, err := procfs.NewDefaultFS(); err == nil {
+		if load, err := fs.LoadAvg(); err == nil {
+			return strconv.FormatFloat(load.Load1, 'f', 2, 64)
 		}
 	}
-	return nil
-}
-
-func kibibytes(file, key string) (n int) {
-	if words := procField(file, key); len(words) > 0 {
-		n, _ = strconv.Atoi(words[0])
-	}
-	return n
-}
-
-func loadAverage() string {
-	data, _ := os.ReadFile("/proc/loadavg")
-	load, _, _ := strings.Cut(string(data), " ")
-	return load
+	return "unknown"
 }

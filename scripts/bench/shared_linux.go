@@ -1,8 +1,7 @@
 package main
 
 import (
-	"strconv"
-
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
 
@@ -10,8 +9,21 @@ import (
 // between vfork and exec. For that instant /proc gives it all of the parent's memory.
 func (p process) borrowsMemory() bool {
 	const addressSpace = 1 // KCMP_VM
-	pid, _ := strconv.Atoi(p.pid)
-	parent, _ := strconv.Atoi(p.parent)
-	order, _, errno := unix.Syscall6(unix.SYS_KCMP, uintptr(pid), uintptr(parent), addressSpace, 0, 0, 0)
+	order, _, errno := unix.Syscall6(unix.SYS_KCMP, uintptr(p.pid), uintptr(p.parent), addressSpace, 0, 0, 0)
 	return errno == 0 && order == 0
+}
+
+// proportionalKiB is the process's resident memory, with shared pages divided among their users.
+func (p process) proportionalKiB() int {
+	rollup, _ := p.proc.ProcSMapsRollup() // a process may end at any time
+	return int(rollup.Pss >> 10)
+}
+
+func processorName() string {
+	if fs, err := procfs.NewDefaultFS(); err == nil {
+		if cores, err := fs.CPUInfo(); err == nil && len(cores) > 0 {
+			return cores[0].ModelName
+		}
+	}
+	return "an unknown processor"
 }

@@ -4,3 +4,7 @@ package main
 
 // borrowsMemory has nothing to ask where there is no /proc to sample.
 func (process) borrowsMemory() bool { return false }
+
+func (process) proportionalKiB() int { return 0 }
+
+func processorName() string { return "an unknown processor" }
