@@ -2,18 +2,19 @@ CODEX_VERSION := 0.177.4
 LINT_VERSION  := 2.15.0
 OPENCODE_VERSION := 1.19.5
 MCP_CLIENT_VERSION := 2.6.0
+GIT_VERSIONS := 2.54 2.56
 
 TOOLS := $(CURDIR)/.tools
 LINT  := $(TOOLS)/bin/golangci-lint
 
 export CGO_ENABLED := 0
 
-.PHONY: build test soak demo docs bench lint cross dist codex opencode mcp-client linter
+.PHONY: build test soak demo docs bench lint cross dist codex opencode mcp-client new-gits linter
 
 build:
 	go build -o bin/belay ./cmd/belay
 
-test: codex opencode mcp-client
+test: codex opencode mcp-client new-gits
 	go test $(TESTFLAGS) ./...
 
 # make soak SEED=7
@@ -58,6 +59,14 @@ opencode:
 mcp-client:
 	@grep -qsF '"version": "$(MCP_CLIENT_VERSION)"' "$(TOOLS)/mcp/node_modules/@modelcontextprotocol/client/package.json" || \
 		npm install --prefix "$(TOOLS)/mcp" --no-save --no-package-lock --no-audit --no-fund @modelcontextprotocol/client@$(MCP_CLIENT_VERSION)
+
+# The test of hooks uses the first Git whose settings can define one, and a later one.
+new-gits:
+	@for version in $(GIT_VERSIONS); do \
+		[ ! -x "$(TOOLS)/git-$$version/bin/git" ] || continue; \
+		command -v micromamba >/dev/null || { echo "The test of git's hooks needs Git $$version. Install micromamba, and run: make new-gits" >&2; continue; }; \
+		micromamba create -q -y -p "$(TOOLS)/git-$$version" -c conda-forge "git=$$version" || exit 1; \
+	done
 
 linter:
 	@[ "$$("$(LINT)" version --short 2>/dev/null)" = $(LINT_VERSION) ] || \

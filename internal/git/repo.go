@@ -77,11 +77,13 @@ func Version(ctx context.Context) (string, error) {
 	return version, vetVersion(version)
 }
 
+// vetVersion refuses a git that is too old, and notes how this one's hooks are turned off.
 func vetVersion(version string) error {
 	var major, minor int
 	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil || major < 2 || major == 2 && minor < oldestMinor {
 		return problem.New(problem.Broken, "%s is too old for belay", text.Line("git "+version)).Then(installGit)
 	}
+	hooksNeedNames.Store(major == 2 && minor == hooksByNameMinor)
 	return nil
 }
 

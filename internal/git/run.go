@@ -73,7 +73,7 @@ func (c call) environment() []string {
 	})
 	env = append(env, "LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never",
 		"GCM_INTERACTIVE=never", "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1", "GIT_NO_REPLACE_OBJECTS=1", "GIT_FLUSH=0")
-	config := slices.Concat(safeDirectories(), pinned, c.config)
+	config := slices.Concat(safeDirectories(), pinned, eventsOff, c.config)
 	for i := range len(config) / 2 {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, config[2*i]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, config[2*i+1]))
 	}
@@ -82,6 +82,10 @@ func (c call) environment() []string {
 
 // run gives what git printed, even if it failed.
 func (c call) run(ctx context.Context) ([]byte, error) {
+	c, err := c.withoutNamedHooks(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var out bytes.Buffer
 	cmd := proc.Cmd{Args: append([]string{"git"}, c.args...), Dir: c.dir, Env: c.environment(), Stdout: c.stdout, Stderr: c.stderr}
 	if c.stdout == nil {

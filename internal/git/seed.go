@@ -13,6 +13,9 @@ func Seed(ctx context.Context, dir string, files fs.FS, message string) error {
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 { // one that cannot be read fails below
 		return problem.New(problem.Usage, "%s is not empty", dir)
 	}
+	if _, err := Version(ctx); err != nil {
+		return err
+	}
 	if err := os.CopyFS(dir, files); err != nil {
 		return err
 	}
