@@ -34,6 +34,7 @@ type Engine struct {
 
 	pool     *workspace.Pool
 	signer   func() (*sign.Signer, error)
+	envFiles func() []string // findEnvFiles, called once
 	mu       sync.Mutex
 	journal  *journal.Journal
 	writable bool
@@ -80,6 +81,7 @@ func Open(ctx context.Context, dir string) (*Engine, error) {
 		return nil, err
 	}
 	e.signer = sync.OnceValues(func() (*sign.Signer, error) { return sign.Load(e.Dirs.Config, e.Settings.SigningKey) })
+	e.envFiles = sync.OnceValue(e.findEnvFiles)
 	return e, nil
 }
 

@@ -171,6 +171,9 @@ func (e *Engine) pinBase(ctx context.Context, req Request, created *run.Created,
 	var g errgroup.Group
 	g.Go(func() (err error) { dirty, err = e.Repo.Dirty(ctx); return err })
 	g.Go(func() error { _, err := e.survey(ctx, head.Commit); return err })
+	if imminent {
+		g.Go(func() error { e.envFiles(); return nil }) // the run is about to need them
+	}
 	if writes {
 		g.Go(func() error { return e.Repo.Identity(ctx) })
 		g.Go(func() error { return e.roomForBranch(ctx) })

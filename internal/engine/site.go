@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"crypto/rand"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -39,16 +38,6 @@ type site struct {
 
 func (e *Engine) newSite(c run.Contract, logs string) *site {
 	return &site{Engine: e, base: c.Base, setup: c.Setup, copied: c.Copy, sandbox: c.Sandbox, logs: logs, redactor: e.redactor(c)}
-}
-
-// redactor knows the credentials in the environment, in the files that a run
-// copies, and in the checkout's .env files, which agents can read all the same.
-func (e *Engine) redactor(c run.Contract) *redact.Redactor {
-	files := append([]string{".env", ".env.local"}, c.Copy...)
-	for i, name := range files {
-		files[i] = filepath.Join(e.Repo.Root, name)
-	}
-	return redact.New(os.Environ(), home(), files...)
 }
 
 // facts are what a worktree at a commit depends on.

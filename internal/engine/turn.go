@@ -116,6 +116,7 @@ func (d *driver) tryTurn(ctx context.Context, j job, again bool) (err error) {
 	}
 
 	turn := j.turn(again)
+	turn.Prompt = d.redactPrompt(j, turn.Prompt)
 	log := d.newTurnLog(j.agent)
 	err = d.decide(false, func(r *run.Run) ([]run.Body, error) {
 		return []run.Body{&run.TurnStarted{

@@ -40,6 +40,12 @@ func (r *Repo) Untracked(ctx context.Context, patterns []string) ([]string, erro
 	return slices.DeleteFunc(paths, func(p string) bool { return strings.HasSuffix(p, "/") }), err // nested repositories
 }
 
+// UntrackedTops lists the checkout's untracked files, ignored or not. A directory
+// in which nothing is tracked is not entered: it is listed with a slash at its end.
+func (r *Repo) UntrackedTops(ctx context.Context) ([]string, error) {
+	return r.git("ls-files", "-z", "--others", "--directory").records(ctx)
+}
+
 // Ignored gives those of paths that git ignores in the user's checkout, by their personal rules too.
 func (r *Repo) Ignored(ctx context.Context, paths []string) (map[string]bool, error) {
 	return ignored(ctx, r.git, paths)

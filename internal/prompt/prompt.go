@@ -93,6 +93,9 @@ func Plan(b Brief) string { return render("plan", b) }
 // Again returns an answer that could not be used.
 func Again(why error) string { return render("again", why.Error()) }
 
+// Redacted adds a note to a prompt in which credentials were masked.
+func Redacted(prompt string) string { return prompt + "\n\n" + render("redacted", "") }
+
 // Plain is a caller's own prompt, with a person's note and the run's suffix.
 func Plain(prompt, note, suffix string) string {
 	return render("plain", struct{ Prompt, Note, Suffix string }{prompt, note, suffix})

@@ -19,14 +19,19 @@ const (
 )
 
 // knownSecrets lists each line of each secret, as it is and as URLs and JSON would quote it.
-func knownSecrets(environ, files []string) []string {
+func (s Sources) knownSecrets() []string {
 	var values []string
-	for _, pair := range environ {
+	for _, file := range s.Files {
+		values = append(values, settingsSecrets(readSettings(file), false)...)
+	}
+	for _, file := range s.Copied {
+		values = append(values, settingsSecrets(readSettings(file), IsEnvFile(file))...)
+	}
+	public := exampleValues(s.Examples)
+	values = slices.DeleteFunc(values, func(value string) bool { return slices.Contains(public, value) })
+	for _, pair := range s.Environ {
 		name, value, _ := strings.Cut(pair, "=")
 		values = append(values, secretsOf(name, value)...)
-	}
-	for _, file := range files {
-		values = append(values, fileSecrets(file)...)
 	}
 	var secrets []string
 	for _, value := range values {
@@ -50,9 +55,7 @@ func secretsOf(name, value string) []string {
 	if !secretName(name) {
 		return nil
 	}
-	located := (filepath.IsAbs(value) || strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./") ||
-		strings.Contains(value, "://")) && !generated(value)
-	if _, err := os.Lstat(value); located || err == nil && filepath.IsAbs(value) {
+	if isLocation(value) {
 		return nil
 	}
 	// AUTH_MODE=disabled and SORT_KEY=created_at are settings.
@@ -62,17 +65,34 @@ func secretsOf(name, value string) []string {
 	return []string{value}
 }
 
-// fileSecrets reads settings of one line each, as in .env, INI, TOML, YAML and
-// indented JSON. PORT=3000 is no secret, but a random value is, whatever its name.
-func fileSecrets(file string) []string {
+// isLocation reports whether a value is a path or an address that has no random part, or a file that exists.
+func isLocation(value string) bool {
+	if _, err := os.Lstat(value); err == nil && filepath.IsAbs(value) {
+		return true
+	}
+	return (filepath.IsAbs(value) || strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./") ||
+		strings.Contains(value, "://")) && !generated(value)
+}
+
+func readSettings(file string) string {
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
-		return nil
+		return ""
 	}
 	data, _ := os.ReadFile(file)
 	data, _ = text.Decode(data)
+	return string(data)
+}
+
+// settingsSecrets reads settings of one line each, as in .env, INI, TOML, YAML and
+// indented JSON. PORT=3000 is no secret, but a random value is, whatever its name.
+// With wide, so is every value that couldBeSecret.
+func settingsSecrets(content string, wide bool) []string {
 	var values []string
-	for line := range strings.Lines(string(data)) {
+	for line := range strings.Lines(content) {
 		name, value := setting(line)
+		if wide && couldBeSecret(name, value) {
+			values = append(values, value)
+		}
 		values = append(values, secretsOf(name, value)...)
 		for _, word := range []string{value, strings.Trim(line, " \t\r\n\"',")} {
 			if len(word) >= 20 && skip(word, skip(word, 0, isValue), isPadding) == len(word) && generated(word) {

@@ -13,9 +13,14 @@ func Credential(name, value string) bool {
 	return secretName(name) || urlSecret(value) != ""
 }
 
+// nameWords splits a variable's name into its words, in capitals.
+func nameWords(name string) []string {
+	return strings.FieldsFunc(strings.ToUpper(name), func(r rune) bool { return r < 'A' || r > 'Z' })
+}
+
 func secretName(name string) bool {
 	name = strings.ToUpper(name)
-	words := strings.FieldsFunc(name, func(r rune) bool { return r < 'A' || r > 'Z' })
+	words := nameWords(name)
 	return slices.ContainsFunc(words, func(word string) bool {
 		switch word {
 		case "KEY", "PASS", "PAT", "AUTH", "AUTHORIZATION", "BEARER", "COOKIE", "CREDS", "DSN", "JWT", "WEBHOOK", "XAUTHORITY":

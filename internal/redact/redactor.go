@@ -34,25 +34,40 @@ type kind int
 
 const (
 	possible kind = iota // worth masking, but too often harmless to stop a change for
+	short                // a known secret, but so short that it may occur by chance
 	likely
 	homePath
 )
 
-// New knows the credentials in environ and in files, such as a copied .env.
-// Files that cannot be read are left out, since no command can read them either.
+// Sources are where a Redactor learns its secrets. Files that cannot be read are
+// left out, since no command can read them either.
+type Sources struct {
+	Environ  []string
+	Home     string
+	Files    []string // a value counts if it has a credential's name or looks random
+	Copied   []string // as Files, but in a .env file every value that could be a secret counts
+	Examples [][]byte // committed examples of .env files; what they give away does not count in a file
+}
+
+// New knows the credentials in environ and in files, such as a .env.
 func New(environ []string, home string, files ...string) *Redactor {
+	return Sources{Environ: environ, Home: home, Files: files}.Redactor()
+}
+
+// Redactor reads the sources.
+func (s Sources) Redactor() *Redactor {
 	r := &Redactor{}
 	for _, shape := range shapes() {
 		r.add(shape)
 	}
-	for _, secret := range knownSecrets(environ, files) {
+	for _, secret := range s.knownSecrets() {
 		k := likely
 		if len(secret) < 8 {
-			k = possible
+			k = short
 		}
 		r.add(rule{secret, func(_ string, at, after int) span { return span{at, after, k} }})
 	}
-	if home = strings.TrimRight(home, `/\`); len(home) > len("C:") {
+	if home := strings.TrimRight(s.Home, `/\`); len(home) > len("C:") {
 		r.add(rule{home, findHome})
 	}
 	return r
@@ -76,7 +91,19 @@ func (r *Redactor) String(s string) string {
 	if r == nil {
 		return s
 	}
-	spans := r.scan(s)
+	return maskSpans(s, r.scan(s))
+}
+
+// Prompt redacts text for an agent that must judge or mend code. It masks known secrets and
+// likely credentials, and leaves paths and the doubtful cases, which are mostly code.
+func (r *Redactor) Prompt(s string) string {
+	if r == nil {
+		return s
+	}
+	return maskSpans(s, slices.DeleteFunc(r.scan(s), func(sp span) bool { return sp.kind == possible || sp.kind == homePath }))
+}
+
+func maskSpans(s string, spans []span) string {
 	if len(spans) == 0 {
 		return s
 	}
