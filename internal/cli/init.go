@@ -12,7 +12,7 @@ import (
 func (a *app) initCommand() *cobra.Command {
 	return a.yesFlag(a.jsonFlag(&cobra.Command{
 		Use:   "init",
-		Short: "Write a belay.toml with the checks and setup that belay detects",
+		Short: "Write a belay.toml with the checks that belay detects",
 		Long:  "Write a short belay.toml at the repository's root, unless there is one. Belay works without it.",
 		Args:  cobra.NoArgs,
 		RunE: a.withEngine(func(_ context.Context, e *engine.Engine, _ []string) error {
@@ -23,7 +23,7 @@ func (a *app) initCommand() *cobra.Command {
 			return show(a, made, func() string {
 				words := "Wrote " + text.Line(made.File) + "\n"
 				for _, command := range made.Setup {
-					words += "  setup  " + text.Line(command) + "\n"
+					words += "  setup  " + text.Line(command) + "  (detected for each run)\n"
 				}
 				for _, command := range made.Checks {
 					words += "  check  " + text.Line(command) + "\n"

@@ -65,13 +65,11 @@ func Unset(file, name string) error {
 	return nil
 }
 
-// Init writes a short belay.toml, unless there is one. A nil setup is left for belay to propose.
-func Init(root string, checks, setup []string) error {
-	line := func(name string, values []string, example string) string {
-		if values == nil {
-			return "# " + name + " = " + tomlList([]string{example})
-		}
-		return name + " = " + tomlList(values)
+// Init writes a short belay.toml, unless there is one.
+func Init(root string, checks []string) error {
+	line := `# checks = ["make test"]`
+	if checks != nil {
+		line = "checks = " + tomlList(checks)
 	}
 	file := RepoFile(root)
 	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
@@ -81,7 +79,7 @@ func Init(root string, checks, setup []string) error {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(f, initTemplate, line("checks", checks, "make test"), line("setup", setup, "npm ci"))
+	_, err = fmt.Fprintf(f, initTemplate, line)
 	if err = errors.Join(err, f.Close()); err != nil {
 		return errors.Join(err, os.Remove(file))
 	}

@@ -48,8 +48,8 @@ func TestSetWritesThroughALink(t *testing.T) {
 
 func TestInit(t *testing.T) {
 	p := newPlace(t)
-	p.ok(Init(p.root, []string{`go test "./..."`}, nil))
-	if Init(p.root, nil, nil) == nil {
+	p.ok(Init(p.root, []string{`go test "./..."`}))
+	if Init(p.root, nil) == nil {
 		t.Error("a second init replaced the file")
 	}
 	p.equal(p.load().Checks, []string{`go test "./..."`})

@@ -21,13 +21,14 @@ type Initialized struct {
 	Notes  []string `json:"notes"`
 }
 
-// Init writes a short belay.toml, unless there is one.
+// Init writes a short belay.toml, unless there is one. It leaves setup unset, since
+// what is detected depends on each run's scopes and checks.
 func (e *Engine) Init() (Initialized, error) {
 	files := detect.Dir(e.Repo.Root)
 	checks, setup := detect.Checks(files), detect.Setup(files)
-	made := Initialized{File: config.RepoFile(e.Repo.Root), Checks: append([]string{}, checks...), Setup: append([]string{}, setup...)}
+	made := Initialized{File: config.RepoFile(e.Repo.Root), Checks: append([]string{}, checks...), Setup: detect.Labels(setup)}
 	made.Notes = e.lacking(setup)
-	return made, config.Init(e.Repo.Root, checks, setup)
+	return made, config.Init(e.Repo.Root, checks)
 }
 
 // lacking warns of programs that setup would call in vain.

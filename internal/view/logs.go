@@ -5,12 +5,16 @@ import (
 	"time"
 
 	"belay/internal/agent"
+	"belay/internal/detect"
 	"belay/internal/engine"
 	"belay/internal/text"
 )
 
 // Activity words what an agent did, in a line.
 func Activity(kind agent.ActivityKind, said string, paths []string) string {
+	if kind == engine.Setup {
+		said = detect.Label(said)
+	}
 	line := text.Line(text.Clip(said, 300))
 	switch kind {
 	case agent.Command:
