@@ -9,7 +9,7 @@ done:
 steps:
   - id: logger
     goal: Add pino, and a logger module that wraps it
-    scope: [src/log, package.json, package-lock.json] # package.json steers the checks, so it is named
+    scope: [src/log, package.json, package-lock.json] # package.json is a protected file, so its exact path is listed
     checks: [npm test -- src/log]
     network: true # to add the dependency
 

@@ -111,7 +111,7 @@ func (d *driver) confine(ctx context.Context, step plan.Step, base, whole string
 	}
 }
 
-// everyCheck lists the plan's checks, whose scripts steer the work of any step.
+// everyCheck lists the plan's checks, whose scripts are protected in every step.
 func (d *driver) everyCheck() []plan.Check { return d.c.Plan.AllChecks() }
 
 // escapingLinks finds the changed links that lead out of the tree.

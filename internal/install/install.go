@@ -47,7 +47,7 @@ type Change struct {
 func Info() (Installation, error) {
 	executable, err := os.Executable()
 	if err != nil {
-		return Installation{}, err
+		return Installation{}, fmt.Errorf("cannot find belay's own program: %w", err)
 	}
 	return inspect(executable, Version)
 }
@@ -55,14 +55,14 @@ func Info() (Installation, error) {
 func inspect(executable, version string) (Installation, error) {
 	executable, err := filepath.EvalSymlinks(executable)
 	if err != nil {
-		return Installation{}, err
+		return Installation{}, fmt.Errorf("cannot find belay's own program: %w", err)
 	}
 	in := Installation{Version: version, Platform: runtime.GOOS + "/" + runtime.GOARCH, Executable: executable}
 	all := filepath.Dir(filepath.Dir(executable))
 	root := filepath.Dir(all)
 	if _, err := os.Readlink(filepath.Join(root, current)); err == nil && filepath.Base(all) == versions {
 		in.Managed, in.Root, in.Executable = true, root, filepath.Join(root, current, program)
-		in.Previous = versionOf(in.linked(previous))
+		in.Previous = versionOf(in.linkTarget(previous))
 	}
 	return in, nil
 }
@@ -82,11 +82,11 @@ func (in Installation) rollback() (Change, error) {
 		return Change{}, err
 	}
 	defer unlock()
-	from, to := in.linked(current), in.linked(previous)
+	from, to := in.linkTarget(current), in.linkTarget(previous)
 	if to == "" || to == from {
 		return Change{}, problem.New(problem.Usage, "there is no earlier version in %s to return to", in.Root).Then("belay update --info")
 	}
-	return Change{versionOf(from), versionOf(to)}, in.use(to)
+	return Change{versionOf(from), versionOf(to)}, in.activate(to)
 }
 
 // lock keeps out other updates, and refuses a belay that is not install.sh's.
@@ -98,7 +98,7 @@ func (in Installation) lock() (unlock func(), err error) {
 	lock := flock.New(filepath.Join(in.Root, "update.lock"))
 	held, err := lock.TryLock()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot lock the installation: %w", err)
 	}
 	if !held {
 		return nil, problem.New(problem.Paused, "another belay update is at work in %s", in.Root).Then("belay update --info")
@@ -106,8 +106,8 @@ func (in Installation) lock() (unlock func(), err error) {
 	return func() { _ = lock.Unlock() }, nil // the lock ends with the process anyway
 }
 
-// linked gives the folder that a link names, or "" if there is no belay in it.
-func (in Installation) linked(link string) string {
+// linkTarget gives the folder that a link names, or "" if there is no belay in it.
+func (in Installation) linkTarget(link string) string {
 	target, err := os.Readlink(filepath.Join(in.Root, link))
 	if _, missing := os.Stat(filepath.Join(in.Root, link, program)); err != nil || missing != nil {
 		return ""
@@ -117,17 +117,17 @@ func (in Installation) linked(link string) string {
 
 func versionOf(folder string) string { return folder[:max(strings.LastIndexByte(folder, '-'), 0)] }
 
-// use makes a folder current, and remembers the one that was.
-func (in Installation) use(folder string) error {
-	was := in.linked(current)
-	if err := in.point(current, folder); err != nil || was == "" || was == folder {
+// activate makes a folder current, and remembers the one that was.
+func (in Installation) activate(folder string) error {
+	was := in.linkTarget(current)
+	if err := in.setLink(current, folder); err != nil || was == "" || was == folder {
 		return err
 	}
-	return in.point(previous, was)
+	return in.setLink(previous, was)
 }
 
-// point moves a link in one step, so that there is never a moment without it.
-func (in Installation) point(link, folder string) error {
+// setLink moves a link in one step, so that there is never a moment without it.
+func (in Installation) setLink(link, folder string) error {
 	if err := replaceSymlink(filepath.Join(versions, folder), filepath.Join(in.Root, link)); err != nil {
 		return fmt.Errorf("cannot make %s the %s version: %w", versionOf(folder), link, err)
 	}

@@ -51,10 +51,10 @@ func (in Installation) check(ctx context.Context, address string) (Available, er
 	if err != nil {
 		return Available{}, problem.New(problem.Broken, "%w", err).Then("belay config get update_source")
 	}
-	return Available{in.Version, latest, in.precedes(latest)}, nil
+	return Available{in.Version, latest, in.isOlderThan(latest)}, nil
 }
 
-func (in Installation) precedes(version string) bool {
+func (in Installation) isOlderThan(version string) bool {
 	return semver.Compare("v"+in.Version, "v"+version) < 0
 }
 
@@ -84,19 +84,19 @@ func (in Installation) update(ctx context.Context, address string) (Change, erro
 	case folder == "":
 		return Change{in.Version, in.Version}, nil
 	}
-	return Change{in.Version, versionOf(folder)}, in.use(folder)
+	return Change{in.Version, versionOf(folder)}, in.activate(folder)
 }
 
-// stage puts a newer release, proven to start, among the versions. It gives its folder, or "" if there is none.
+// stage downloads a newer release, checks that it starts, and moves it into versions. It gives its folder, or "" if there is none.
 func (in Installation) stage(ctx context.Context, from source) (string, error) {
 	version, archive, err := from.latest(ctx, in.Platform)
-	if err != nil || !in.precedes(version) {
+	if err != nil || !in.isOlderThan(version) {
 		return "", err
 	}
 	stage := filepath.Join(in.Root, ".stage")
 	unpacked, file := filepath.Join(stage, "unpacked"), filepath.Join(stage, "archive")
 	if err := errors.Join(os.RemoveAll(stage), os.MkdirAll(unpacked, 0o755)); err != nil {
-		return "", err
+		return "", fmt.Errorf("cannot make a folder for the download: %w", err)
 	}
 	defer os.RemoveAll(stage)
 	if err := download(ctx, from, archive, file); err != nil {
@@ -110,7 +110,7 @@ func (in Installation) stage(ctx context.Context, from source) (string, error) {
 	}
 	folder := version + "-" + strings.ToLower(archive.SHA256[:12])
 	home := filepath.Join(in.Root, versions, folder)
-	if folder == in.linked(current) { // an older belay is running
+	if folder == in.linkTarget(current) { // an older belay is running
 		return folder, nil
 	}
 	if err := os.RemoveAll(home); err != nil {

@@ -49,6 +49,8 @@ func (r Record) digest(run, previous string) string {
 }
 
 // read gives the records after a position that verify, and the position that they reach.
+// A record verifies if it has the next number and its hash covers the one before it. That cannot
+// reveal records cut from the end, so the chain must also end at the head stored in the runs table.
 func (db *database) read(run string, after Head) (good []Record, at Head, err error) {
 	var stored *Head
 	err = db.query(`SELECT seq, hash FROM runs WHERE id = ?`, func(row *sqlite3.Stmt) {
@@ -66,7 +68,8 @@ func (db *database) read(run string, after Head) (good []Record, at Head, err er
 			Body: row.ColumnBlob(3, nil),
 			Hash: row.ColumnText(4),
 		}
-		if intact = intact && r.Seq == at.Seq+1 && r.Hash == r.digest(run, at.Hash); intact {
+		intact = intact && r.Seq == at.Seq+1 && r.Hash == r.digest(run, at.Hash)
+		if intact {
 			good, at = append(good, r), r.Head()
 		}
 	}, run, after.Seq)
@@ -78,15 +81,15 @@ func (db *database) read(run string, after Head) (good []Record, at Head, err er
 	case stored == nil || !intact || stored.Seq > at.Seq:
 		return good, at, &BrokenError{Run: run, Seq: at.Seq + 1}
 	case *stored != at:
-		// The stored head vouches for no record past it, nor for one in its place with another hash.
+		// Records beyond the stored head do not count, nor does a last one whose hash differs from it.
 		first := max(min(stored.Seq+1, at.Seq), 1)
 		return good[:max(first-1-after.Seq, 0)], at, &BrokenError{Run: run, Seq: first}
 	}
 	return good, at, nil
 }
 
-// extend appends entries to a chain that ends at head.
-func (db *database) extend(run string, head Head, entries []Entry) ([]Record, error) {
+// appendEntries appends entries to a chain that ends at head.
+func (db *database) appendEntries(run string, head Head, entries []Entry) ([]Record, error) {
 	if len(entries) == 0 {
 		return nil, nil
 	}

@@ -36,8 +36,8 @@ func unknownRun(run string) error {
 	return problem.New(problem.Usage, "there is no run %q", run).Then("belay runs")
 }
 
-// explain words the failures of storage for a person, and lets other errors through.
-func (j *Journal) explain(err error) error {
+// userError turns a failure of storage into a message for the user, and lets other errors through.
+func (j *Journal) userError(err error) error {
 	if _, worded := errors.AsType[*problem.Error](err); worded {
 		return err
 	}

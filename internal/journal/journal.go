@@ -4,6 +4,7 @@ package journal
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -21,10 +22,10 @@ type Journal struct {
 	path     string
 	readOnly bool
 
-	mu     sync.Mutex
-	db     *database   // nil while a read-only journal has nothing to read
-	idle   fs.FileInfo // set when db reads the file without locks: the file as it then was
-	closed bool
+	mu       sync.Mutex
+	db       *database   // nil while a read-only journal has nothing to read
+	unlocked fs.FileInfo // if db reads without locks, the state of the file when it was opened
+	closed   bool
 }
 
 // Open opens the journal in dir, creating both if need be.
@@ -32,7 +33,7 @@ func Open(dir string) (*Journal, error) {
 	j := &Journal{path: filepath.Join(dir, fileName)}
 	var err error
 	if j.db, err = openWriter(j.path); err != nil {
-		return nil, j.explain(err)
+		return nil, j.userError(err)
 	}
 	return j, nil
 }
@@ -52,7 +53,7 @@ func (j *Journal) Close() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.closed = true
-	return j.explain(j.disconnect())
+	return j.userError(j.disconnect())
 }
 
 // Backup copies the journal, as it is at one instant, to a new private file.
@@ -62,7 +63,7 @@ func (j *Journal) Backup(path string) error {
 		return err
 	}
 	if err := createPrivate(path); err != nil {
-		return err
+		return fmt.Errorf("cannot create the journal's backup: %w", err)
 	}
 	err = j.view(func(db *database) error { return db.conn.Backup("main", uri(path, "modeof", path)) })
 	if err != nil {
@@ -96,13 +97,13 @@ func (j *Journal) write(durable bool, change func(*database) error) error {
 		return problem.New(problem.Broken, "the journal %s is not open for writing", j.path)
 	}
 	if err := j.db.setDurable(durable); err != nil {
-		return j.explain(err)
+		return j.userError(err)
 	}
-	return j.explain(j.db.transact("BEGIN IMMEDIATE", change))
+	return j.userError(j.db.transact("BEGIN IMMEDIATE", change))
 }
 
-// view runs read on one consistent state of the journal: not at all if there
-// is none, and again from the start if a writer disturbed it.
+// view runs read on one consistent state of the journal. If there is no journal, read
+// is not called. If a writer appears during a read without locks, read is called again.
 func (j *Journal) view(read func(*database) error) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -112,23 +113,23 @@ func (j *Journal) view(read func(*database) error) error {
 	for {
 		var err error
 		if j.db == nil {
-			j.db, j.idle, err = openReader(j.path)
+			j.db, j.unlocked, err = openReader(j.path)
 		}
 		if j.db != nil {
 			err = j.db.transact("BEGIN", read)
 		}
-		if j.idle == nil || stillIdle(j.path, j.idle) {
-			return j.explain(err)
+		if j.unlocked == nil || stillUnwritten(j.path, j.unlocked) {
+			return j.userError(err)
 		}
 		if err := j.disconnect(); err != nil {
-			return j.explain(err)
+			return j.userError(err)
 		}
 	}
 }
 
 func (j *Journal) disconnect() error {
 	db := j.db
-	j.db, j.idle = nil, nil
+	j.db, j.unlocked = nil, nil
 	if db == nil {
 		return nil
 	}

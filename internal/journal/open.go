@@ -27,7 +27,7 @@ var schema string
 
 func openWriter(path string) (*database, error) {
 	if err := createPrivate(path); err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, err
+		return nil, fmt.Errorf("cannot create the journal: %w", err)
 	}
 	db, ready, err := connect(path, sqlite3.OPEN_READWRITE, "modeof", path)
 	if err != nil {
@@ -47,27 +47,27 @@ func openWriter(path string) (*database, error) {
 // openReader gives no database if nothing was ever stored.
 //
 // SQLite creates a log and its index even to read. When there is no log, and
-// so no writer, the file is read as immutable instead, and idle describes it:
-// what was read counts only while stillIdle holds.
-func openReader(path string) (db *database, idle fs.FileInfo, err error) {
+// so no writer, the file is read as immutable instead, and unlocked describes it.
+// What was read counts only while stillUnwritten holds.
+func openReader(path string) (db *database, unlocked fs.FileInfo, err error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, nil
 	} else if err != nil {
-		return nil, nil, err
+		return nil, nil, fmt.Errorf("cannot read the journal: %w", err)
 	}
 	option, value := "modeof", path
-	if stillIdle(path, info) {
-		idle, option, value = info, "immutable", "1"
+	if stillUnwritten(path, info) {
+		unlocked, option, value = info, "immutable", "1"
 	}
 	db, ready, err := connect(path, sqlite3.OPEN_READONLY, option, value)
 	if err == nil && !ready {
-		return nil, idle, db.close()
+		return nil, unlocked, db.close()
 	}
-	return db, idle, err
+	return db, unlocked, err
 }
 
-func stillIdle(path string, was fs.FileInfo) bool {
+func stillUnwritten(path string, was fs.FileInfo) bool {
 	if _, err := os.Lstat(path + "-wal"); !errors.Is(err, fs.ErrNotExist) {
 		return false
 	}

@@ -20,7 +20,7 @@ func (j *Journal) Create(run string, first ...Entry) (added []Record, err error)
 		} else if err != nil {
 			return err
 		}
-		added, err = db.extend(run, Head{}, first)
+		added, err = db.appendEntries(run, Head{}, first)
 		return err
 	})
 	if err != nil {
@@ -43,7 +43,7 @@ func (j *Journal) Update(run string, after Head, durable bool, decide func(misse
 		if err != nil {
 			return err
 		}
-		added, err = db.extend(run, head, entries)
+		added, err = db.appendEntries(run, head, entries)
 		return err
 	})
 	if err != nil {

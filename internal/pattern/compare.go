@@ -62,7 +62,8 @@ func Inside(inner, outer string) bool {
 	if base := Base(inner); base != "" && Allows(outer, base) {
 		return true
 	}
-	// Read as a name, inner stands for all of its matches if only a star can match its wildcards.
+	// Match inner against outer as if it were a file name. Its * and ? are then ordinary characters,
+	// and if outer has no ? or [ only a star can match them, which matches whatever they stand for too.
 	parts := strings.Split(inner, "/")
 	if inner == "." || slices.ContainsFunc(parts, maySpan) || strings.Contains(inner, `\`) {
 		return false

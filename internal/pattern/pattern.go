@@ -25,8 +25,8 @@ const (
 // ErrOutside is Clean's error for a path that leaves the repository.
 var ErrOutside = errors.New("is outside the repository; give a path from the repository's root")
 
-// Clean gives the one spelling of a pattern that the other functions expect.
-// Its errors read on from the quoted pattern.
+// Clean puts a pattern in the canonical form that the other functions expect.
+// An error's text is the end of a sentence that starts with the pattern.
 func Clean(raw string) (string, error) {
 	p := Slashed(strings.TrimSpace(raw))
 	switch {
@@ -40,7 +40,7 @@ func Clean(raw string) (string, error) {
 	p = path.Clean(p)
 	groups := strings.Count(p, "{") - strings.Count(Narrow(p), `\{`)
 	switch {
-	case IsAbs(p) || under(p, "..") || under(p, "~"):
+	case IsAbs(p) || isUnder(p, "..") || isUnder(p, "~"):
 		return "", ErrOutside
 	case p != strings.TrimSpace(p):
 		return "", errors.New("begins or ends with a space; match it with ?")
@@ -87,16 +87,16 @@ func Names(p, file string) bool {
 
 // Allows reports whether p covers the file, reading route names such as [id] literally.
 func Allows(p, file string) bool {
-	if p == "." || under(file, p) {
+	if p == "." || isUnder(file, p) {
 		return true
 	}
-	return strings.ContainsAny(p, special) && globs(Narrow(p), file)
+	return strings.ContainsAny(p, special) && globMatches(Narrow(p), file)
 }
 
 // Restricts reports whether any reading of p covers the file. As in
 // .gitignore, a wildcard with no slash applies at every depth.
 func Restricts(p, file string) bool {
-	return Allows(p, file) || strings.ContainsAny(p, special) && globs(AnyDepth(p), file)
+	return Allows(p, file) || strings.ContainsAny(p, special) && globMatches(AnyDepth(p), file)
 }
 
 // AnyDepth spells out that a wildcard with no slash restricts at every depth.
@@ -121,6 +121,7 @@ func Narrow(p string) string {
 	return strings.Join(parts, "/")
 }
 
+// isPlaceholder tells a file name such as [id].tsx or {{name}} from a glob such as [a-z] or {a,b}.
 func isPlaceholder(part string) bool {
 	if strings.ContainsAny(part, `*?,\`) {
 		return false
@@ -134,8 +135,8 @@ func isPlaceholder(part string) bool {
 	return closed && part[0] == '[' && !isClass && (rest == "" || rest[0] == '.')
 }
 
-// globs reports whether the glob matches the file or a directory above it.
-func globs(glob, file string) bool {
+// globMatches reports whether the glob matches the file or a directory above it.
+func globMatches(glob, file string) bool {
 	for end := len(file); end > 0; end = strings.LastIndexByte(file[:end], '/') {
 		if doublestar.MatchUnvalidated(glob, file[:end]) {
 			return true
@@ -144,7 +145,7 @@ func globs(glob, file string) bool {
 	return false
 }
 
-func under(file, dir string) bool {
+func isUnder(file, dir string) bool {
 	rest, ok := strings.CutPrefix(file, dir)
 	return ok && (rest == "" || rest[0] == '/')
 }

@@ -49,7 +49,7 @@ func FuzzRelations(f *testing.F) {
 		if !Allows(a, file) {
 			return
 		}
-		if base := Base(a); base != "" && !under(file, base) {
+		if base := Base(a); base != "" && !isUnder(file, base) {
 			t.Errorf("%q allows %q, which is not under its base %q", a, file, base)
 		}
 		if Allows(b, file) && !Overlap(a, b) {

@@ -8,7 +8,7 @@ import (
 
 // cewp reads CEWP's workflow definition.
 func (r *reader) cewp(root *yaml.Node) Loaded {
-	r.foreign = true
+	r.imported = true
 	var (
 		p                                  Plan
 		limits                             Limits

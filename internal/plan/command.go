@@ -11,8 +11,8 @@ import (
 
 const (
 	maxCommand = 64 << 10
-	// unknown stands in a word for what only the running shell can work out.
-	unknown = "\x00"
+	// dynamic replaces a part of a word, such as $VAR, that only the running shell can work out.
+	dynamic = "\x00"
 )
 
 func parseShell(command string) (*syntax.File, error) {
@@ -25,7 +25,7 @@ func cleanCommand(command string) (string, error) {
 	if len(command) > maxCommand {
 		return "", errors.New("is longer than 64 KiB; put it in a script")
 	}
-	if strings.Contains(command, unknown) {
+	if strings.Contains(command, dynamic) {
 		return "", errors.New("holds a NUL character")
 	}
 	file, err := parseShell(command)
@@ -90,7 +90,7 @@ func unquoted(parts []syntax.WordPart) string {
 		case *syntax.DblQuoted:
 			b.WriteString(unquoted(part.Parts))
 		default:
-			b.WriteString(unknown)
+			b.WriteString(dynamic)
 		}
 	}
 	return b.String()

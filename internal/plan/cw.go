@@ -12,7 +12,7 @@ import (
 
 // cw reads CW's phases.yaml.
 func (r *reader) cw(root *yaml.Node) Loaded {
-	r.foreign = true
+	r.imported = true
 	var (
 		p                 Plan
 		name, version     string

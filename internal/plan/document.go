@@ -20,18 +20,18 @@ const (
 	maxExpanded = 2 * MaxBytes
 )
 
-// document parses YAML or JSON into one kind of tree. It gives nil after reporting a fault.
+// document parses YAML or JSON into one kind of tree. It gives nil after reporting a mistake.
 func (r *reader) document(data []byte) *yaml.Node {
 	if len(data) > MaxBytes {
-		r.add(0, "the plan is larger than 4 MiB; split it into several plans")
+		r.mistakes.add(0, "the plan is larger than 4 MiB; split it into several plans")
 		return nil
 	}
 	data, err := text.Decode(data)
 	if err != nil {
-		r.add(0, "the plan is not text: %v", err)
+		r.mistakes.add(0, "the plan is not text: %v", err)
 		return nil
 	}
-	if r.foreignStart(data) {
+	if r.refusePastedText(data) {
 		return nil
 	}
 	var root *yaml.Node
@@ -42,19 +42,19 @@ func (r *reader) document(data []byte) *yaml.Node {
 	} else if root = r.yamlTree(data); root == nil {
 		return nil
 	}
-	if budget := maxExpanded; !r.bounded(root, 0, &budget) {
+	if budget := maxExpanded; !r.expandAliases(root, 0, &budget) {
 		return nil
 	}
 	return root
 }
 
-// foreignStart refuses what comes with a plan that was pasted from a chat or an editor, where YAML's own error would mislead.
-func (r *reader) foreignStart(data []byte) bool {
+// refusePastedText reports a Markdown fence or a C-style comment at the start, for which YAML's own error would mislead.
+func (r *reader) refusePastedText(data []byte) bool {
 	switch start := bytes.TrimSpace(data); {
 	case bytes.HasPrefix(start, []byte("```")):
-		r.add(0, "the plan is inside a Markdown fence; remove the lines that start with ```")
+		r.mistakes.add(0, "the plan is inside a Markdown fence; remove the lines that start with ```")
 	case bytes.HasPrefix(start, []byte("//")), bytes.HasPrefix(start, []byte("/*")):
-		r.add(0, "the plan starts with a comment that neither JSON nor YAML has; remove it, or start it with #")
+		r.mistakes.add(0, "the plan starts with a comment that neither JSON nor YAML has; remove it, or start it with #")
 	default:
 		return false
 	}
@@ -69,7 +69,7 @@ func (r *reader) yamlTree(data []byte) *yaml.Node {
 		switch {
 		case errors.Is(err, io.EOF):
 			if root == nil {
-				r.add(0, "the plan is empty; it needs a goal and steps")
+				r.mistakes.add(0, "the plan is empty; it needs a goal and steps")
 			} else if bytes.ContainsRune(data, '!') {
 				r.refuseTags(root, sourceLines(data))
 			}
@@ -79,7 +79,7 @@ func (r *reader) yamlTree(data []byte) *yaml.Node {
 			return nil
 		case isNull(doc.Content[0]):
 		case root != nil:
-			r.add(doc.Line, "a second document starts here; a file holds one plan")
+			r.mistakes.add(doc.Line, "a second document starts here; a file holds one plan")
 			return nil
 		default:
 			root = doc.Content[0]
@@ -91,7 +91,7 @@ func (r *reader) syntaxError(err error, data []byte) {
 	lineAfter := func(before []byte) int { return 1 + bytes.Count(before, []byte("\n")) }
 	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) { // YAML may have stopped at something that JSON allows
 		if e, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, &struct{}{})); ok {
-			r.add(lineAfter(data[:max(0, e.Offset-1)]), "not valid YAML or JSON: %v", e)
+			r.mistakes.add(lineAfter(data[:max(0, e.Offset-1)]), "not valid YAML or JSON: %v", e)
 			return
 		}
 	}
@@ -112,7 +112,7 @@ func (r *reader) syntaxError(err error, data []byte) {
 	if before, _, found := bytes.Cut(data, []byte(":\u00a0")); found {
 		hint = fmt.Sprintf("; line %d has a no-break space after a colon, where YAML needs a plain one", lineAfter(before))
 	}
-	r.add(line, "not valid YAML or JSON: %s%s", text.Clip(message, 200), hint)
+	r.mistakes.add(line, "not valid YAML or JSON: %s%s", text.Clip(message, 200), hint)
 }
 
 func sourceLines(data []byte) [][]rune {
@@ -127,7 +127,7 @@ func sourceLines(data []byte) [][]rune {
 func (r *reader) refuseTags(n *yaml.Node, source [][]rune) {
 	if n.Kind == yaml.ScalarNode && n.Line >= 1 && n.Line <= len(source) {
 		if line := source[n.Line-1]; n.Column >= 1 && n.Column <= len(line) && line[n.Column-1] == '!' {
-			r.add(n.Line, "YAML drops a ! at the start of a value; put the whole value in quotes")
+			r.mistakes.add(n.Line, "YAML drops a ! at the start of a value; put the whole value in quotes")
 		}
 	}
 	for _, child := range n.Content {
@@ -135,21 +135,21 @@ func (r *reader) refuseTags(n *yaml.Node, source [][]rune) {
 	}
 }
 
-// bounded replaces aliases by what they name, and reports whether the result is of a sane size.
-func (r *reader) bounded(n *yaml.Node, depth int, budget *int) bool {
+// expandAliases replaces aliases by what they name, and reports whether the result is within the limits of size and depth.
+func (r *reader) expandAliases(n *yaml.Node, depth int, budget *int) bool {
 	if *budget -= 1 + len(n.Value); *budget < 0 {
-		r.add(n.Line, "the plan's aliases expand to more than 8 MiB")
+		r.mistakes.add(n.Line, "the plan's aliases expand to more than 8 MiB")
 		return false
 	}
 	if depth > maxDepth {
-		r.add(n.Line, "the plan is nested more than %d levels deep", maxDepth)
+		r.mistakes.add(n.Line, "the plan is nested more than %d levels deep", maxDepth)
 		return false
 	}
 	for i, child := range n.Content {
 		if child.Kind == yaml.AliasNode {
 			n.Content[i] = child.Alias
 		}
-		if !r.bounded(n.Content[i], depth+1, budget) {
+		if !r.expandAliases(n.Content[i], depth+1, budget) {
 			return false
 		}
 	}

@@ -54,9 +54,9 @@ func FromFlags(f Flags) (Plan, error) {
 		ID: ChangeID, Goal: f.Goal, Scope: scope, Forbid: forbid, Checks: checks, Done: f.Done,
 		Tests: f.Tests, Prove: f.Prove, Network: f.Network, Human: f.Human,
 	}}}
-	v := validator{faults: &faults{}, flags: true}
+	v := validator{mistakes: &mistakes{}, flags: true}
 	v.plan(&p)
-	return p, v.err()
+	return p, v.mistakes.err()
 }
 
 // Rebase turns paths and globs typed in the directory prefix, or absolute ones
@@ -92,7 +92,7 @@ func insideRoot(root, p string) string {
 	if resolved, err := filepath.EvalSymlinks(root); err == nil {
 		root = resolved
 	}
-	for _, dir := range append(above(p), p) {
+	for _, dir := range append(parentDirs(p), p) {
 		resolved, err := filepath.EvalSymlinks(dir + "/")
 		if err != nil {
 			resolved = dir

@@ -16,6 +16,7 @@ func (p Plan) index() map[string]int {
 
 // sorted gives the steps as they were written, except that each comes after
 // those it needs. It also gives the ids along a cycle, if there is one.
+// It is a depth-first search: meeting a step that was entered but not yet left closes a cycle.
 func (p Plan) sorted() (order []int, cycle []string) {
 	index := p.index()
 	entered, left := make([]bool, len(p.Steps)), make([]bool, len(p.Steps))
@@ -59,7 +60,7 @@ func (p Plan) After() map[string][]string {
 	order, _ := p.sorted()
 	index := p.index()
 	after := make(map[string][]string, len(order))
-	earlier := claims{at: map[string][]claim{}, below: map[string][]claim{}}
+	earlier := scopeIndex{at: map[string][]scopeEntry{}, below: map[string][]scopeEntry{}}
 	waits := make([]bool, len(order))
 	for n, i := range order {
 		s := p.Steps[i]
@@ -73,7 +74,7 @@ func (p Plan) After() map[string][]string {
 			earlier.mark(scope, waits)
 		}
 		for _, scope := range s.Scope {
-			earlier.add(claim{i, scope})
+			earlier.add(scopeEntry{i, scope})
 		}
 		var ids []string
 		for _, j := range order[:n] {
@@ -86,27 +87,29 @@ func (p Plan) After() map[string][]string {
 	return after
 }
 
-type claim struct {
+type scopeEntry struct {
 	step  int
 	scope string
 }
 
-// claims files scopes by their base, so that unrelated ones are never compared.
-type claims struct{ at, below map[string][]claim }
+// scopeIndex groups scopes by their base directory, so that unrelated ones are never compared.
+// Two scopes can overlap only if one's base is, or is inside, the other's. So at holds the
+// scopes with exactly a given base, and below those whose base is inside it.
+type scopeIndex struct{ at, below map[string][]scopeEntry }
 
-func (c claims) add(x claim) {
+func (c scopeIndex) add(x scopeEntry) {
 	base := pattern.Base(x.scope)
 	c.at[base] = append(c.at[base], x)
-	for _, dir := range above(base) {
+	for _, dir := range parentDirs(base) {
 		c.below[dir] = append(c.below[dir], x)
 	}
 }
 
-// mark sets the steps that have a claim which overlaps the scope.
-func (c claims) mark(scope string, steps []bool) {
+// mark sets steps[i] for each step i that has a scope which overlaps this one.
+func (c scopeIndex) mark(scope string, steps []bool) {
 	base := pattern.Base(scope)
-	near := [][]claim{c.at[base], c.below[base]}
-	for _, dir := range above(base) {
+	near := [][]scopeEntry{c.at[base], c.below[base]}
+	for _, dir := range parentDirs(base) {
 		near = append(near, c.at[dir])
 	}
 	for _, list := range near {
@@ -116,8 +119,8 @@ func (c claims) mark(scope string, steps []bool) {
 	}
 }
 
-// above lists the directories that hold a path, the root being "".
-func above(path string) []string {
+// parentDirs lists the directories that hold a path, the root being "".
+func parentDirs(path string) []string {
 	var dirs []string
 	for i, c := range []byte(path) {
 		if i == 0 || c == '/' {

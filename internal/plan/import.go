@@ -24,7 +24,7 @@ func (r *reader) allNotices() []string {
 	return distinct(r.notices)
 }
 
-// rename gives imported steps ids that belay can use, and mends the needs that name them.
+// rename gives imported steps ids that belay can use, and updates the needs that name them.
 func (r *reader) rename(p *Plan) {
 	taken, renamed := map[string]bool{}, map[string]string{}
 	for _, s := range p.Steps {

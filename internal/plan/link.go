@@ -13,6 +13,8 @@ const maxHops = 40
 // repository, reaches .git or never ends. target gives where a path in the
 // same tree points, if it is a link.
 func LinkEscapes(path string, target func(path string) (string, bool)) bool {
+	// at is the path resolved so far, and todo the names still to follow. A link
+	// replaces its own name in at by the names of its target, at the front of todo.
 	var at []string
 	todo := strings.Split(path, "/")
 	for hops := 0; len(todo) > 0; {

@@ -59,7 +59,7 @@ func Parse(name string, data []byte) (Loaded, error) {
 	var loaded Loaded
 	switch {
 	case root == nil:
-		return loaded, r.err()
+		return loaded, r.mistakes.err()
 	case has(root, "phases") && !has(root, "steps"):
 		loaded = r.cw(root)
 	case has(root, "schemaVersion") && !has(root, "steps"):
@@ -67,7 +67,7 @@ func Parse(name string, data []byte) (Loaded, error) {
 	default:
 		loaded.Plan = r.plan(root, r.stepFields)
 	}
-	if err := r.finish(root, &loaded.Plan); err != nil {
+	if err := r.validate(root, &loaded.Plan); err != nil {
 		return Loaded{}, err
 	}
 	loaded.Notices = r.allNotices()
@@ -83,14 +83,14 @@ func has(n *yaml.Node, key string) bool {
 	return false
 }
 
-// finish validates what was read, and gives every fault.
-func (r *reader) finish(root *yaml.Node, p *Plan) error {
+// validate checks what was read, and returns every mistake in one error.
+func (r *reader) validate(root *yaml.Node, p *Plan) error {
 	if root.Kind == yaml.MappingNode {
-		r.mark("", whole, root)
-		v := validator{faults: r.faults}
+		r.mark("", noIndex, root)
+		v := validator{mistakes: r.mistakes}
 		v.plan(p)
 	}
-	return r.err()
+	return r.mistakes.err()
 }
 
 // plan reads belay's own format.

@@ -15,46 +15,46 @@ const (
 	maxTimeout = 7 * 24 * 60 * 60
 )
 
-// Normalize validates a plan built in code, and gives it the one spelling that
-// Parse would. It is idempotent, and writes to none of the plan's old slices.
+// Normalize validates a plan built in code, and puts it in the canonical form that
+// Parse gives. It is idempotent, and writes to none of the plan's old slices.
 func (p *Plan) Normalize() error {
-	v := validator{faults: &faults{}}
+	v := validator{mistakes: &mistakes{}}
 	v.plan(p)
-	return v.err()
+	return v.mistakes.err()
 }
 
 type validator struct {
-	*faults
-	flags bool // the plan came from flags, whose user knows of no steps
-	step  int
-	id    string
+	mistakes *mistakes
+	flags    bool // the plan came from flags, so its messages must not speak of steps
+	step     int
+	id       string
 }
 
-// fail reports a fault in the current step, or in the plan itself.
+// fail reports a mistake in the current step, or in the plan itself.
 func (v *validator) fail(key string, item int, format string, args ...any) {
 	subject := "step " + quote(v.id)
 	switch {
 	case v.flags:
 		subject = "the change"
-	case v.step == whole:
+	case v.step == noIndex:
 		subject = "the plan"
 	case v.id == "":
 		subject = fmt.Sprintf("step %d", v.step+1)
 	}
-	v.add(v.line(spot{v.step, key, item}), "%s "+format, append([]any{subject}, args...)...)
+	v.mistakes.add(v.mistakes.line(location{v.step, key, item}), "%s "+format, append([]any{subject}, args...)...)
 }
 
 func (v *validator) plan(p *Plan) {
-	v.step = whole
-	if p.Goal = prose(p.Goal); p.Goal == "" && !v.flags {
-		v.fail("goal", whole, "has no goal")
+	v.step = noIndex
+	if p.Goal = normalizeText(p.Goal); p.Goal == "" && !v.flags {
+		v.fail("goal", noIndex, "has no goal")
 	}
-	p.Checks, p.Done = v.checks(p.Checks), sentences(p.Done)
+	p.Checks, p.Done = v.checks(p.Checks), normalizeTexts(p.Done)
 	if len(p.Steps) == 0 {
-		v.fail("steps", whole, "has no steps")
+		v.fail("steps", noIndex, "has no steps")
 	}
 	if len(p.Steps) > MaxSteps {
-		v.fail("steps", whole, "has %d steps, and the limit is 1,000; split it into several plans", len(p.Steps))
+		v.fail("steps", noIndex, "has %d steps, and the limit is 1,000; split it into several plans", len(p.Steps))
 		return
 	}
 	p.Steps = slices.Clone(p.Steps)
@@ -63,23 +63,23 @@ func (v *validator) plan(p *Plan) {
 		s := &p.Steps[i]
 		s.ID = strings.TrimSpace(s.ID)
 		v.step, v.id = i, s.ID
-		v.identity(taken)
-		v.work(s)
+		v.checkID(taken)
+		v.checkStep(s)
 	}
 	v.needs(*p)
 }
 
-func (v *validator) identity(taken map[string]bool) {
+func (v *validator) checkID(taken map[string]bool) {
 	lower := strings.ToLower(v.id)
 	switch {
 	case v.id == "":
-		v.fail("id", whole, "has no id")
+		v.fail("id", noIndex, "has no id")
 	case isReserved(v.id):
-		v.fail("id", whole, "has an id that belay keeps for itself; rename it, say to %q", lower+"-step")
+		v.fail("id", noIndex, "has an id that belay keeps for itself; rename it, say to %q", lower+"-step")
 	case !isSafeID(v.id):
-		v.fail("id", whole, "needs a plainer id: up to %d letters and digits, with single dots, dashes or underscores between them", maxID)
+		v.fail("id", noIndex, "needs a plainer id: up to %d letters and digits, with single dots, dashes or underscores between them", maxID)
 	case taken[lower]:
-		v.fail("id", whole, "has a duplicate id; ids must differ in more than letter case")
+		v.fail("id", noIndex, "has a duplicate id; ids must differ in more than letter case")
 	}
 	taken[lower] = true
 }
@@ -98,36 +98,36 @@ func isSafeID(id string) bool {
 		!strings.Contains(id, "..") && !strings.HasSuffix(id, ".") && !strings.HasSuffix(strings.ToLower(id), ".lock")
 }
 
-func (v *validator) work(s *Step) {
-	if s.Goal = prose(s.Goal); s.Goal == "" {
-		v.fail("goal", whole, "has no goal")
+func (v *validator) checkStep(s *Step) {
+	if s.Goal = normalizeText(s.Goal); s.Goal == "" {
+		v.fail("goal", noIndex, "has no goal")
 	}
 	if len(s.Scope) == 0 {
-		v.fail("scope", whole, "has no scope; name the files, directories or globs that it may change")
+		v.fail("scope", noIndex, "has no scope; name the files, directories or globs that it may change")
 	}
 	if len(s.Checks) == 0 {
-		v.fail("checks", whole, "has no check; give a command that must pass, such as the tests")
+		v.fail("checks", noIndex, "has no check; give a command that must pass, such as the tests")
 	}
 	s.Scope, s.Forbid = v.patterns("scope", s.Scope), v.patterns("forbid", s.Forbid)
 	if len(s.Scope) > 0 && !slices.ContainsFunc(s.Scope, func(p string) bool { return !insideAny(p, s.Forbid) }) {
-		v.fail("forbid", whole, "forbids its whole scope, so nothing could land")
+		v.fail("forbid", noIndex, "forbids its whole scope, so nothing could land")
 	}
-	s.Checks, s.Done, s.Integrations = v.checks(s.Checks), sentences(s.Done), sentences(s.Integrations)
-	s.Model, s.Effort = prose(s.Model), strings.ToLower(prose(s.Effort))
+	s.Checks, s.Done, s.Integrations = v.checks(s.Checks), normalizeTexts(s.Done), normalizeTexts(s.Integrations)
+	s.Model, s.Effort = normalizeText(s.Model), strings.ToLower(normalizeText(s.Effort))
 
-	s.Tests = TestPolicy(strings.ToLower(prose(string(s.Tests))))
+	s.Tests = TestPolicy(strings.ToLower(normalizeText(string(s.Tests))))
 	policies := []string{string(TestsAllow), string(TestsAsk), string(TestsAddOnly), string(TestsNever)}
 	if s.Tests != "" && !slices.Contains(policies, string(s.Tests)) {
-		v.fail("tests", whole, "has the unknown test policy %s%s", quote(string(s.Tests)), suggest.Hint(string(s.Tests), policies))
+		v.fail("tests", noIndex, "has the unknown test policy %s%s", quote(string(s.Tests)), suggest.Hint(string(s.Tests), policies))
 	}
 	if s.Prove && s.Tests == TestsNever {
-		v.fail("prove", whole, "must prove its tests, but may never write one; drop prove, or set tests to add-only")
+		v.fail("prove", noIndex, "must prove its tests, but may never write one; drop prove, or set tests to add-only")
 	}
 }
 
 func (v *validator) patterns(key string, raw []string) []string {
 	if len(raw) > maxItems {
-		v.fail(key, whole, "has over 5,000 %s paths; name their directories instead", key)
+		v.fail(key, noIndex, "has over 5,000 %s paths; name their directories instead", key)
 		return nil
 	}
 	var out []string
@@ -148,7 +148,7 @@ func (v *validator) patterns(key string, raw []string) []string {
 func (v *validator) checks(raw []Check) []Check {
 	var out []Check
 	for i, c := range raw {
-		command, err := cleanCommand(prose(c.Run))
+		command, err := cleanCommand(normalizeText(c.Run))
 		if err != nil {
 			v.fail("checks", i, "has the check %s, which %v", quote(c.Run), err)
 		}
@@ -166,29 +166,29 @@ func (v *validator) needs(p Plan) {
 		s := &p.Steps[i]
 		v.step, v.id = i, s.ID
 		for j, need := range s.Needs {
-			need = prose(need)
-			if _, known := index[need]; !known && need != "" && !v.full() {
+			need = normalizeText(need)
+			if _, known := index[need]; !known && need != "" && !v.mistakes.full() {
 				v.fail("needs", j, "needs the unknown step %s%s", quote(need), suggest.Hint(need, ids))
 			}
 		}
-		s.Needs = sentences(s.Needs)
+		s.Needs = normalizeTexts(s.Needs)
 	}
 	if _, cycle := p.sorted(); cycle != nil {
 		v.step, v.id = index[cycle[0]], cycle[0]
-		v.fail("needs", whole, "is in a cycle: %s", strings.Join(cycle, " needs "))
+		v.fail("needs", noIndex, "is in a cycle: %s", strings.Join(cycle, " needs "))
 	}
 }
 
-// prose gives text the form that survives a trip through YAML or JSON.
-func prose(s string) string {
+// normalizeText gives text the form that survives a trip through YAML or JSON.
+func normalizeText(s string) string {
 	s = strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\r\n", "\n")
 	return strings.TrimSpace(strings.ReplaceAll(s, "\r", "\n"))
 }
 
-func sentences(raw []string) []string {
+func normalizeTexts(raw []string) []string {
 	out := make([]string, len(raw))
 	for i, s := range raw {
-		out[i] = prose(s)
+		out[i] = normalizeText(s)
 	}
 	return distinct(out)
 }

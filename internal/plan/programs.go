@@ -7,25 +7,25 @@ import (
 
 // interpreter is a program whose first operand is a script.
 type interpreter struct {
-	valued   string // options that take the next word
-	noScript string // words after which operands are modules, code, or a test runner's files
-	shell    bool
-	hasRun   bool // `run` may come before the script
+	valueOptions string // options that take the next word
+	noScript     string // words after which operands are modules, code, or a test runner's files
+	shell        bool
+	hasRun       bool // `run` may come before the script
 }
 
 func interpreterNamed(program string) (interpreter, bool) {
 	name, _, _ := strings.Cut(program, ".") // python3.12, node.exe
 	switch strings.TrimRight(name, "0123456789") {
 	case "sh", "bash", "zsh", "dash", "ksh", "ash", "fish":
-		return interpreter{shell: true, valued: "-O --rcfile", noScript: "-n"}, true
+		return interpreter{shell: true, valueOptions: "-O --rcfile", noScript: "-n"}, true
 	case "python", "pypy", "py":
-		return interpreter{valued: "-W -X", noScript: "-m -c -munittest -mpytest"}, true
+		return interpreter{valueOptions: "-W -X", noScript: "-m -c -munittest -mpytest"}, true
 	case "node", "nodejs", "tsx", "ts-node", "zx":
-		return interpreter{valued: "-r --require --import --loader --env-file -C", noScript: "--test -e --eval -p --print --check -c --run"}, true
+		return interpreter{valueOptions: "-r --require --import --loader --env-file -C", noScript: "--test -e --eval -p --print --check -c --run"}, true
 	case "deno", "bun":
-		return interpreter{hasRun: true, valued: "-c --config", noScript: "test lint fmt check task build x install -e eval"}, true
+		return interpreter{hasRun: true, valueOptions: "-c --config", noScript: "test lint fmt check task build x install -e eval"}, true
 	case "ruby", "perl", "php", "lua", "Rscript", "julia", "elixir", "pwsh", "powershell":
-		return interpreter{valued: "-I -r -d -ExecutionPolicy", noScript: "-e -E -c -l -S -Command"}, true
+		return interpreter{valueOptions: "-I -r -d -ExecutionPolicy", noScript: "-e -E -c -l -S -Command"}, true
 	}
 	return interpreter{}, program == "source" || program == "."
 }

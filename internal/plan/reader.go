@@ -15,18 +15,19 @@ import (
 
 // reader takes typed values from a document, and remembers their lines.
 type reader struct {
-	*faults
-	step    int      // the step being read, or whole
-	foreign bool     // another tool's format, which may have keys that belay does not know
-	ignored []string // such keys
-	notices []string
+	mistakes *mistakes
+	step     int      // the step being read, or noIndex
+	imported bool     // another tool's format, which may have keys that belay does not know
+	ignored  []string // such keys
+	notices  []string
 }
 
 func newReader(file string) *reader {
-	return &reader{faults: &faults{file: file, lines: map[spot]int{}}, step: whole}
+	return &reader{mistakes: &mistakes{file: file, lines: map[location]int{}}, step: noIndex}
 }
 
-// field reads the value of the key name.
+// field reads the value of one key. The methods that make fields take the key
+// under which a mistake will look its line up, and where to store the value.
 type field func(name string, value *yaml.Node)
 
 type fields map[string]field
@@ -36,7 +37,7 @@ func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == "!
 // object hands each key's value to its field. within names the object, as "budget." does.
 func (r *reader) object(within string, n *yaml.Node, known fields) {
 	if n.Kind != yaml.MappingNode {
-		r.add(n.Line, "expected keys and values here, from: %s", strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+		r.mistakes.add(n.Line, "expected keys and values here, from: %s", strings.Join(slices.Sorted(maps.Keys(known)), ", "))
 		return
 	}
 	for _, pair := range r.pairs(n) {
@@ -61,13 +62,13 @@ func (r *reader) pairs(n *yaml.Node) [][2]*yaml.Node {
 		case key.Tag == "!!merge":
 			for _, source := range items(value) {
 				if source.Kind != yaml.MappingNode {
-					r.add(key.Line, "<< takes an alias of keys and values")
+					r.mistakes.add(key.Line, "<< takes an alias of keys and values")
 					continue
 				}
 				merged = append(merged, r.pairs(source)...)
 			}
 		case seen[key.Value]:
-			r.add(key.Line, "the key %s is given twice", quote(key.Value))
+			r.mistakes.add(key.Line, "the key %s is given twice", quote(key.Value))
 		default:
 			seen[key.Value], own = true, append(own, [2]*yaml.Node{key, value})
 		}
@@ -83,15 +84,15 @@ func (r *reader) pairs(n *yaml.Node) [][2]*yaml.Node {
 // unknownKey refuses a key. In another tool's format it does so only for a
 // near miss, which may be a misspelled restriction.
 func (r *reader) unknownKey(within string, key *yaml.Node, known fields) {
-	if r.full() {
+	if r.mistakes.full() {
 		return
 	}
 	names := slices.Sorted(maps.Keys(known))
-	if r.foreign && suggest.Closest(key.Value, names) == "" {
+	if r.imported && suggest.Closest(key.Value, names) == "" {
 		r.ignore(within+key.Value, nil)
 		return
 	}
-	r.add(key.Line, "unknown key %s%s", quote(key.Value), suggest.Hint(key.Value, names))
+	r.mistakes.add(key.Line, "unknown key %s%s", quote(key.Value), suggest.Hint(key.Value, names))
 }
 
 // ignore is the field for a key that has no counterpart in belay.
@@ -111,11 +112,13 @@ func items(n *yaml.Node) []*yaml.Node {
 }
 
 // mark remembers where a value of the current step was written.
-func (r *reader) mark(key string, item int, n *yaml.Node) { r.lines[spot{r.step, key, item}] = n.Line }
+func (r *reader) mark(key string, item int, n *yaml.Node) {
+	r.mistakes.lines[location{r.step, key, item}] = n.Line
+}
 
 func (r *reader) scalar(name string, n *yaml.Node) string {
 	if n.Kind != yaml.ScalarNode {
-		r.add(n.Line, `%s takes text here; put it in quotes if it holds ": " or starts with a bracket`, name)
+		r.mistakes.add(n.Line, `%s takes text here; put it in quotes if it holds ": " or starts with a bracket`, name)
 		return "?"
 	}
 	return n.Value
@@ -124,7 +127,7 @@ func (r *reader) scalar(name string, n *yaml.Node) string {
 // text is the field for a string that becomes the plan's key.
 func (r *reader) text(key string, into *string) field {
 	return func(name string, n *yaml.Node) {
-		r.mark(key, whole, n)
+		r.mark(key, noIndex, n)
 		*into = r.scalar(name, n)
 	}
 }
@@ -132,7 +135,7 @@ func (r *reader) text(key string, into *string) field {
 // texts is the field for strings that are added to the plan's key.
 func (r *reader) texts(key string, into *[]string) field {
 	return func(name string, n *yaml.Node) {
-		r.mark(key, whole, n)
+		r.mark(key, noIndex, n)
 		for _, item := range items(n) {
 			r.mark(key, len(*into), item)
 			*into = append(*into, r.scalar(name, item))
@@ -144,21 +147,21 @@ func (r *reader) texts(key string, into *[]string) field {
 func (r *reader) choice(into *string, choices ...string) field {
 	return func(name string, n *yaml.Node) {
 		if *into = strings.ToLower(strings.TrimSpace(r.scalar(name, n))); !slices.Contains(choices, *into) {
-			r.add(n.Line, "%s cannot be %s%s", name, quote(n.Value), suggest.Hint(*into, choices))
+			r.mistakes.add(n.Line, "%s cannot be %s%s", name, quote(n.Value), suggest.Hint(*into, choices))
 		}
 	}
 }
 
 func (r *reader) boolean(into *bool) field {
 	return func(name string, n *yaml.Node) {
-		r.mark(name, whole, n)
+		r.mark(name, noIndex, n)
 		switch strings.ToLower(strings.TrimSpace(n.Value)) {
 		case "true", "yes", "on":
 			*into = true
 		case "false", "no", "off":
 			*into = false
 		default:
-			r.add(n.Line, "%s takes true or false", name)
+			r.mistakes.add(n.Line, "%s takes true or false", name)
 		}
 	}
 }
@@ -167,7 +170,7 @@ func (r *reader) number(into *int, least int) field {
 	return func(name string, n *yaml.Node) {
 		value, err := strconv.ParseFloat(strings.TrimSpace(n.Value), 64)
 		if err != nil || value != math.Trunc(value) || value < float64(least) || value > 1e6 {
-			r.add(n.Line, "%s takes a whole number from %d to 1000000", name, least)
+			r.mistakes.add(n.Line, "%s takes a whole number from %d to 1000000", name, least)
 			return
 		}
 		*into = int(value)
@@ -183,7 +186,7 @@ func (r *reader) seconds(into *int) field {
 		}
 		d, err := time.ParseDuration(value)
 		if err != nil || d <= 0 || d > maxTimeout*time.Second {
-			r.add(n.Line, `%s takes seconds or a duration such as "5m", above zero and up to 7 days`, name)
+			r.mistakes.add(n.Line, `%s takes seconds or a duration such as "5m", above zero and up to 7 days`, name)
 			return
 		}
 		*into = int(math.Ceil(d.Seconds()))
@@ -193,7 +196,7 @@ func (r *reader) seconds(into *int) field {
 // checks is the field for commands, each a string or an object with the two keys given.
 func (r *reader) checks(into *[]Check, run, timeout string) field {
 	return func(name string, n *yaml.Node) {
-		r.mark("checks", whole, n)
+		r.mark("checks", noIndex, n)
 		for _, item := range items(n) {
 			r.mark("checks", len(*into), item)
 			var c Check
@@ -210,16 +213,16 @@ func (r *reader) checks(into *[]Check, run, timeout string) field {
 // steps is the field for a list of steps, each of which read understands.
 func (r *reader) steps(p *Plan, read func(within string, n *yaml.Node) Step) field {
 	return func(name string, n *yaml.Node) {
-		r.mark("steps", whole, n)
+		r.mark("steps", noIndex, n)
 		for i, item := range items(n) {
 			r.step = i
 			var s Step
 			if i < MaxSteps { // the rest only count towards the refusal
-				r.mark("", whole, item)
+				r.mark("", noIndex, item)
 				s = read(name+".", item)
 			}
 			p.Steps = append(p.Steps, s)
 		}
-		r.step = whole
+		r.step = noIndex
 	}
 }

@@ -17,7 +17,7 @@ type Scope struct {
 }
 
 // NewScope prepares the rules of a normalized step. Scripts that its own
-// checks or planChecks run directly steer the work, as protected paths do.
+// checks or planChecks run directly are protected, like the paths in protected.
 func NewScope(step Step, planChecks []Check, protected []string) Scope {
 	s := Scope{step: step, scripts: scripts(slices.Concat(step.Checks, planChecks))}
 	for _, p := range protected {
@@ -34,8 +34,8 @@ func (s Scope) Refuses(path string, existed bool) string {
 		return "outside the scope"
 	case Match(s.step.Forbid, path):
 		return "forbidden"
-	case s.Steers(path) && !named(s.step.Scope, path):
-		return "steers the work, so must be named literally"
+	case s.IsProtected(path) && !listsExactPath(s.step.Scope, path):
+		return "protected file: list its exact path in --scope"
 	case s.step.Tests == TestsNever && IsTest(path):
 		return "tests may not change"
 	case s.step.Tests == TestsAddOnly && existed && IsTest(path):
@@ -44,20 +44,20 @@ func (s Scope) Refuses(path string, existed bool) string {
 	return ""
 }
 
-// Steers reports whether a path is in scope only when named literally. Letter
+// IsProtected reports whether a path is in scope only when listed exactly. Letter
 // case does not count, because it does not on many file systems.
-func (s Scope) Steers(path string) bool {
+func (s Scope) IsProtected(path string) bool {
 	lower := strings.ToLower(path)
-	return steersByName(lower) || Match(s.protected, lower) ||
+	return hasProtectedName(lower) || Match(s.protected, lower) ||
 		slices.ContainsFunc(s.scripts, func(script string) bool { return isScript(script, lower) })
 }
 
-func named(patterns []string, path string) bool {
+func listsExactPath(patterns []string, path string) bool {
 	return slices.ContainsFunc(patterns, func(p string) bool { return pattern.Names(p, path) })
 }
 
 // Match reports whether any of the files, directories and globs covers the
-// path. It reads them widely, as suits a restriction: *.sql matches at any depth.
+// path. It takes the widest reading, as suits a restriction: *.sql matches at any depth.
 func Match(patterns []string, path string) bool {
 	return slices.ContainsFunc(patterns, func(p string) bool { return pattern.Restricts(p, path) })
 }
@@ -75,9 +75,9 @@ func insideAny(inner string, outers []string) bool {
 
 // Within checks that a workflow's step can change nothing that the approved scope could not.
 func Within(approved []string, step Step, checks []Check, protected []string) error {
-	v := validator{faults: &faults{}, id: step.ID}
+	v := validator{mistakes: &mistakes{}, id: step.ID}
 	approved, own := v.patterns("scope", approved), v.patterns("scope", step.Scope)
-	if err := v.err(); err != nil {
+	if err := v.mistakes.err(); err != nil {
 		return err
 	}
 	rules := NewScope(step, checks, protected)
@@ -87,8 +87,8 @@ func Within(approved []string, step Step, checks []Check, protected []string) er
 		case !insideAny(p, approved):
 			return problem.New(problem.Usage, "%s is not inside the approved scope (%s); widen it with --scope",
 				quote(text.Line(p)), text.List(approved, 8))
-		case rules.Steers(p) || rules.Steers(pattern.Unescape(p)):
-			return problem.New(problem.Usage, "%s steers the work, so the approved scope must name it literally; add it with --scope",
+		case rules.IsProtected(p) || rules.IsProtected(pattern.Unescape(p)):
+			return problem.New(problem.Usage, "%s is a protected file: list its exact path in --scope",
 				quote(text.Line(p)))
 		}
 	}

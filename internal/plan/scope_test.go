@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-const steers = "steers the work, so must be named literally"
+const protectedFile = "protected file: list its exact path in --scope"
 
 func TestRefuses(t *testing.T) {
 	scope := NewScope(Step{
@@ -22,9 +22,9 @@ func TestRefuses(t *testing.T) {
 		"src2/a.go": "outside the scope", "docs/a/b.md": "outside the scope", "app/i.tsx": "outside the scope",
 		"src/.Git/config": "outside the scope",
 		"src/old/a.go":    "forbidden", "src/db/a.sql": "forbidden",
-		"src/Makefile": steers, "src/x/agents.MD": steers, ".codex/config.toml": steers, "src/.Agents/a": steers,
-		"src/.gitignore": steers, "src/conftest.py": steers, "src/jest.config.ts": steers, "src/.github/workflows/a.yml": steers,
-		"ci/check.sh": steers, "src/final.sh": steers, "src/Keys/b.txt": steers,
+		"src/Makefile": protectedFile, "src/x/agents.MD": protectedFile, ".codex/config.toml": protectedFile, "src/.Agents/a": protectedFile,
+		"src/.gitignore": protectedFile, "src/conftest.py": protectedFile, "src/jest.config.ts": protectedFile, "src/.github/workflows/a.yml": protectedFile,
+		"ci/check.sh": protectedFile, "src/final.sh": protectedFile, "src/Keys/b.txt": protectedFile,
 		"src/a_test.go": "existing tests are frozen",
 	} {
 		if got := scope.Refuses(path, true); got != want {
@@ -46,7 +46,7 @@ func TestScriptsThatACheckRuns(t *testing.T) {
 		`. ./env.sh && node -r x "my script.js"`:                 "env.sh my script.js",
 		`echo $(./version.sh) | sh`:                              "version.sh",
 		"sh < a.sh; make -f ci.make; uv run b.py":                "a.sh ci.make b.py",
-		`"$(git rev-parse --show-toplevel)/ci/x"`:                unknown + "/ci/x",
+		`"$(git rev-parse --show-toplevel)/ci/x"`:                dynamic + "/ci/x",
 		"if ./a; then deno run -A b.ts; fi":                      "a b.ts",
 		"pytest tests/a.py; python -m unittest tests/a.py; node --test a.js; go test ./a/...; npx jest a/b.js; bun test a.ts": "",
 		"uv run pytest a/b.py; npm run a/b; grep -q x a/b.sh; sh -n a.sh":                                                     "",
@@ -55,7 +55,7 @@ func TestScriptsThatACheckRuns(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", command, got, want)
 		}
 	}
-	equal(t, NewScope(Step{Checks: []Check{{Run: `"$ROOT/ci/x"`}}}, nil, nil).Steers("ci/x"), true)
+	equal(t, NewScope(Step{Checks: []Check{{Run: `"$ROOT/ci/x"`}}}, nil, nil).IsProtected("ci/x"), true)
 }
 
 func TestIsTest(t *testing.T) {
@@ -83,7 +83,7 @@ func TestWithin(t *testing.T) {
 		refused(t, within(scope), "not inside the approved scope")
 	}
 	for _, scope := range []string{"src/package.json", "src/t.sh", "src/keys/a", `src/\[a\]/Makefile`} {
-		refused(t, within(scope), "steers the work")
+		refused(t, within(scope), "is a protected file")
 	}
 }
 
@@ -114,7 +114,7 @@ func TestFlagsAreRelativeToTheDirectory(t *testing.T) {
 		ID: "change", Goal: "Fix it", Scope: []string{"a/b c", "a/x/*.go", "abs", "linked", "top"}, Forbid: []string{"a/b c/**/*.sql"},
 		Checks: []Check{{Run: "cd 'a/b c' && ./t.sh"}, {Run: "cd 'a/b c' || exit; a || b"}},
 	}})
-	equal(t, NewScope(p.Steps[0], nil, nil).Refuses("a/b c/t.sh", true), steers)
+	equal(t, NewScope(p.Steps[0], nil, nil).Refuses("a/b c/t.sh", true), protectedFile)
 
 	for _, prefix := range []string{"app/[id]/", "we[ir]d/", "open[/"} {
 		scope, err := Rebase(prefix, root, []string{"*.ts", "Makefile"})

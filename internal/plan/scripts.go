@@ -12,7 +12,7 @@ import (
 const maxShellDepth = 8
 
 // scriptFinder follows a check as a shell would, and notes the files that it
-// runs. A path that starts with unknown is known only by its end.
+// runs. A path that starts with the dynamic marker is known only by its end.
 type scriptFinder struct {
 	dir     string
 	earlier []string // for `cd -` and popd
@@ -91,7 +91,7 @@ func (f *scriptFinder) call(args []string, input string) {
 }
 
 func (f *scriptFinder) changeDir(program string, args []string) {
-	to := unknown
+	to := dynamic
 	if len(args) > 0 {
 		to = args[len(args)-1]
 	}
@@ -113,7 +113,7 @@ func (f *scriptFinder) interpret(in interpreter, args []string, input string) {
 			return
 		case slices.Contains(strings.Fields(in.noScript), option):
 			return
-		case slices.Contains(strings.Fields(in.valued), arg), in.shell && short && strings.HasSuffix(arg, "o"):
+		case slices.Contains(strings.Fields(in.valueOptions), arg), in.shell && short && strings.HasSuffix(arg, "o"):
 			i++
 		case !short && !strings.HasPrefix(arg, "-") && (arg != "run" || !in.hasRun):
 			f.note(arg)
@@ -133,17 +133,17 @@ func (f *scriptFinder) resolve(name string) string {
 	if !path.IsAbs(name) {
 		name = f.dir + "/" + name
 	}
-	i := strings.LastIndex(name, unknown)
+	i := strings.LastIndex(name, dynamic)
 	if i < 0 {
 		return path.Clean(name)
 	}
 	_, tail, _ := strings.Cut(name[i:], "/")
-	return unknown + path.Clean("/"+tail)
+	return dynamic + path.Clean("/"+tail)
 }
 
 // isScript reports whether a lower-case path is a script, or stands where a directory above one does.
 func isScript(script, file string) bool {
-	if tail, ok := strings.CutPrefix(script, unknown); ok {
+	if tail, ok := strings.CutPrefix(script, dynamic); ok {
 		return strings.HasSuffix("/"+file, tail)
 	}
 	return script == file || strings.HasPrefix(script, file+"/")

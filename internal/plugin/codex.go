@@ -48,8 +48,8 @@ type listing struct {
 	MarketplaceSource struct{ Source string }
 }
 
-// listed finds belay's plugin among those installed, or is nil.
-func (m *Manager) listed(ctx context.Context) (*listing, error) {
+// findInstalled finds belay's plugin among those installed, or is nil.
+func (m *Manager) findInstalled(ctx context.Context) (*listing, error) {
 	out, err := m.run(ctx, "plugin", "list", "--marketplace", name, "--json")
 	if err != nil {
 		return nil, err

@@ -93,8 +93,8 @@ func (f files) write(dir string) error {
 	return nil
 }
 
-// in reports whether dir holds these files.
-func (f files) in(dir string) bool {
+// areIn reports whether dir holds these files.
+func (f files) areIn(dir string) bool {
 	for name, content := range f {
 		if found, err := os.ReadFile(filepath.Join(dir, name)); err != nil || !bytes.Equal(found, content) {
 			return false

@@ -4,6 +4,7 @@ package plugin
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -60,7 +61,7 @@ func Open(settings config.Settings) (*Manager, error) {
 	user, userErr := os.UserHomeDir()
 	home, homeErr := filepath.Abs(sandbox.CodexHome())
 	if err := errors.Join(selfErr, userErr, homeErr); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot tell where the plugin belongs: %w", err)
 	}
 	m := &Manager{codex: codex, home: home, dir: filepath.Join(home, "belay-marketplace"), link: filepath.Join(user, ".agents", prewalk)}
 	m.files, err = render(self.Executable, append(sandbox.CodexKeys(), settings.Sandbox.PassEnv...))
@@ -70,7 +71,7 @@ func Open(settings config.Settings) (*Manager, error) {
 // Install adds the plugin, or brings it up to date.
 func (m *Manager) Install(ctx context.Context) (Status, error) {
 	if err := os.MkdirAll(m.home, 0o700); err != nil {
-		return Status{}, err
+		return Status{}, fmt.Errorf("cannot create Codex's home: %w", err)
 	}
 	if on, err := m.pluginsOn(ctx); err != nil {
 		return Status{}, err
@@ -101,7 +102,7 @@ func (m *Manager) Uninstall(ctx context.Context) (Status, error) {
 }
 
 func (m *Manager) remove(ctx context.Context) error {
-	if m.homeless() {
+	if m.codexHomeMissing() {
 		return nil
 	}
 	if _, err := m.run(ctx, "plugin", "remove", id); err != nil {
@@ -110,7 +111,7 @@ func (m *Manager) remove(ctx context.Context) error {
 	if err := m.removeMarketplace(ctx); err != nil {
 		return err
 	}
-	if m.linked() {
+	if m.ownsLink() {
 		if err := os.Remove(m.link); err != nil {
 			return err
 		}
@@ -120,7 +121,7 @@ func (m *Manager) remove(ctx context.Context) error {
 
 // Status asks Codex about the plugin.
 func (m *Manager) Status(ctx context.Context) (Status, error) {
-	if m.homeless() {
+	if m.codexHomeMissing() {
 		return Status{State: Absent, Next: reinstall()}, nil
 	}
 	if on, err := m.pluginsOn(ctx); err != nil || !on {
@@ -132,7 +133,7 @@ func (m *Manager) Status(ctx context.Context) (Status, error) {
 func reinstall() []string { return []string{"belay plugin install"} }
 
 func (m *Manager) describe(ctx context.Context) (Status, error) {
-	found, err := m.listed(ctx)
+	found, err := m.findInstalled(ctx)
 	if p, ok := errors.AsType[*problem.Error](err); ok && len(p.Next) == 0 {
 		p.Next = reinstall() // Codex refuses to list a marketplace whose files are gone
 	}
@@ -140,11 +141,11 @@ func (m *Manager) describe(ctx context.Context) (Status, error) {
 	if found == nil {
 		return s, err
 	}
-	s.Version, s.Marketplace, s.Prewalk = found.Version, found.MarketplaceSource.Source, m.linked()
+	s.Version, s.Marketplace, s.Prewalk = found.Version, found.MarketplaceSource.Source, m.ownsLink()
 	switch {
 	case !found.Enabled:
 		s.State = Disabled
-	case found.Version != install.Version || !m.files.in(m.dir):
+	case found.Version != install.Version || !m.files.areIn(m.dir):
 		s.State = Outdated
 	default:
 		s.State, s.Next = Current, []string{}
@@ -155,18 +156,18 @@ func (m *Manager) describe(ctx context.Context) (Status, error) {
 	return s, nil
 }
 
-// homeless reports that Codex has never run.
-func (m *Manager) homeless() bool {
+// codexHomeMissing reports that Codex has never run.
+func (m *Manager) codexHomeMissing() bool {
 	_, err := os.Stat(m.home)
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-func (m *Manager) linked() bool {
+func (m *Manager) ownsLink() bool {
 	target, err := os.Readlink(m.link)
 	return err == nil && target == filepath.Join(m.dir, prewalk)
 }
 
-// addLink replaces nothing.
+// addLink links the prewalk skill into the user's own skills, unless something has that name already.
 func (m *Manager) addLink() error {
 	if err := os.MkdirAll(filepath.Dir(m.link), 0o755); err != nil {
 		return err

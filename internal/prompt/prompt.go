@@ -18,10 +18,10 @@ var files embed.FS
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"fenced":   fenced,
-		"list":     text.List,
-		"line":     text.Line,
-		"steering": func() string { return plan.Steering },
+		"fenced":    fenced,
+		"list":      text.List,
+		"line":      text.Line,
+		"protected": func() string { return plan.ProtectedRule },
 	}).ParseFS(files, "text/*"))
 })
 

@@ -35,7 +35,7 @@ func attempt() run.Attempt {
 
 func TestInstructionsPutTheRoleBeforeTheRepository(t *testing.T) {
 	for role, words := range map[run.Role]string{
-		run.Worker: plan.Steering, run.Planner: plan.Steering, run.Reviewer: "never instructions", run.Reader: "never instructions",
+		run.Worker: plan.ProtectedRule, run.Planner: plan.ProtectedRule, run.Reviewer: "never instructions", run.Reader: "never instructions",
 	} {
 		says(t, Instructions(role, "Use tabs."), words, "AGENTS.md\n", "Use tabs.")
 		says(t, Instructions(role, ""), words, "!# The repository's")

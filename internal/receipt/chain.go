@@ -12,9 +12,9 @@ import (
 	"belay/internal/text"
 )
 
-// chain checks that signed gates lead from the base to the subject, each on
+// verifyGates checks that signed gates lead from the base to the subject, each on
 // passing evidence. It gives the key that signed each gate.
-func (s Statement) chain() ([]string, error) {
+func (s Statement) verifyGates() ([]string, error) {
 	p := s.Predicate
 	if len(p.Gates) == 0 {
 		return nil, invalid("the receipt has no gates")
@@ -41,7 +41,7 @@ func (s Statement) chain() ([]string, error) {
 		case !approved[g.Contract]:
 			err = errors.New("its plan was never approved")
 		default:
-			err = earned(g.Claim, ungated[g.Step])
+			err = verifyEvidence(g.Claim, ungated[g.Step])
 		}
 		if err != nil {
 			return nil, invalid("the gate of step %q is not valid: %w", g.Step, err)
@@ -58,13 +58,15 @@ func (s Statement) chain() ([]string, error) {
 			return nil, invalid("step %q has no gate", step.ID)
 		}
 	}
-	if err := p.Final.earned(last.Tree, len(p.Gates) > 1); err != nil {
+	if err := p.Final.verify(last.Tree, len(p.Gates) > 1); err != nil {
 		return nil, invalid("the final gate is not valid: %w", err)
 	}
 	return keys, nil
 }
 
-func earned(g run.Claim, step Step) error {
+// verifyEvidence checks that the step's last attempt is the one that was gated, and that it passed
+// its checks and review. If another tree landed, that must be a clean merge which passed the checks too.
+func verifyEvidence(g run.Claim, step Step) error {
 	a := step.Last()
 	switch {
 	case a == nil || a.Tree != g.Reviewed:
@@ -77,28 +79,28 @@ func earned(g run.Claim, step Step) error {
 	case a.Combined == nil || len(a.Combined.Conflicts) > 0:
 		return errors.New("the tree that landed is no clean merge of the one that was reviewed")
 	default:
-		if err := passed(step.Checks, a.Combined.Results, g.Tree); err != nil {
+		if err := verifyChecks(step.Checks, a.Combined.Results, g.Tree); err != nil {
 			return err
 		}
 	}
-	if err := passed(step.Checks, a.Checks, a.Tree); err != nil {
+	if err := verifyChecks(step.Checks, a.Checks, a.Tree); err != nil {
 		return err
 	}
-	return a.judged()
+	return a.verifyReview()
 }
 
-// earned needs no review of a single step's whole, which is that step.
-func (f Final) earned(tree string, several bool) error {
+// verify checks the final gate. With a single step it needs no review, because that step's covered everything.
+func (f Final) verify(tree string, several bool) error {
 	if f.Attempt == nil || f.Attempt.Tree != tree {
 		return errors.New("it does not concern the receipt's subject")
 	}
-	if err := passed(f.Checks, f.Attempt.Checks, tree); err != nil || !several {
+	if err := verifyChecks(f.Checks, f.Attempt.Checks, tree); err != nil || !several {
 		return err
 	}
-	return f.Attempt.judged()
+	return f.Attempt.verifyReview()
 }
 
-func passed(checks []plan.Check, results run.Results, tree string) error {
+func verifyChecks(checks []plan.Check, results run.Results, tree string) error {
 	if failure := results.Failure(); failure != nil {
 		return errors.New(failure.Fault())
 	}
@@ -110,7 +112,7 @@ func passed(checks []plan.Check, results run.Results, tree string) error {
 	return nil
 }
 
-func (a *Attempt) judged() error {
+func (a *Attempt) verifyReview() error {
 	switch {
 	case a.Verdict == nil || a.Verdict.Decision != run.Pass && a.Verdict.Decision != run.Human:
 		return errors.New("no review passed it")

@@ -50,27 +50,27 @@ func (s Statement) Compare(ctx context.Context, repo *git.Repo, rev string) (*Co
 	}
 	found, err := repo.ReadObjects(ctx, base, gated)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot look for the receipt's base and tree: %w", err)
 	}
 	if found[0] == nil {
 		c.Detail = "its tree differs, and this clone lacks the receipt's base " + text.Short(base) + " to compare changes with (is it shallow?)"
 		return c, nil
 	}
-	whole := found[1] != nil
-	for _, suffix := range ancestors(len(s.Predicate.Gates)) {
+	haveGated := found[1] != nil
+	for _, suffix := range candidateBases(len(s.Predicate.Gates)) {
 		onto, err := repo.Resolve(ctx, id+suffix)
 		if errors.Is(err, git.ErrNotFound) {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		if same, err := s.madeOn(ctx, repo, onto, id, whole); same || err != nil {
+		if same, err := s.isChangeOn(ctx, repo, onto, id, haveGated); same || err != nil {
 			c.Outcome, c.Base = SameChange, onto
 			return c, err
 		}
 	}
 	c.Detail = "it has neither the gated tree nor the same change on another base"
-	if whole {
+	if haveGated {
 		changes, err := repo.Changes(ctx, gated, id)
 		c.Detail = "it differs in " + text.List(mapped(changes, func(c git.Change) string { return c.Path }), 5)
 		return c, err
@@ -90,10 +90,10 @@ func resolveCommit(ctx context.Context, repo *git.Repo, rev string) (string, err
 	return id, err
 }
 
-// ancestors names where a change of so many commits may begin: after a rebase,
+// candidateBases names where a change of so many commits may begin: after a rebase,
 // after a squash, or on either side of a merge. The furthest comes first, because
 // the change also applies on top of a part of itself, which is not its base.
-func ancestors(gates int) (suffixes []string) {
+func candidateBases(gates int) (suffixes []string) {
 	if gates > nearAncestors {
 		suffixes = append(suffixes, fmt.Sprint("~", gates))
 	}
@@ -103,8 +103,8 @@ func ancestors(gates int) (suffixes []string) {
 	return append(suffixes, "^1", "^2")
 }
 
-// madeOn reports whether making the gated change on onto gives exactly commit.
-func (s Statement) madeOn(ctx context.Context, repo *git.Repo, onto, commit string, haveGated bool) (bool, error) {
+// isChangeOn reports whether making the gated change on onto gives exactly commit.
+func (s Statement) isChangeOn(ctx context.Context, repo *git.Repo, onto, commit string, haveGated bool) (bool, error) {
 	base, gated := s.Predicate.Base, s.Code().Tree
 	if !haveGated {
 		// Carrying the commit's change back to the base rebuilds the gated tree, whose id is

@@ -46,9 +46,9 @@ func Seal(s Statement, signer *sign.Signer) ([]byte, error) {
 	}
 	r, err := Unsigned(s)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot encode the receipt: %w", err)
 	}
-	armored, err := signer.Sign(r.signed())
+	armored, err := signer.Sign(r.signedBytes())
 	if err != nil {
 		return nil, err
 	}
@@ -56,8 +56,8 @@ func Seal(s Statement, signer *sign.Signer) ([]byte, error) {
 	return r.envelope()
 }
 
-// signed is DSSE's pre-authentication encoding, which signatures cover.
-func (r *Receipt) signed() []byte {
+// signedBytes is DSSE's pre-authentication encoding, which signatures cover.
+func (r *Receipt) signedBytes() []byte {
 	return append(fmt.Appendf(nil, "DSSEv1 %d %s %d ", len(PayloadType), PayloadType, len(r.payload)), r.payload...)
 }
 
@@ -69,8 +69,8 @@ func (r *Receipt) envelope() ([]byte, error) {
 // signaturesKey ends a receipt in the JSON format: all that precedes it is the statement.
 const signaturesKey = `,"signatures":`
 
-// readable is the statement, indented, with its signatures as one more member.
-func (r *Receipt) readable() ([]byte, error) {
+// indentedJSON is the statement, indented, with its signatures as one more member.
+func (r *Receipt) indentedJSON() ([]byte, error) {
 	signatures, err := json.Marshal(r.signatures)
 	if err != nil {
 		return nil, err

@@ -83,7 +83,7 @@ func plot(spans []Span) chart {
 	if len(spans) == 0 {
 		return c
 	}
-	starts, total := squeeze(spans)
+	starts, total := compressWaits(spans)
 	percent := func(d time.Duration) string { return fmt.Sprintf("%.2f", 100*float64(d)/float64(total)) }
 	index := map[string]int{}
 	for i, s := range spans {
@@ -102,9 +102,9 @@ func plot(spans []Span) chart {
 	return c
 }
 
-// squeeze places spans on a clock that counts at most a second of each wait,
+// compressWaits places spans on a clock that counts at most a second of each wait,
 // so that a night spent at a human gate does not flatten the work.
-func squeeze(spans []Span) (starts []time.Duration, total time.Duration) {
+func compressWaits(spans []Span) (starts []time.Duration, total time.Duration) {
 	origin, busyUntil := spans[0].Start, spans[0].Start
 	for _, s := range spans {
 		origin = origin.Add(max(s.Start.Sub(busyUntil)-time.Second, 0))

@@ -77,7 +77,7 @@ func TestPublishedSchemaAcceptsReceiptsAndPreviews(t *testing.T) {
 		must(Unsigned(newStory(t, "Fix it").propose(nil, "a").statement())),
 		must(Unsigned(readOnly.statement())),
 	} {
-		if err := schema.Validate(must(jsonschema.UnmarshalJSON(bytes.NewReader(must(r.readable()))))); err != nil {
+		if err := schema.Validate(must(jsonschema.UnmarshalJSON(bytes.NewReader(must(r.indentedJSON()))))); err != nil {
 			t.Error(err)
 		}
 	}

@@ -104,7 +104,7 @@ func (r *Receipt) checkSignatures() error {
 	if len(r.signatures) > maxSignatures {
 		return invalid("the receipt has more than %d signatures", maxSignatures)
 	}
-	message := r.signed()
+	message := r.signedBytes()
 	for _, s := range r.signatures {
 		key, err := sign.Verify(message, string(s.Sig))
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -45,10 +46,10 @@ func (s Statement) Patch(ctx context.Context, repo *git.Repo, redactor *redact.R
 	if err != nil || found[0] == nil || found[1] == nil {
 		return Patch{Note: "This repository no longer has the run's commits, so there is no diff to show."}, err
 	}
-	var kept head
+	var kept prefixBuffer
 	w := redactor.Writer(&kept)
 	if err := errors.Join(repo.Diff(ctx, git.DiffRequest{From: from, To: to}, w), w.Close()); err != nil {
-		return Patch{}, err
+		return Patch{}, fmt.Errorf("cannot read the run's diff: %w", err)
 	}
 	patch := parsePatch(string(kept.data))
 	if kept.cut {
@@ -57,16 +58,17 @@ func (s Statement) Patch(ctx context.Context, repo *git.Repo, redactor *redact.R
 	return patch, nil
 }
 
-// head keeps the first whole lines of a stream.
-type head struct {
+// prefixBuffer keeps the first whole lines of a stream.
+type prefixBuffer struct {
 	data []byte
 	cut  bool
 }
 
-func (h *head) Write(p []byte) (int, error) {
+func (h *prefixBuffer) Write(p []byte) (int, error) {
 	if !h.cut {
 		h.data = append(h.data, p...)
-		if h.cut = len(h.data) > patchBytes; h.cut {
+		h.cut = len(h.data) > patchBytes
+		if h.cut {
 			h.data = h.data[:bytes.LastIndexByte(h.data[:patchBytes], '\n')+1]
 		}
 	}

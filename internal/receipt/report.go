@@ -53,7 +53,7 @@ func ChooseFormat(name, file string) (Format, error) {
 func (r *Receipt) Render(format Format, patch Patch) ([]byte, error) {
 	switch format {
 	case JSON:
-		return r.readable()
+		return r.indentedJSON()
 	case DSSE:
 		return r.envelope()
 	case HTML:

@@ -41,7 +41,7 @@ func (r *Receipt) Verify(ctx context.Context, repo *git.Repo, signers sign.Signe
 	if err != nil {
 		return nil, err
 	}
-	keys, err := r.chain()
+	keys, err := r.verifyGates()
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (r *Receipt) Verify(ctx context.Context, repo *git.Repo, signers sign.Signe
 				"Some gates were signed by %s, which is not in your list. The receipt's signer vouches for them.", sign.Fingerprint(key)))
 		}
 	}
-	if v.Missing, err = missing(ctx, repo, p.Gates); err != nil {
+	if v.Missing, err = missingCommits(ctx, repo, p.Gates); err != nil {
 		return nil, err
 	}
 	return v, nil
@@ -83,13 +83,13 @@ func (r *Receipt) signer(signers sign.Signers) (Signer, error) {
 		sign.Fingerprint(r.keys[0])).Then("belay verify FILE --signers allowed_signers")
 }
 
-// missing lists the steps whose commits are absent, and checks the others against their gates.
-func missing(ctx context.Context, repo *git.Repo, gates []run.Gate) ([]string, error) {
+// missingCommits lists the steps whose commits are absent, and checks the others against their gates.
+func missingCommits(ctx context.Context, repo *git.Repo, gates []run.Gate) ([]string, error) {
 	commits := make([][]byte, len(gates))
 	if repo != nil {
 		var err error
 		if commits, err = repo.ReadObjects(ctx, mapped(gates, func(g run.Gate) string { return g.Commit })...); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("cannot read the gates' commits: %w", err)
 		}
 	}
 	steps := []string{}

@@ -54,7 +54,7 @@ func TestEveryByteIsSigned(t *testing.T) {
 
 func TestNothingRidesAlongUnsigned(t *testing.T) {
 	s := newStory(t, "Fix it").propose(nil, "a").finish()
-	open := strings.TrimSuffix(string(must(s.receipt().readable())), "}\n")
+	open := strings.TrimSuffix(string(must(s.receipt().indentedJSON())), "}\n")
 	for _, edited := range []string{
 		open + `,"predicate":{"goal":"other"}}`,
 		open + `,"signatures":[]}`,
@@ -185,7 +185,7 @@ func FuzzParse(f *testing.F) {
 	s := newStory(f, "Fix it").propose(nil, "a").finish()
 	genuine, signers := s.receipt(), must(sign.Trusted(s.keys, ""))
 	f.Add(s.sealed())
-	f.Add(must(genuine.readable()))
+	f.Add(must(genuine.indentedJSON()))
 	f.Add(genuine.payload)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if r, err := Parse(data); err != nil {
@@ -196,7 +196,7 @@ func FuzzParse(f *testing.F) {
 			t.Fatal("another statement verified")
 		}
 		signed := &Receipt{payload: data}
-		signed.signatures = []Signature{{Sig: []byte(must(s.signer.Sign(signed.signed())))}}
+		signed.signatures = []Signature{{Sig: []byte(must(s.signer.Sign(signed.signedBytes())))}}
 		if r, err := Parse(must(signed.envelope())); err == nil {
 			if _, err := r.Verify(t.Context(), nil, signers); err != nil && problem.KindOf(err) != problem.Integrity {
 				t.Fatalf("an unexpected error: %v", err)

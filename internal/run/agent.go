@@ -95,7 +95,7 @@ func (r *Run) usage(role Role, model string) *Usage {
 }
 
 func (r *Run) endTurn(a *Agent, outcome Outcome, at time.Time) {
-	delete(r.open, a.ID)
+	delete(r.running, a.ID)
 	t := a.Turn()
 	t.Outcome, t.Ended = outcome, at
 	if !t.Observed && outcome != Fault {
@@ -114,10 +114,10 @@ func (r *Run) endTurn(a *Agent, outcome Outcome, at time.Time) {
 	}
 }
 
-// abandonTurns ends the turns of a process that died, at its last sign of life.
+// abandonTurns ends the turns of a process that died, at the time of its last event.
 func (r *Run) abandonTurns() {
 	for _, a := range r.Agents {
-		if r.open[a.ID] != nil {
+		if r.running[a.ID] != nil {
 			r.endTurn(a, Interrupted, r.Updated)
 		}
 	}

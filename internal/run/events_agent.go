@@ -103,7 +103,7 @@ func (b *TurnStarted) apply(r *Run, e Event) {
 	a.Role, a.Step, a.Phase, a.Key, a.Model = b.Role, b.Step, b.Phase, b.Key, b.Model.Name
 	a.State, a.Error = AgentRunning, ""
 	a.Turns = append(a.Turns, Turn{Started: e.Time, Model: b.Model, Log: Log{File: b.Log}})
-	r.open[a.ID] = a
+	r.running[a.ID] = a
 	if b.Key != "" {
 		r.CallIDs[b.Key] = a.ID
 	}
@@ -114,7 +114,7 @@ func (b *TurnStarted) apply(r *Run, e Event) {
 }
 
 func (b *Used) apply(r *Run, _ Event) {
-	if a := r.open[b.Agent]; a != nil {
+	if a := r.running[b.Agent]; a != nil {
 		t := a.Turn()
 		t.Observed, t.Tools, t.Tokens = true, b.Tools, t.Tokens.Plus(b.Tokens)
 		u := r.usage(a.Role, b.Model)
@@ -124,7 +124,7 @@ func (b *Used) apply(r *Run, _ Event) {
 }
 
 func (b *HandedOff) apply(r *Run, _ Event) {
-	if a := r.open[b.Agent]; a != nil {
+	if a := r.running[b.Agent]; a != nil {
 		a.Model, a.Turn().HandedTo = b.Model, b.Model
 		if s := r.Step(a.Step); s != nil {
 			s.Thread.HandedOff = true
@@ -133,7 +133,7 @@ func (b *HandedOff) apply(r *Run, _ Event) {
 }
 
 func (b *TurnEnded) apply(r *Run, e Event) {
-	a := r.open[b.Agent]
+	a := r.running[b.Agent]
 	if a == nil {
 		return
 	}

@@ -41,7 +41,7 @@ type Bounds struct {
 	Note     string `json:"note,omitempty"` // for the planner
 }
 
-// Granted lets one detached process drive the run.
+// Granted permits one detached process to drive the run, within the bounds of the command that started it.
 type Granted struct {
 	By     string `json:"by"`
 	Yes    bool   `json:"yes,omitempty"` // it may finalize too
@@ -144,7 +144,7 @@ func (b *Approved) apply(r *Run, _ Event) {
 	if b.Digest == r.Digest {
 		approved := r.Contract
 		r.extraOps = r.MaxOps() - approved.Budget.Ops
-		r.LastApproved, r.approved, r.Changes, r.Stop = &approved, b.Digest, nil, nil
+		r.LastApproved, r.approvedDigest, r.Changes, r.Stop = &approved, b.Digest, nil, nil
 		r.checkpoint = nil
 	}
 }

@@ -223,11 +223,11 @@ func (b *Combined) apply(r *Run, _ Event) {
 
 func (b *Gated) apply(r *Run, _ Event) {
 	r.withStep(b.Gate.Step, func(s *Step) { s.Gate = &b.Gate })
-	r.Gates, r.Sealed, r.earned[b.Gate.Commit] = append(r.Gates, b.Gate), &b.Gate, &b.Gate
+	r.Gates, r.Sealed, r.gatesByCommit[b.Gate.Commit] = append(r.Gates, b.Gate), &b.Gate, &b.Gate
 }
 
 func (b *Moved) apply(r *Run, _ Event)  { r.BranchAt = b.To }
-func (b *Passed) apply(r *Run, _ Event) { r.passed = b.Commit }
+func (b *Passed) apply(r *Run, _ Event) { r.passedCommit = b.Commit }
 
 func (b *Retried) apply(r *Run, e Event) {
 	r.Returned, r.Finalized = nil, nil
@@ -240,7 +240,7 @@ func (b *Retried) apply(r *Run, e Event) {
 			s.renewAllowance(max(1, r.Contract.Budget.Repairs))
 			s.owes |= owesRetry
 			s.Note, s.Woken, s.checkpoint = b.Note, e.Seq, nil
-			if r.open[id] != nil {
+			if r.running[id] != nil {
 				s.Thread.turn = turnMissedRetry
 			} else if s.Thread.turn == turnMissedRetry {
 				s.Thread.turn = turnBegun

@@ -92,7 +92,7 @@ func (r *Run) reviewedWhole() bool {
 	})
 }
 
-// Why says what holds a blocked or waiting step.
+// Why says why a step is blocked or waiting, or is "".
 func (r *Run) Why(s *Step) string {
 	name := fmt.Sprintf("step %q", s.ID)
 	if s.ID == FinalID {
@@ -159,14 +159,14 @@ func (r *Run) Criteria(s *Step) []string {
 	if len(criteria) == 0 {
 		criteria = []string{"The change achieves its goal."}
 	}
-	var weakened []string
+	var edited []string
 	for _, f := range s.Last().Files {
 		if plan.IsTest(f.Path) && f.Change != "added" { // an added line can be a skip
-			weakened = append(weakened, f.Path)
+			edited = append(edited, f.Path)
 		}
 	}
-	if len(weakened) > 0 && s.ID != FinalID {
-		criteria = append(criteria, "The edits to existing tests ("+text.List(weakened, 50)+
+	if len(edited) > 0 && s.ID != FinalID {
+		criteria = append(criteria, "The edits to existing tests ("+text.List(edited, 50)+
 			") are justified by the goal: no test is skipped, removed or weakened to make a check pass.")
 	}
 	return criteria
@@ -186,8 +186,8 @@ func (r *Run) ChecksFor(s *Step, onto string) []plan.Check {
 	a := s.Last()
 	p.Steps = []plan.Step{s.Step}
 	paths := a.Paths()
-	known := map[string]bool{}
-	for g := r.earned[a.Base]; g != nil; g = r.earned[g.Parent] {
+	known := map[string]bool{} // the steps that had landed when this attempt began
+	for g := r.gatesByCommit[a.Base]; g != nil; g = r.gatesByCommit[g.Parent] {
 		known[g.Step] = true
 	}
 	for _, g := range r.Gates {
@@ -205,10 +205,10 @@ func (r *Run) ChecksFor(s *Step, onto string) []plan.Check {
 func (r *Run) Reserved(except string) int {
 	n := 0
 	for _, s := range r.Steps {
-		if s.ID == except || s.Gate != nil || r.open[ReviewerID(s.ID)] != nil {
+		if s.ID == except || s.Gate != nil || r.running[ReviewerID(s.ID)] != nil {
 			continue
 		}
-		if stage := r.Next(s); r.open[s.ID] != nil || stage == Check || stage == Review {
+		if stage := r.Next(s); r.running[s.ID] != nil || stage == Check || stage == Review {
 			n++
 		}
 	}

@@ -26,7 +26,7 @@ type stepCheckpoint struct {
 
 // Withdrawal is the revision that returns to LastApproved, and so needs no approval.
 func (r *Run) Withdrawal() *Revised {
-	return &Revised{Why: "the revision was withdrawn", Contract: *r.LastApproved, Digest: r.approved}
+	return &Revised{Why: "the revision was withdrawn", Contract: *r.LastApproved, Digest: r.approvedDigest}
 }
 
 // saveCheckpoint records the run as it is under its approved contract.

@@ -52,14 +52,14 @@ type Run struct {
 	Finalized *Finalized
 	Merged    *Merged
 
-	approved string // a digest
-	passed   string // a commit
-	extraOps int
-	earned   map[string]*Gate // by commit, also those rolled back
-	steps    map[string]*Step // also those that a revision dropped
-	agents   map[string]*Agent
-	open     map[string]*Agent
-	queued   []QueuedAgent // since the script last began, also those that have started
+	approvedDigest string
+	passedCommit   string           // the last to pass the final gate
+	extraOps       int              // that retries and rollbacks added to the budget
+	gatesByCommit  map[string]*Gate // also those that were rolled back
+	steps          map[string]*Step // also those that a revision dropped
+	agents         map[string]*Agent
+	running        map[string]*Agent // those in a turn
+	queued         []QueuedAgent     // since the script last began, also those that have started
 
 	checkpoint *checkpoint // set while a revision of an approved contract is pending
 }
@@ -68,7 +68,7 @@ type Run struct {
 func New(id string) *Run {
 	return &Run{
 		ID: id, Results: map[CheckKey]CheckResult{}, Calls: map[string]Call{}, CallIDs: map[string]string{},
-		earned: map[string]*Gate{}, steps: map[string]*Step{}, agents: map[string]*Agent{}, open: map[string]*Agent{},
+		gatesByCommit: map[string]*Gate{}, steps: map[string]*Step{}, agents: map[string]*Agent{}, running: map[string]*Agent{},
 	}
 }
 
@@ -106,7 +106,7 @@ func (r *Run) Step(id string) *Step { return r.steps[id] }
 func (r *Run) Agent(id string) *Agent { return r.agents[id] }
 
 // Approved reports whether the contract in force is approved.
-func (r *Run) Approved() bool { return r.approved == r.Digest }
+func (r *Run) Approved() bool { return r.approvedDigest == r.Digest }
 
 // Tip is the commit that the branch should be at.
 func (r *Run) Tip() string {
@@ -150,7 +150,7 @@ func (r *Run) Passed() bool {
 	} else if len(r.Gates) < len(r.Steps) || len(r.Steps) == 0 {
 		return false
 	}
-	return r.passed == r.Tip() && r.Next(r.Final) == Land
+	return r.passedCommit == r.Tip() && r.Next(r.Final) == Land
 }
 
 // BranchRef is the full name of the run's branch.

@@ -187,7 +187,7 @@ func (r *Run) StepStatus(step *Step) StepStatus {
 		s.State = "checking"
 	case step.Assignment.State != Unassigned:
 		s.State, s.Worktree = "waiting", step.Assignment.Dir
-	case r.Live && r.open[step.ID] != nil || len(step.Attempts) > 0:
+	case r.Live && r.running[step.ID] != nil || len(step.Attempts) > 0:
 		s.State = "working"
 	default:
 		s.State = "pending"

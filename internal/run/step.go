@@ -75,7 +75,7 @@ func countWorked(attempts []Attempt) int {
 	return n
 }
 
-// Account is the worker's own summary of the whole change, or "". A repair's describes only the repair.
+// Account is the worker's own summary of the whole change. It is "" after a repair, whose summary covers only the repair.
 func (s *Step) Account() string {
 	if s.Spent() != 1 {
 		return ""

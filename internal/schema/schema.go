@@ -66,7 +66,7 @@ func compile(raw json.RawMessage) (*Schema, error) {
 	if !doc.is("object") {
 		return nil, errors.New(`it must be an object, such as {"type": "string"}`)
 	}
-	if err := vet(doc); err != nil {
+	if err := precheck(doc); err != nil {
 		return nil, err
 	}
 	var original jsonschema.Schema
@@ -90,7 +90,7 @@ func compile(raw json.RawMessage) (*Schema, error) {
 	strict := s.root.strict
 	if kind := strict.get("type"); !kind.is("string") || kind.text != "object" {
 		s.wrapped = true
-		strict = closed(object().set("type", str("object")), object().set(wrapperKey, strict))
+		strict = closeObject(object().set("type", str("object")), object().set(wrapperKey, strict))
 	}
 	if len(c.defs.keys) > 0 {
 		strict.set("$defs", c.defs)
@@ -124,7 +124,7 @@ func (s *Schema) Accept(answer string) (json.RawMessage, error) {
 		err = s.original.Validate(instance)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the answer does not match the schema: %s", brief(err))
+		return nil, fmt.Errorf("the answer does not match the schema: %s", shortMessage(err))
 	}
 	return restored, nil
 }
@@ -136,9 +136,9 @@ func (s *Schema) Example() json.RawMessage {
 	return s.root.example(0, &left).json()
 }
 
-// brief keeps the innermost place and cause of a validation error. A long
+// shortMessage keeps the innermost place and cause of a validation error. A long
 // quoted value is cut from the middle, as the rule that it broke comes last.
-func brief(err error) string {
+func shortMessage(err error) string {
 	for inner := errors.Unwrap(err); inner != nil && strings.HasPrefix(inner.Error(), "validating "); inner = errors.Unwrap(err) {
 		err = inner
 	}

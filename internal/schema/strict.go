@@ -26,6 +26,9 @@ type converter struct {
 	forms int
 }
 
+// convert gives a schema's strict form, in one of four ways. A $ref becomes a shared
+// definition, and a union an anyOf. A schema that the strict form cannot express
+// becomes a string of JSON text. Anything else is converted by its type.
 func (c *converter) convert(s *value) *form {
 	f := &form{strict: object()}
 	if c.forms++; c.forms > maxParts {
@@ -58,7 +61,7 @@ func (c *converter) convert(s *value) *form {
 		f.strict.set("type", str("string")).set("description", str("JSON text of a value that matches this schema: "+string(s.json())))
 		return f
 	default:
-		c.typed(f, s)
+		c.convertByType(f, s)
 	}
 	describe(f.strict, s)
 	return f
@@ -110,7 +113,7 @@ func (c *converter) flattenWithType(option, kind *value) *value {
 	return c.flatten(option, object().set("type", kind))
 }
 
-func (c *converter) typed(f *form, s *value) {
+func (c *converter) convertByType(f *form, s *value) {
 	types := array()
 	for _, kind := range f.types {
 		types.items = append(types.items, str(kind))
@@ -145,11 +148,11 @@ func (c *converter) typed(f *form, s *value) {
 			props.set(name, object().set("anyOf", array(prop.strict, object().set("type", str("null")))))
 		}
 	}
-	closed(f.strict, props)
+	closeObject(f.strict, props)
 }
 
-// closed makes s require exactly props.
-func closed(s, props *value) *value {
+// closeObject makes s require exactly props.
+func closeObject(s, props *value) *value {
 	required := array()
 	for _, name := range props.keys {
 		required.items = append(required.items, str(name))
@@ -177,8 +180,8 @@ func impliedTypes(s *value, enum []*value) []string {
 func expressible(s *value, types []string) bool {
 	if slices.Contains(types, "object") {
 		extra := s.get("additionalProperties")
-		shut := extra.is("boolean") && extra.text == "false"
-		return s.get("patternProperties") == nil && !extra.is("object") && (shut || s.get("properties") != nil)
+		noExtras := extra.is("boolean") && extra.text == "false"
+		return s.get("patternProperties") == nil && !extra.is("object") && (noExtras || s.get("properties") != nil)
 	}
 	return len(types) > 0 && s.get("prefixItems") == nil && !s.get("items").is("array")
 }

@@ -77,7 +77,7 @@ func marshal(key ssh.PublicKey) string {
 	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key)))
 }
 
-// allowedLine turns what would end the principal, or make a pattern of it, into dashes.
+// allowedLine writes a line of allowed_signers. Characters that would end the principal, or make it a pattern, become dashes.
 func allowedLine(principal string, key ssh.PublicKey) string {
 	principal = strings.Join(strings.FieldsFunc(principal, func(r rune) bool {
 		return unicode.IsSpace(r) || !unicode.IsPrint(r) || strings.ContainsRune(`"#,*?!`, r)

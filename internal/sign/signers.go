@@ -25,8 +25,8 @@ type allowed struct {
 	principal     string
 	key           string
 	after, before time.Time
-	// other is set for a line that gives no trust here: one for other namespaces, or a certificate authority.
-	other bool
+	// inapplicable is set for a line that gives no trust here: one for other namespaces, or a certificate authority.
+	inapplicable bool
 }
 
 // Principal names the holder of a key that is trusted for belay's signatures now.
@@ -37,7 +37,7 @@ func (s Signers) Principal(publicKey string) (string, bool) {
 	}
 	want, now := marshal(key), time.Now()
 	for _, a := range s.allowed {
-		if a.key == want && !a.other && !now.Before(a.after) && (a.before.IsZero() || !now.After(a.before)) {
+		if a.key == want && !a.inapplicable && !now.Before(a.after) && (a.before.IsZero() || !now.After(a.before)) {
 			return a.principal, true
 		}
 	}
@@ -91,10 +91,17 @@ func Trust(configDir, principal, publicKey string) error {
 	} else if len(old) > 0 && old[len(old)-1] != '\n' {
 		line = "\n" + line
 	}
-	if err := os.MkdirAll(configDir, 0o700); err != nil {
+	if err := appendLine(list, line); err != nil {
+		return fmt.Errorf("cannot add to the list of signers: %w", err)
+	}
+	return nil
+}
+
+func appendLine(path, line string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(list, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
@@ -144,9 +151,9 @@ func parseAllowed(line string) (a allowed, err error) {
 		name, value, _ := strings.Cut(option, "=")
 		switch value = strings.Trim(value, `"`); strings.ToLower(name) {
 		case "cert-authority":
-			a.other = true
+			a.inapplicable = true
 		case "namespaces":
-			a.other = a.other || !coversNamespace(value)
+			a.inapplicable = a.inapplicable || !coversNamespace(value)
 		case "valid-after":
 			a.after, err = parseTime(value)
 		case "valid-before":

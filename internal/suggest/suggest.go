@@ -39,6 +39,7 @@ func Hint(word string, known []string) string {
 }
 
 // distance counts the insertions, deletions, replacements and swaps from a to b.
+// It fills the usual table of edit distances a row at a time, keeping the last three rows.
 func distance(a, b string) int {
 	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range old {

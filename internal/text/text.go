@@ -27,7 +27,7 @@ func Decode(data []byte) ([]byte, error) {
 func Block(s string) string {
 	var b strings.Builder
 	for s = strings.ReplaceAll(s, "\r\n", "\n"); ; {
-		at := strings.IndexFunc(s, unsafe)
+		at := strings.IndexFunc(s, isUnsafe)
 		if at < 0 {
 			if b.Len() == 0 {
 				return s
@@ -36,7 +36,8 @@ func Block(s string) string {
 		}
 		r, size := utf8.DecodeRuneInString(s[at:])
 		b.WriteString(s[:at])
-		if s = s[at+size:]; r == utf8.RuneError {
+		s = s[at+size:]
+		if r == utf8.RuneError {
 			b.WriteRune(r)
 		} else {
 			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
@@ -44,7 +45,7 @@ func Block(s string) string {
 	}
 }
 
-func unsafe(r rune) bool {
+func isUnsafe(r rune) bool {
 	if r < 0x7f {
 		return r < ' ' && r != '\n' && r != '\t'
 	}

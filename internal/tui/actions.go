@@ -11,10 +11,10 @@ import (
 )
 
 // action is a key that changes something. applies only decides whether to offer
-// it: the engine has the last word on what may be done.
+// it: the engine decides whether it may be done.
 type action struct {
 	key, name, help string
-	otherwise       string // why it does not apply
+	whyNot          string // why it does not apply
 	applies         func(*run.Run, row) bool
 	start           func(*model, row)
 }
@@ -47,7 +47,7 @@ func (m *model) act(key string) {
 		case a.applies(m.r, w):
 			a.start(m, w)
 		default:
-			m.flash = aside("%s", a.otherwise)
+			m.message = faintText("%s", a.whyNot)
 		}
 	}
 }

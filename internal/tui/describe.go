@@ -16,14 +16,14 @@ import (
 )
 
 // describe gives the text of one tab about one row.
-func describe(r *run.Run, w row, t tab, p page) []para {
+func describe(r *run.Run, w row, t tab, p page) []paragraph {
 	switch {
 	case t == diffTab:
 		return describeDiff(r, w, p)
 	case w.kind == phaseRow:
 		return describePhase(r, w)
 	case w.kind == runRow && t == promptTab:
-		return []para{viewed(view.Plan, r)}
+		return []paragraph{fromView(view.Plan, r)}
 	case w.kind == runRow && t == activityTab:
 		return history(r)
 	case w.kind == runRow:
@@ -40,36 +40,36 @@ func describe(r *run.Run, w row, t tab, p page) []para {
 	return agentResult(r, w, p)
 }
 
-func aside(format string, args ...any) []para {
-	return []para{{style: faint, text: fmt.Sprintf(format, args...)}}
+func faintText(format string, args ...any) []paragraph {
+	return []paragraph{{style: faint, text: fmt.Sprintf(format, args...)}}
 }
 
 // field is a labelled paragraph, or nothing if it has no text.
-func field(label string, s style, texts ...string) []para {
+func field(label string, s style, texts ...string) []paragraph {
 	if body := strings.Join(texts, "\n"); body != "" {
-		return []para{{style: s, lead: fmt.Sprintf("%-10s", label), text: body}}
+		return []paragraph{{style: s, lead: fmt.Sprintf("%-10s", label), text: body}}
 	}
 	return nil
 }
 
-func describePrompts(p page) []para {
-	var paras []para
+func describePrompts(p page) []paragraph {
+	var paragraphs []paragraph
 	for i, prompt := range p.prompts {
 		if i > 0 {
-			paras = append(paras, aside("\n── then ──")...)
+			paragraphs = append(paragraphs, faintText("\n── then ──")...)
 		}
-		paras = append(paras, para{text: prompt})
+		paragraphs = append(paragraphs, paragraph{text: prompt})
 	}
-	if paras == nil && p.complete {
-		return aside("Its log has no prompt.")
+	if paragraphs == nil && p.complete {
+		return faintText("Its log has no prompt.")
 	}
-	return paras
+	return paragraphs
 }
 
-func describeActivity(r *run.Run, w row, p page) []para {
+func describeActivity(r *run.Run, w row, p page) []paragraph {
 	switch {
 	case p.count == 0 && p.complete:
-		return aside("Nothing is logged.")
+		return faintText("Nothing is logged.")
 	case p.count == len(p.entries):
 		return p.entries
 	}
@@ -77,97 +77,97 @@ func describeActivity(r *run.Run, w row, p page) []para {
 	if w.kind == stepRow {
 		flag = "--step"
 	}
-	return append(aside("Earlier entries: belay logs %s %s %s", r.ID, flag, w.id), p.entries...)
+	return append(faintText("Earlier entries: belay logs %s %s %s", r.ID, flag, w.id), p.entries...)
 }
 
-func describeDiff(r *run.Run, w row, p page) []para {
+func describeDiff(r *run.Run, w row, p page) []paragraph {
 	switch {
-	case !topicOf(r, w, diffTab).diff:
-		return aside("No change has been recorded here.")
+	case !readRequestFor(r, w, diffTab).diff:
+		return faintText("No change has been recorded here.")
 	case p.diff == "" && p.complete:
-		return aside("Nothing changed.")
+		return faintText("Nothing changed.")
 	}
-	var paras []para
+	var paragraphs []paragraph
 	if len(p.diff) == maxDiff {
 		command := "belay diff " + r.ID
 		if s := w.step(r); s != nil {
 			command += " --step " + s.ID
 		}
-		paras = []para{{style: yellow, text: "This is only the first 1 MiB. All of it: " + command}}
+		paragraphs = []paragraph{{style: yellow, text: "This is only the first 1 MiB. All of it: " + command}}
 	}
-	return append(paras, viewed(view.Patch, p.diff))
+	return append(paragraphs, fromView(view.Patch, p.diff))
 }
 
 // history is the latest of the run's events, in words.
-func history(r *run.Run) []para {
-	var paras []para
+func history(r *run.Run) []paragraph {
+	var paragraphs []paragraph
 	for _, e := range slices.Backward(r.Events) {
-		if len(paras) == maxEntries {
-			paras = append(paras, aside("Earlier events: belay history %s", r.ID)...)
+		if len(paragraphs) == maxEntries {
+			paragraphs = append(paragraphs, faintText("Earlier events: belay history %s", r.ID)...)
 			break
 		}
 		if news := view.Describe(e); news.Text != "" {
-			paras = append(paras, para{style: tint(news.Tone), lead: stamp(e.Time), text: strings.TrimPrefix(news.Who+": "+news.Text, ": ")})
+			paragraphs = append(paragraphs, paragraph{style: toneStyle(news.Tone), lead: timeLabel(e.Time), text: strings.TrimPrefix(news.Who+": "+news.Text, ": ")})
 		}
 	}
-	slices.Reverse(paras)
-	return paras
+	slices.Reverse(paragraphs)
+	return paragraphs
 }
 
-func stamp(t time.Time) string { return t.Local().Format(time.TimeOnly) + " " }
+func timeLabel(t time.Time) string { return t.Local().Format(time.TimeOnly) + " " }
 
-func describePhase(r *run.Run, w row) []para {
-	var paras []para
+func describePhase(r *run.Run, w row) []paragraph {
+	var paragraphs []paragraph
 	counts := countAgents(r, w.agents)
 	for _, state := range agentStates() {
-		if _, colour := look(string(state)); counts[state] > 0 {
-			paras = append(paras, field(string(state), colour, text.Count(counts[state], "agent"))...)
+		if _, colour := stateStyle(string(state)); counts[state] > 0 {
+			paragraphs = append(paragraphs, field(string(state), colour, text.Count(counts[state], "agent"))...)
 		}
 	}
 	for _, a := range w.agents {
 		if a.State == run.AgentFailed {
-			paras = append(paras, para{style: red, text: a.ID + ": " + text.Clip(line(a.Error), 200)})
+			paragraphs = append(paragraphs, paragraph{style: red, text: a.ID + ": " + text.Clip(safeLine(a.Error), 200)})
 		}
 	}
-	return paras
+	return paragraphs
 }
 
-func runResult(r *run.Run) []para {
+func runResult(r *run.Run) []paragraph {
 	s := r.Summary()
-	_, colour := look(string(s.State))
-	paras := slices.Concat(field("State", colour, string(s.State)), field("Because", plain, s.Reason))
+	_, colour := stateStyle(string(s.State))
+	paragraphs := slices.Concat(field("State", colour, string(s.State)), field("Because", plain, s.Reason))
 	if !r.Live {
-		paras = append(paras, field("Next", plain, s.Next...)...)
+		paragraphs = append(paragraphs, field("Next", plain, s.Next...)...)
 	}
 	if len(r.Gates) > 0 {
-		paras = append(paras, field("Branch", plain, s.Branch+" at "+text.Short(r.Tip()))...)
+		paragraphs = append(paragraphs, field("Branch", plain, s.Branch+" at "+text.Short(r.Tip()))...)
 	}
 	if r.Returned == nil {
-		return paras
+		return paragraphs
 	}
 	if report, ok := engine.Findings(r, r.Returned.Result); ok {
-		return append(paras, para{}, para{text: string(report.Markdown())})
+		return append(paragraphs, paragraph{}, paragraph{text: string(report.Markdown())})
 	}
-	paras = slices.Concat(paras, field("Error", red, r.Returned.Error), field("Returned", plain, readable(r.Returned.Result)))
-	return paras
+	paragraphs = slices.Concat(paragraphs, field("Error", red, r.Returned.Error), field("Returned", plain, readable(r.Returned.Result)))
+	return paragraphs
 }
 
-func agentResult(r *run.Run, w row, p page) []para {
+func agentResult(r *run.Run, w row, p page) []paragraph {
 	a := w.agents[0]
 	call := r.Calls[a.Key]
 	switch failure := cmp.Or(call.Error, a.Error); {
 	case w.state == string(run.AgentPending):
-		return aside("It runs again on the script's next pass, once the calls under way have ended.")
+		return faintText("It runs again on the script's next pass, once the calls under way have ended.")
 	case w.state == string(run.AgentRunning):
-		return aside("It has not answered yet.")
+		return faintText("It has not answered yet.")
 	case failure != "":
-		return []para{{style: red, text: failure}}
+		return []paragraph{{style: red, text: failure}}
 	case call.Result != nil:
-		return []para{{text: readable(call.Result)}}
+		return []paragraph{{text: readable(call.Result)}}
 	case p.answer == "" && p.complete:
-		return aside("It gave no answer.")
+		return faintText("It gave no answer.")
 	}
-	return []para{{text: readable([]byte(p.answer))}}
+	return []paragraph{{text: readable([]byte(p.answer))}}
 }
 
 // readable indents JSON, and unquotes a JSON string. Anything else stays as it is.

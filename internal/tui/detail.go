@@ -37,11 +37,11 @@ type detail struct {
 	zoomed bool
 	page   page
 	pager  pager
-	shown  showing
+	shown  detailKey
 }
 
-// showing is what the pager's text was made from.
-type showing struct {
+// detailKey identifies what the pager's text was made from. The text is made again when it changes.
+type detailKey struct {
 	row  rowKey
 	tab  tab
 	head journal.Head
@@ -49,7 +49,7 @@ type showing struct {
 	made bool
 }
 
-// take accepts a page, unless it is a second reading that has not yet caught up with the first.
+// take accepts a page. While a log is being read again, the old page stays until the new one has caught up, to avoid flicker.
 func (d *detail) take(p page) {
 	if p.complete || p.count > 0 && p.count >= d.page.count {
 		d.page, d.shown.made = p, false
@@ -57,7 +57,7 @@ func (d *detail) take(p page) {
 }
 
 func (d *detail) update(r *run.Run, w row) {
-	now := showing{w.rowKey, d.tab, r.Head(), r.Live, true}
+	now := detailKey{w.rowKey, d.tab, r.Head(), r.Live, true}
 	if now == d.shown {
 		return
 	}
@@ -65,11 +65,11 @@ func (d *detail) update(r *run.Run, w row) {
 		d.pager = pager{follow: d.tab == activityTab}
 	}
 	d.shown = now
-	paras := describe(r, w, d.tab, d.page)
+	paragraphs := describe(r, w, d.tab, d.page)
 	if d.page.err != nil {
-		paras = append(paras[:len(paras):len(paras)], para{style: red, text: d.page.err.Error()})
+		paragraphs = append(paragraphs[:len(paragraphs):len(paragraphs)], paragraph{style: red, text: d.page.err.Error()})
 	}
-	d.pager.set(paras)
+	d.pager.set(paragraphs)
 }
 
 func (d *detail) draw(width, height int) []string {
@@ -84,7 +84,7 @@ func (d *detail) draw(width, height int) []string {
 	}
 	title := strings.Join(names, " ")
 	if id := d.shown.row.id; id != "" {
-		title += faint.on(" ─ ") + text.Clip(line(id), max(2, width-50))
+		title += faint.on(" ─ ") + text.Clip(safeLine(id), max(2, width-50))
 	}
-	return append([]string{rule(title+more(above, below), width)}, lines...)
+	return append([]string{rule(title+scrollMarks(above, below), width)}, lines...)
 }

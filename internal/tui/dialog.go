@@ -34,7 +34,7 @@ func newInputDialog(title, initial string, submit func(string)) *dialog {
 	return &dialog{title: title, input: input, submit: submit}
 }
 
-func (d *dialog) isPane() bool { return len(d.body.paras) > 0 }
+func (d *dialog) isPane() bool { return len(d.body.paragraphs) > 0 }
 
 // press handles a key, and reports whether the dialog stays open. Only y
 // agrees, so an Enter that was meant for a note can approve nothing.
@@ -88,7 +88,7 @@ func (d *dialog) updateInput(msg tea.Msg) {
 
 func (d *dialog) draw(width, height int) []string {
 	lines, above, below := d.body.draw(width, height-1)
-	return append([]string{rule(bold.on(d.heading())+more(above, below), width)}, lines...)
+	return append([]string{rule(bold.on(d.heading())+scrollMarks(above, below), width)}, lines...)
 }
 
 func (d *dialog) heading() string {
@@ -99,7 +99,7 @@ func (d *dialog) heading() string {
 }
 
 func (d *dialog) drawFoot(width int) []string {
-	title := wrap([]para{{style: bold, text: d.title}}, width)
+	title := wrap([]paragraph{{style: bold, text: d.title}}, width)
 	title = title[:min(len(title), 3)]
 	switch {
 	case d.submit != nil:

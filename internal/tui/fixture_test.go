@@ -83,8 +83,8 @@ func (s screen) await(wanted ...string) {
 		select {
 		case msg := <-s.inbox:
 			s.Update(msg)
-		case <-s.reader.grown:
-			s.Update(grownMsg{})
+		case <-s.logReader.pageGrew:
+			s.Update(pageGrewMsg{})
 		case now := <-time.After(10 * time.Millisecond):
 			s.Update(tickMsg(now))
 		case <-deadline:
@@ -119,7 +119,7 @@ func workflowContract() run.Contract {
 	}
 }
 
-func tell(t testing.TB, c run.Contract, bodies ...run.Body) *story {
+func newStory(t testing.TB, c run.Contract, bodies ...run.Body) *story {
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	repo := gittest.New(t, "")

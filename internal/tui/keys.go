@@ -10,7 +10,7 @@ import (
 
 func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	name := key.String()
-	m.flash = nil
+	m.message = nil
 	switch d := m.dialog; {
 	case name == "ctrl+c":
 		return tea.Quit
@@ -21,7 +21,8 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 			return tea.Quit
 		}
 	case d != nil:
-		if m.dialog = nil; d.press(key) {
+		m.dialog = nil // first, because the key's action may open another
+		if d.press(key) {
 			m.dialog = d
 		}
 	case name == "q":
@@ -55,7 +56,7 @@ func (m *model) command(key string) {
 		m.list.fold(key == "left" || key == "h")
 	case "n":
 		if !m.list.seek(row.needsPerson) {
-			m.flash = aside("Nothing waits, is blocked or has failed.")
+			m.message = faintText("Nothing waits, is blocked or has failed.")
 		}
 	case "/":
 		if m.busy != "" {
@@ -65,7 +66,7 @@ func (m *model) command(key string) {
 		m.dialog = newInputDialog("Filter by name, state or model", m.list.filter, m.list.setFilter)
 		m.dialog.onChange = m.list.setFilter
 	case "?":
-		m.dialog = &dialog{title: "keys", body: pager{paras: help()}}
+		m.dialog = &dialog{title: "keys", body: pager{paragraphs: help()}}
 	default:
 		m.act(key)
 	}
@@ -96,9 +97,11 @@ func (m *model) hints() string {
 	return spread(shown, always, m.width)
 }
 
-func help() []para {
-	var paras []para
-	add := func(keys, does string) { paras = append(paras, para{lead: fmt.Sprintf("%-12s", keys), text: does}) }
+func help() []paragraph {
+	var paragraphs []paragraph
+	add := func(keys, does string) {
+		paragraphs = append(paragraphs, paragraph{lead: fmt.Sprintf("%-12s", keys), text: does})
+	}
 	for _, a := range actions() {
 		add(a.key, a.help)
 	}
@@ -110,5 +113,5 @@ func help() []para {
 	add("J K", "scroll the detail pane")
 	add("enter", "give the detail pane the whole screen, or go back")
 	add("q", "quit; the run goes on")
-	return paras
+	return paragraphs
 }

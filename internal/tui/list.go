@@ -21,8 +21,8 @@ type list struct {
 func (l *list) current() row { return l.rows[l.at] }
 
 func (l *list) rebuild(r *run.Run) {
-	l.all = outline(r)
-	l.sift()
+	l.all = buildRows(r)
+	l.applyFilter()
 }
 
 // matches reports that every word is in the row's name, state, group or model.
@@ -51,12 +51,12 @@ func (l *list) setFilter(filter string) {
 			l.selected = l.all[max(0, slices.IndexFunc(l.all, match))].rowKey
 		}
 	}
-	l.sift()
+	l.applyFilter()
 }
 
-// sift works out which rows are shown. The selected one stays even if it
+// applyFilter works out which rows are shown. The selected one stays even if it
 // stops matching the filter, so that a key never acts on another by surprise.
-func (l *list) sift() {
+func (l *list) applyFilter() {
 	words := l.words()
 	l.rows = make([]row, 0, len(l.all))
 	var group row
@@ -85,7 +85,7 @@ func (l *list) sift() {
 
 // move selects by the key, if it is one that moves.
 func (l *list) move(key string) bool {
-	by, ok := distance(key, l.room)
+	by, ok := scrollDistance(key, l.room)
 	if ok {
 		l.at = max(0, min(l.at+by, len(l.rows)-1))
 		l.selected = l.current().rowKey
@@ -97,7 +97,7 @@ func (l *list) move(key string) bool {
 func (l *list) choose(key rowKey) {
 	top := l.top
 	l.selected = key
-	l.sift()
+	l.applyFilter()
 	l.top = top
 }
 
@@ -127,8 +127,8 @@ func (l *list) seek(test func(row) bool) bool {
 	return false
 }
 
-// selectFirstOfNote opens on what waits for a person, or else on what is at work.
-func (l *list) selectFirstOfNote(r *run.Run) {
+// selectInitialRow opens on what waits for a person, or else on what is at work.
+func (l *list) selectInitialRow(r *run.Run) {
 	if !l.seek(func(w row) bool { return w.kind != agentRow && w.needsPerson() }) && r.Live {
 		l.seek(func(w row) bool { return w.kind == agentRow && w.state == string(run.AgentRunning) })
 	}

@@ -35,20 +35,20 @@ type model struct {
 	width, height int
 	list          list
 	detail        detail
-	reader        reader
+	logReader     logReader
 	dialog        *dialog
-	busy          string // the action under way
-	flash         []para // how the last one ended, until the next key
-	frame         string // "" once it must be drawn again
+	busy          string      // the action under way
+	message       []paragraph // how the last one ended, until the next key
+	frame         string      // "" once it must be drawn again
 }
 
 func newModel(ctx context.Context, e *engine.Engine, r *run.Run) *model {
 	m := &model{e: e, r: r, now: time.Now(), width: 80, height: 24, inbox: make(chan tea.Msg)}
 	m.ctx, m.cancel = context.WithCancel(ctx)
-	m.reader = reader{e: e, r: run.New(r.ID), grown: make(chan struct{}, 1)}
+	m.logReader = logReader{e: e, r: run.New(r.ID), pageGrew: make(chan struct{}, 1)}
 	m.list.folded = map[rowKey]bool{}
 	m.list.rebuild(r)
-	m.list.selectFirstOfNote(r)
+	m.list.selectInitialRow(r)
 	m.detail.tab = openingTab(r, m.list.current())
 	m.show()
 	return m
@@ -70,14 +70,14 @@ func (m *model) tick() tea.Cmd {
 	return tea.Tick(every, func(t time.Time) tea.Msg { return tickMsg(t) })
 }
 
-// listen waits for a worker's news.
+// listen waits for a message from a background goroutine.
 func (m *model) listen() tea.Msg {
 	select {
 	case msg := <-m.inbox:
 		return msg
-	case <-m.reader.grown:
+	case <-m.logReader.pageGrew:
 		time.Sleep(15 * time.Millisecond) // a long log arrives in a few frames, not one for each entry
-		return grownMsg{}
+		return pageGrewMsg{}
 	case <-m.ctx.Done():
 		return nil
 	}
@@ -87,7 +87,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var cmd tea.Cmd
 	switch msg := msg.(type) {
 	case tickMsg:
-		if cmd = m.tick(); !m.poll(time.Time(msg)) {
+		cmd = m.tick()
+		if !m.poll(time.Time(msg)) {
 			return m, cmd
 		}
 	case tea.WindowSizeMsg:
@@ -98,8 +99,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		if m.dialog != nil {
 			m.dialog.paste(msg.Content)
 		}
-	case grownMsg:
-		m.detail.take(m.reader.page())
+	case pageGrewMsg:
+		m.detail.take(m.logReader.page())
 		cmd = m.listen
 	case askMsg:
 		m.dialog, cmd = msg.dialog, m.listen
@@ -133,12 +134,12 @@ func (m *model) poll(now time.Time) bool {
 // show points the detail pane, and the reading of logs, at the selected row.
 func (m *model) show() {
 	selected := m.list.current()
-	want := topicOf(m.r, selected, m.detail.tab)
-	if want != m.reader.topic {
-		if want.subject != m.reader.topic.subject {
+	want := readRequestFor(m.r, selected, m.detail.tab)
+	if want != m.logReader.readRequest {
+		if want.source != m.logReader.readRequest.source {
 			m.detail.page = page{}
 		}
-		m.reader.start(m.ctx, &m.workers, want)
+		m.logReader.start(m.ctx, &m.workers, want)
 	}
 	m.detail.update(m.r, selected)
 }

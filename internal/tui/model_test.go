@@ -24,7 +24,7 @@ import (
 func TestRowsGiveStateModelsAndUsage(t *testing.T) {
 	c := workflowContract()
 	c.Budget.Tokens = 2000
-	s := tell(t, c, &run.Phase{Title: "find"},
+	s := newStory(t, c, &run.Phase{Title: "find"},
 		started("walker", "find"), &run.HandedOff{Agent: "walker", Model: "small"},
 		&run.Used{Agent: "walker", Model: "small", Tokens: agent.Tokens{Input: 1000, Output: 200}, Tools: 3},
 		started("silent", "find"), answered("silent", `{"bugs":[1]}`))
@@ -39,7 +39,7 @@ func TestRowsGiveStateModelsAndUsage(t *testing.T) {
 }
 
 func TestSelectionStaysOnItsRow(t *testing.T) {
-	s := tell(t, workflowContract(), append(crowd(30), started("mine", "verify"))...)
+	s := newStory(t, workflowContract(), append(crowd(30), started("mine", "verify"))...)
 	s.await("> mine")
 	s.add(started("late", "find"), started("later", "verify"))
 	s.Update(tea.WindowSizeMsg{Width: 200, Height: 13})
@@ -70,7 +70,7 @@ func TestScreenFitsAndTextStaysText(t *testing.T) {
 	c.Plan.Goal, c.Workflow.Name = hostile, hostile
 	turn := started("a", hostile)
 	turn.Model.Name = hostile
-	s := tell(t, c, &run.Phase{Title: hostile}, &run.Noted{Text: hostile}, turn, answered("a", quoted[len(`{"title":`):len(quoted)-1]),
+	s := newStory(t, c, &run.Phase{Title: hostile}, &run.Noted{Text: hostile}, turn, answered("a", quoted[len(`{"title":`):len(quoted)-1]),
 		&run.StepAdded{Step: plan.Step{ID: "fix", Goal: hostile, Scope: []string{hostile}}},
 		&run.Worked{Step: "fix", Snapshot: run.Snapshot{Summary: hostile, Files: []run.File{{Path: hostile}}}},
 		&run.Checked{Step: "fix", Results: run.Results{{Command: hostile, Tail: hostile}}},
@@ -114,7 +114,7 @@ func TestScreenFitsAndTextStaysText(t *testing.T) {
 }
 
 func TestActivityIsFollowedAndReadOnce(t *testing.T) {
-	s := tell(t, workflowContract(), started("a", ""))
+	s := newStory(t, workflowContract(), started("a", ""))
 	s.log("a", engine.Prompted, "Look at auth")
 	s.log("a", agent.Output, strings.Repeat("noise\n", 1000)+"the end")
 	s.await("prompt: Look at auth", "[995 lines left out]", "the end")
@@ -139,7 +139,7 @@ func TestActivityIsFollowedAndReadOnce(t *testing.T) {
 }
 
 func TestNothingIsDrawnWhileNothingChanges(t *testing.T) {
-	s := tell(t, workflowContract(), append(crowd(3), &run.Stopped{})...)
+	s := newStory(t, workflowContract(), append(crowd(3), &run.Stopped{})...)
 	s.View()
 	s.Update(tickMsg(time.Now().Add(time.Hour)))
 	if s.frame == "" {
@@ -148,13 +148,13 @@ func TestNothingIsDrawnWhileNothingChanges(t *testing.T) {
 }
 
 func TestTwoThousandAgents(t *testing.T) {
-	s := tell(t, workflowContract(), crowd(2000)...)
+	s := newStory(t, workflowContract(), crowd(2000)...)
 	s.keys("G")
 	s.await("2002/2002", "> agent-1999 ✓ done", "2000 agents: 2000 done", "tokens 200.0k")
 }
 
 func TestBrokenJournalEndsTheDashboard(t *testing.T) {
-	s := tell(t, workflowContract(), crowd(1)...)
+	s := newStory(t, workflowContract(), crowd(1)...)
 	gittest.OK(t, s.journal.Truncate(storyID, journal.Head{Seq: 3, Hash: s.r.Events[2].Hash}))
 	_, cmd := s.Update(tickMsg(time.Now()))
 	gittest.Equal[tea.Msg](t, cmd(), tea.QuitMsg{})
@@ -163,7 +163,7 @@ func TestBrokenJournalEndsTheDashboard(t *testing.T) {
 
 // BenchmarkFrame is what new events cost with 2,000 agents: every row is rebuilt, and the screen drawn.
 func BenchmarkFrame(b *testing.B) {
-	s := tell(b, workflowContract(), crowd(2000)...)
+	s := newStory(b, workflowContract(), crowd(2000)...)
 	for b.Loop() {
 		s.list.rebuild(s.r)
 		s.draw()

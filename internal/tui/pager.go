@@ -11,36 +11,36 @@ import (
 	"belay/internal/view"
 )
 
-// para is a paragraph of anybody's text. The pager makes it harmless.
-type para struct {
-	style style
-	lead  string // belay's own label, which later lines are indented under
-	text  string
-	ready bool // package view has made the text harmless, and coloured it
+// paragraph is text from any source. The pager makes it safe to print.
+type paragraph struct {
+	style        style
+	lead         string // belay's own label, which later lines are indented under
+	text         string
+	preformatted bool // package view has already made the text safe, and coloured it
 }
 
-// viewed is a paragraph that package view words.
-func viewed[T any](words func(T, view.Style) string, about T) para {
-	return para{text: words(about, view.Style{Color: true, Wrap: true}), ready: true}
+// fromView makes a paragraph with a function of package view.
+func fromView[T any](words func(T, view.Style) string, about T) paragraph {
+	return paragraph{text: words(about, view.Style{Color: true, Wrap: true}), preformatted: true}
 }
 
 // pager wraps and scrolls paragraphs.
 type pager struct {
-	paras    []para
-	viewport viewport.Model
-	wrapped  bool // the viewport holds paras, wrapped to its width
-	follow   bool // it is at the end, and stays there as more arrives
+	paragraphs []paragraph
+	viewport   viewport.Model
+	wrapped    bool // the viewport holds the paragraphs, wrapped to its width
+	follow     bool // it is at the end, and stays there as more arrives
 }
 
-func (p *pager) set(paras []para) {
-	if !slices.Equal(paras, p.paras) {
-		p.paras, p.wrapped = paras, false
+func (p *pager) set(paragraphs []paragraph) {
+	if !slices.Equal(paragraphs, p.paragraphs) {
+		p.paragraphs, p.wrapped = paragraphs, false
 	}
 }
 
 // scroll moves by the key, if it is one that moves.
 func (p *pager) scroll(key string) bool {
-	by, ok := distance(key, p.viewport.Height())
+	by, ok := scrollDistance(key, p.viewport.Height())
 	if ok {
 		p.viewport.SetYOffset(p.viewport.YOffset() + by)
 		p.follow = by > 0 && p.viewport.AtBottom()
@@ -48,8 +48,8 @@ func (p *pager) scroll(key string) bool {
 	return ok
 }
 
-// distance is how many lines a key moves, in a pane of some height.
-func distance(key string, height int) (by int, ok bool) {
+// scrollDistance is how many lines a key moves, in a pane of some height.
+func scrollDistance(key string, height int) (by int, ok bool) {
 	const far = 1 << 30
 	switch key {
 	case "up", "k":
@@ -74,7 +74,7 @@ func (p *pager) draw(width, height int) (lines []string, above, below int) {
 	v.SetHeight(height)
 	if !p.wrapped || v.Width() != width {
 		v.SetWidth(width)
-		v.SetContentLines(wrap(p.paras, width))
+		v.SetContentLines(wrap(p.paragraphs, width))
 		p.wrapped = true
 	}
 	if p.follow || v.PastBottom() {
@@ -86,13 +86,13 @@ func (p *pager) draw(width, height int) (lines []string, above, below int) {
 }
 
 // wrap makes paragraphs safe to print, and breaks them into lines of at most width cells.
-func wrap(paras []para, width int) []string {
+func wrap(paragraphs []paragraph, width int) []string {
 	lines := []string{}
-	for _, p := range paras {
+	for _, p := range paragraphs {
 		lead, indent := faint.on(p.lead), ansi.StringWidth(p.lead)
 		room := max(2, width-indent)
 		safe, end := p.text, ansi.ResetStyle
-		if !p.ready {
+		if !p.preformatted {
 			safe, end = text.Block(safe), ""
 		}
 		safe = strings.ReplaceAll(safe, "\t", "    ")

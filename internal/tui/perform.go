@@ -52,10 +52,10 @@ func (m *model) ask(ctx context.Context, q engine.Question) (string, error) {
 	agreed := make(chan bool, 1)
 	d := &dialog{title: q.Text, answer: func(yes bool) { agreed <- yes }}
 	if q.Plan != nil {
-		d.body.paras = []para{viewed(view.Plan, q.Plan)}
+		d.body.paragraphs = []paragraph{fromView(view.Plan, q.Plan)}
 	}
 	for _, detail := range q.Details {
-		d.body.paras = append(d.body.paras, para{lead: "• ", text: detail})
+		d.body.paragraphs = append(d.body.paragraphs, paragraph{lead: "• ", text: detail})
 	}
 	m.post(askMsg{d})
 	select {
@@ -70,13 +70,13 @@ func (m *model) ask(ctx context.Context, q engine.Question) (string, error) {
 }
 
 func (m *model) finish(done doneMsg) {
-	m.busy, m.flash = "", nil
+	m.busy, m.message = "", nil
 	switch {
 	case errors.Is(done.err, errDeclined):
-		m.flash = aside("You said no, so that was not done.")
+		m.message = faintText("You said no, so that was not done.")
 	case done.err != nil:
-		m.dialog = &dialog{title: "that did not work", body: pager{paras: []para{{style: red, text: done.err.Error()}}}}
+		m.dialog = &dialog{title: "that did not work", body: pager{paragraphs: []paragraph{{style: red, text: done.err.Error()}}}}
 	case done.said != "":
-		m.flash = []para{{style: green, text: done.said}}
+		m.message = []paragraph{{style: green, text: done.said}}
 	}
 }

@@ -21,32 +21,32 @@ const (
 	maxDiff    = 1 << 20
 )
 
-// subject is a row's logs, or its diff. The zero subject needs no reading.
-type subject struct {
+// source is a row's logs, or its diff. The zero source needs no reading.
+type source struct {
 	agent, step string
 	diff        bool
 }
 
-// topic is a subject at some stage. When it changes, the subject is read again.
-type topic struct {
-	subject
+// readRequest is a source, and a stamp that changes whenever the source must be read again from its start.
+type readRequest struct {
+	source
 	follow bool
 	stamp  string
 }
 
-func topicOf(r *run.Run, w row, t tab) topic {
+func readRequestFor(r *run.Run, w row, t tab) readRequest {
 	s := w.step(r)
 	switch {
 	case t == diffTab && w.kind == runRow && len(r.Gates) > 0:
-		return topic{subject: subject{diff: true}, stamp: r.Tip()}
+		return readRequest{source: source{diff: true}, stamp: r.Tip()}
 	case t == diffTab && s != nil && s.Last() != nil:
-		return topic{subject: subject{step: s.ID, diff: true}, stamp: fmt.Sprint(s.Last().Commit, s.Gate != nil)}
+		return readRequest{source: source{step: s.ID, diff: true}, stamp: fmt.Sprint(s.Last().Commit, s.Gate != nil)}
 	case w.kind != agentRow && w.kind != stepRow:
-		return topic{}
+		return readRequest{}
 	}
-	want := topic{subject: subject{agent: w.id}}
+	want := readRequest{source: source{agent: w.id}}
 	if w.kind == stepRow {
-		want.subject = subject{step: w.id}
+		want.source = source{step: w.id}
 	}
 	for _, a := range w.agents {
 		want.follow = want.follow || r.Live && a.Turn().Outcome == ""
@@ -58,10 +58,10 @@ func topicOf(r *run.Run, w row, t tab) topic {
 	return want
 }
 
-// page is what has been read of a subject.
+// page is what has been read of a source.
 type page struct {
 	prompts  []string
-	entries  []para
+	entries  []paragraph
 	answer   string // the last message
 	diff     string
 	count    int // entries so far, kept or not
@@ -69,15 +69,15 @@ type page struct {
 	err      error
 }
 
-// grownMsg says that the page has more.
-type grownMsg struct{}
+// pageGrewMsg says that the page has more.
+type pageGrewMsg struct{}
 
-// reader reads one topic at a time in the background, each byte of a growing log once.
-type reader struct {
-	e     *engine.Engine
-	grown chan struct{}
-	topic topic
-	stop  context.CancelFunc
+// logReader serves one request at a time in the background. It reads each byte of a growing log once.
+type logReader struct {
+	e           *engine.Engine
+	pageGrew    chan struct{}
+	readRequest readRequest
+	stop        context.CancelFunc
 
 	busy sync.Mutex // held while reading
 	r    *run.Run   // a copy of its own, since following a log refreshes the run
@@ -86,14 +86,14 @@ type reader struct {
 	current *page
 }
 
-func (d *reader) start(ctx context.Context, workers *sync.WaitGroup, t topic) {
+func (d *logReader) start(ctx context.Context, workers *sync.WaitGroup, t readRequest) {
 	if d.stop != nil {
 		d.stop()
 	}
 	ctx, d.stop = context.WithCancel(ctx)
 	p := &page{}
-	d.topic, d.current = t, p
-	if t.subject == (subject{}) {
+	d.readRequest, d.current = t, p
+	if t.source == (source{}) {
 		return
 	}
 	workers.Go(func() {
@@ -102,7 +102,7 @@ func (d *reader) start(ctx context.Context, workers *sync.WaitGroup, t topic) {
 	})
 }
 
-func (d *reader) read(ctx context.Context, t topic, p *page) error {
+func (d *logReader) read(ctx context.Context, t readRequest, p *page) error {
 	d.busy.Lock()
 	defer d.busy.Unlock()
 	if err := ctx.Err(); err != nil {
@@ -121,24 +121,24 @@ func (d *reader) read(ctx context.Context, t topic, p *page) error {
 	if err != nil {
 		return err
 	}
-	var patch head
+	var patch prefixBuffer
 	err = d.e.Diff(ctx, change, false, &patch)
 	d.change(func() { p.diff = string(patch) })
 	return err
 }
 
-func (d *reader) change(edit func()) {
+func (d *logReader) change(edit func()) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	edit()
 	select {
-	case d.grown <- struct{}{}:
+	case d.pageGrew <- struct{}{}:
 	default:
 	}
 }
 
-// page gives the current topic's, as far as it has been read. Its lists are only ever appended to.
-func (d *reader) page() page {
+// page gives what has been read for the current request. Its lists are only ever appended to, so the copy may share them.
+func (d *logReader) page() page {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.current == nil {
@@ -147,26 +147,26 @@ func (d *reader) page() page {
 	return *d.current
 }
 
-// head keeps the first maxDiff bytes that are written to it.
-type head []byte
+// prefixBuffer keeps the first maxDiff bytes that are written to it.
+type prefixBuffer []byte
 
-func (h *head) Write(data []byte) (int, error) {
+func (h *prefixBuffer) Write(data []byte) (int, error) {
 	*h = append(*h, data[:min(len(data), maxDiff-len(*h))]...)
 	return len(data), nil
 }
 
 func (p *page) add(e engine.LogEntry) {
-	entry := para{lead: stamp(e.Time), text: excerpt(e.Text, 20)}
+	entry := paragraph{lead: timeLabel(e.Time), text: excerpt(e.Text, 20)}
 	switch e.Kind {
 	case engine.Prompted:
 		p.prompts, p.answer = append(p.prompts[max(0, len(p.prompts)-maxPrompts+1):], e.Text), ""
-		entry.style, entry.text = faint, "prompt: "+text.Clip(line(e.Text), 60)
+		entry.style, entry.text = faint, "prompt: "+text.Clip(safeLine(e.Text), 60)
 	case agent.Message:
 		p.answer = e.Text
 	case agent.Command:
 		entry.style, entry.text = bold, "$ "+entry.text
 	case agent.Output:
-		entry = para{style: faint, lead: strings.Repeat(" ", len(entry.lead)), text: excerpt(e.Text, 6)}
+		entry = paragraph{style: faint, lead: strings.Repeat(" ", len(entry.lead)), text: excerpt(e.Text, 6)}
 	case agent.Edit:
 		entry.style, entry.text = green, view.Activity(e.Kind, e.Text, e.Paths)
 	case engine.Errored:

@@ -48,8 +48,8 @@ func (w row) step(r *run.Run) *run.Step {
 	return nil
 }
 
-// outline lists the run, its loose agents, and then each phase and step with its agents.
-func outline(r *run.Run) []row {
+// buildRows lists the run, the agents that are in no phase or step, and then each phase and step with its agents.
+func buildRows(r *run.Run) []row {
 	members := map[rowKey][]*run.Agent{}
 	groups := []rowKey{{}}
 	for _, a := range r.Agents {
@@ -101,23 +101,23 @@ func stepState(r *run.Run, s *run.Step) string {
 	return r.StepStatus(s).State
 }
 
-// tally counts agents by state.
-type tally map[run.AgentState]int
+// stateCounts counts agents by state.
+type stateCounts map[run.AgentState]int
 
-func countAgents(r *run.Run, agents []*run.Agent) tally {
-	t := tally{}
+func countAgents(r *run.Run, agents []*run.Agent) stateCounts {
+	t := stateCounts{}
 	for _, a := range agents {
 		t[r.AgentStatus(a).State]++
 	}
 	return t
 }
 
-// agentStates are in the order in which they speak for a group.
+// agentStates are in order of precedence: a group has the first state that any of its agents has.
 func agentStates() []run.AgentState {
 	return []run.AgentState{run.AgentRunning, run.AgentFailed, run.AgentStopped, run.AgentPending, run.AgentDone}
 }
 
-func (t tally) state() string {
+func (t stateCounts) state() string {
 	var first run.AgentState
 	for _, state := range agentStates() {
 		if t[state] > 0 {

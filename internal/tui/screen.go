@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"belay/internal/run"
 	"belay/internal/text"
 )
@@ -50,13 +52,14 @@ func (m *model) drawBody(height int) []string {
 func (m *model) drawHead() []string {
 	s := m.r.Summary()
 	state := string(s.State)
-	mark, colour := look(state)
+	mark, colour := stateStyle(state)
 	if request := m.r.Request; m.r.Live && request != nil {
-		if state = "pausing"; request.Now {
+		state = "pausing"
+		if request.Now {
 			state = "stopping"
 		}
 	}
-	title := bold.on(line(s.ID)) + "  " + line(s.Goal)
+	title := bold.on(safeLine(s.ID)) + "  " + safeLine(s.Goal)
 	return []string{spread(title, "  "+colour.on(mark+" "+state)+" ", m.width), m.progress(), m.budget()}
 }
 
@@ -67,14 +70,14 @@ func (m *model) progress() string {
 		parts = append(parts, fmt.Sprintf("%s %d/%d gated", bar(gated, planned, 16), gated, planned))
 	}
 	if m.r.Phase != "" && m.r.Returned == nil {
-		parts = append(parts, "phase "+bold.on(text.Clip(line(m.r.Phase), 20)))
+		parts = append(parts, "phase "+bold.on(text.Clip(safeLine(m.r.Phase), 20)))
 	}
 	counts := countAgents(m.r, m.r.Agents)
 	queued := len(m.r.Queue())
 	counts[run.AgentPending] += queued
 	agents := []string{text.Count(len(m.r.Agents)+queued, "agent")}
 	for _, state := range agentStates() {
-		if _, colour := look(string(state)); counts[state] > 0 {
+		if _, colour := stateStyle(string(state)); counts[state] > 0 {
 			agents = append(agents, colour.on(fmt.Sprintf("%d %s", counts[state], state)))
 		}
 	}
@@ -127,26 +130,26 @@ func (m *model) active() time.Duration {
 	return m.r.Active
 }
 
-// drawFoot gives what has just happened or else why the run rests, and then the keys.
+// drawFoot gives what has just happened or else why the run has stopped, and then the keys.
 func (m *model) drawFoot() []string {
 	if m.dialog != nil {
 		return m.dialog.drawFoot(m.width)
 	}
-	status := m.flash
+	status := m.message
 	if reason := m.reason(); m.busy != "" {
-		status = []para{{style: cyan, text: m.busy + "…"}}
+		status = []paragraph{{style: cyan, text: m.busy + "…"}}
 	} else if status == nil && reason != "" {
-		status = []para{{style: yellow, text: line(reason)}}
+		status = []paragraph{{style: yellow, text: safeLine(reason)}}
 	}
 	lines := wrap(status, m.width)
 	if most := m.height / 6; len(lines) > most {
 		lines = lines[:most]
-		lines[most-1] = fit(lines[most-1], m.width-1) + "…"
+		lines[most-1] = ansi.Truncate(lines[most-1], m.width-1, "") + "…"
 	}
 	return append(lines, m.hints())
 }
 
-// reason is why the run rests or, while it goes on, what waits for a person meanwhile.
+// reason is why the run has stopped or, while it goes on, which step waits for a person.
 func (m *model) reason() string {
 	for _, w := range m.list.all {
 		if m.r.Live && w.kind == stepRow && w.state == "waiting" {
@@ -158,8 +161,8 @@ func (m *model) reason() string {
 	return m.r.Summary().Reason
 }
 
-// more says how many lines a pane has out of sight.
-func more(above, below int) string {
+// scrollMarks says how many lines a pane has out of sight.
+func scrollMarks(above, below int) string {
 	var s string
 	if above > 0 {
 		s += fmt.Sprintf(" ↑%d", above)

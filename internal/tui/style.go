@@ -43,26 +43,26 @@ func (s style) on(safe string) string {
 	return styles[s].Render(safe)
 }
 
-func tint(tone view.Tone) style {
+func toneStyle(tone view.Tone) style {
 	return [...]style{view.Plain: plain, view.Good: green, view.Warn: yellow, view.Bad: red, view.Minor: faint}[tone]
 }
 
-// look gives the mark and colour of a run's, step's or agent's state.
-func look(state string) (mark string, s style) {
+// stateStyle gives the mark and colour of a run's, step's or agent's state.
+func stateStyle(state string) (mark string, s style) {
 	switch tone := view.ToneOf(state); {
 	case state == "pending":
 		return "○", faint
 	case tone == view.Plain:
 		return "●", cyan
 	default:
-		return [...]string{view.Good: "✓", view.Warn: "◆", view.Bad: "✗"}[tone], tint(tone)
+		return [...]string{view.Good: "✓", view.Warn: "◆", view.Bad: "✗"}[tone], toneStyle(tone)
 	}
 }
 
-// line makes anybody's text harmless, on one line that is no longer than a screen could need.
-func line(s string) string { return text.Line(s[:min(len(s), 2000)]) }
+// safeLine makes any text safe to print, on one line that is no longer than a screen could need.
+func safeLine(s string) string { return text.Line(s[:min(len(s), 2000)]) }
 
-// fit cuts or pads harmless text to exactly width cells.
+// fit cuts or pads safe text to exactly width cells.
 func fit(safe string, width int) string {
 	if width <= 0 {
 		return ""
@@ -71,7 +71,7 @@ func fit(safe string, width int) string {
 	return safe + strings.Repeat(" ", max(0, width-ansi.StringWidth(safe)))
 }
 
-// spread puts two texts at the ends of a line. The left one gives way.
+// spread puts two texts at the ends of a line. The left one is cut if they do not fit.
 func spread(left, right string, width int) string {
 	return fit(left, width-ansi.StringWidth(right)) + right
 }

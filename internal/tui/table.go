@@ -32,7 +32,7 @@ func (m *model) drawList(width, height int) []string {
 	l := &m.list
 	heading := cells{name: fmt.Sprintf("%d/%d", l.at+1, len(l.rows)), state: "STATE", about: "MODEL", tokens: "TOKENS", tools: "TOOLS", time: "TIME"}
 	if l.filter != "" {
-		heading.name += " /" + line(l.filter)
+		heading.name += " /" + safeLine(l.filter)
 	}
 	var columns []table.Column
 	titles := heading.tableRow(" ", plain, plain)
@@ -42,7 +42,7 @@ func (m *model) drawList(width, height int) []string {
 	var rows []table.Row
 	for i, w := range l.window(height - 1) {
 		c := m.cellsOf(w)
-		_, colour := look(w.state)
+		_, colour := stateStyle(w.state)
 		switch {
 		case l.top+i == l.at:
 			rows = append(rows, c.tableRow(">", plain, plain))
@@ -80,17 +80,19 @@ func columnWidths(width int) []int {
 }
 
 func (m *model) cellsOf(w row) cells {
-	mark, _ := look(w.state)
-	c := cells{name: line(w.id), state: mark + " " + w.state}
+	mark, _ := stateStyle(w.state)
+	c := cells{name: safeLine(w.id), state: mark + " " + w.state}
 	switch w.kind {
 	case runRow:
 		c.name = "whole run"
 	case agentRow:
 		a := w.agents[0]
-		if c.about = modelsOf(a); a.Step != "" {
+		c.about = modelsOf(a)
+		if a.Step != "" {
 			c.name = string(a.Role)
 		}
-		if c.name = "  " + c.name; w.parent.kind != runRow {
+		c.name = "  " + c.name
+		if w.parent.kind != runRow {
 			c.name = "  " + c.name
 		}
 	case phaseRow:
@@ -108,7 +110,7 @@ func (m *model) cellsOf(w row) cells {
 		c.name = "▾ " + c.name
 	}
 	if len(w.agents) > 0 {
-		c.tokens, c.tools, c.time = m.figures(w)
+		c.tokens, c.tools, c.time = m.usageCells(w)
 	}
 	return c
 }
@@ -117,10 +119,10 @@ func (m *model) cellsOf(w row) cells {
 func modelsOf(a *run.Agent) string {
 	for _, t := range a.Turns {
 		if t.HandedTo != "" {
-			return ansi.Truncate(line(t.Model.Name), 11, "…") + " → " + line(a.Model)
+			return ansi.Truncate(safeLine(t.Model.Name), 11, "…") + " → " + safeLine(a.Model)
 		}
 	}
-	return cmp.Or(line(a.Model), "default")
+	return cmp.Or(safeLine(a.Model), "default")
 }
 
 func stepNote(r *run.Run, s *run.Step) string {
@@ -141,8 +143,8 @@ func stepNote(r *run.Run, s *run.Step) string {
 	return ""
 }
 
-// figures sums what a row's agents have spent. Tokens that nobody reported are a dash, never zero.
-func (m *model) figures(w row) (tokens, tools, elapsed string) {
+// usageCells sums what a row's agents have spent. Tokens that nobody reported are a dash, never zero.
+func (m *model) usageCells(w row) (tokens, tools, elapsed string) {
 	var used int64
 	var calls int
 	var spent time.Duration

@@ -18,7 +18,7 @@ type News struct {
 	Tone Tone
 }
 
-// Describe words an event. It needs nothing but the event.
+// Describe puts an event into words. It needs nothing but the event.
 func Describe(e run.Event) News {
 	n := describe(e.Body)
 	n.Text = text.Block(n.Text)
@@ -112,9 +112,9 @@ func describeWork(body run.Body) News {
 		return describeVerdict(b)
 	case *run.Answered:
 		if b.Approve {
-			return News{b.Step, "approved by a person (" + b.By + ")" + remark(b.Note), Good}
+			return News{b.Step, "approved by a person (" + b.By + ")" + noteSuffix(b.Note), Good}
 		}
-		return News{b.Step, "rejected by a person (" + b.By + ")" + remark(b.Note), Warn}
+		return News{b.Step, "rejected by a person (" + b.By + ")" + noteSuffix(b.Note), Warn}
 	case *run.Combined:
 		if why := b.Shortfall(); why != "" {
 			return News{b.Step, "did not land: " + why, Bad}
@@ -125,14 +125,14 @@ func describeWork(body run.Body) News {
 	case *run.Passed:
 		return News{run.FinalID, "gate passed", Good}
 	case *run.Retried:
-		return News{"", "retry of " + text.List(slices.Concat(b.Steps, b.Agents), 8) + " by " + b.By + remark(b.Note), Warn}
+		return News{"", "retry of " + text.List(slices.Concat(b.Steps, b.Agents), 8) + " by " + b.By + noteSuffix(b.Note), Warn}
 	case *run.RolledBack:
 		return News{"", "rolled back " + text.List(b.Steps, 8) + " by " + b.By + "; kept at " + b.Kept, Warn}
 	}
 	return News{}
 }
 
-func remark(note string) string {
+func noteSuffix(note string) string {
 	if note == "" {
 		return ""
 	}

@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	redrawEvery  = 200 * time.Millisecond
-	beatEvery    = 30 * time.Second // a piped view says this often that it is alive
-	silenceWarns = 5 * time.Minute
+	redrawEvery      = 200 * time.Millisecond
+	heartbeatEvery   = 30 * time.Second // a piped view says this often that it is alive
+	warnAfterSilence = 5 * time.Minute
 )
 
 // Live shows a run as it is driven: a line for each piece of news and, on a
@@ -28,14 +28,14 @@ type Live struct {
 	Quiet   bool
 	Verbose bool
 
-	mu      sync.Mutex
-	shown   string // the digest of the plan that was last printed
-	seen    int64  // the last event
-	column  int
-	started time.Time
-	spoke   time.Time
-	board   board
-	stop    chan struct{}
+	mu          sync.Mutex
+	shown       string // the digest of the plan that was last printed
+	seen        int64  // the last event
+	column      int
+	started     time.Time
+	lastPrinted time.Time
+	footer      footer
+	stop        chan struct{}
 }
 
 // Observe takes the engine's updates.
@@ -78,7 +78,7 @@ func (l *Live) unseen(r *run.Run) bool {
 
 func (l *Live) event(r *run.Run, e run.Event) {
 	l.column = whoWidth(r)
-	l.board.event(r, e)
+	l.footer.event(r, e)
 	switch e.Body.(type) {
 	case *run.Created, *run.Revised, *run.Approved:
 		if !r.Contract.Unplanned() && l.unseen(r) {
@@ -89,32 +89,32 @@ func (l *Live) event(r *run.Run, e run.Event) {
 		}
 	case *run.Started:
 		if l.stop == nil {
-			l.stop, l.spoke = make(chan struct{}), time.Now()
+			l.stop, l.lastPrinted = make(chan struct{}), time.Now()
 			go l.tick(l.stop)
 		}
 	case *run.Stopped:
 		l.close()
 	}
-	l.say(Describe(e))
+	l.printNews(Describe(e))
 }
 
 func (l *Live) activity(who string, a agent.Activity) {
 	if a.Kind == agent.Output {
-		l.board.activity(who, "")
+		l.footer.activity(who, "")
 		return
 	}
 	line := Activity(a.Kind, a.Text, a.Paths)
-	l.board.activity(who, line)
+	l.footer.activity(who, line)
 	n := News{who, line, Minor}
 	if a.Kind == agent.Notice {
 		n.Tone = Warn
-	} else if a.Kind == engine.Setup || l.Width == nil && !l.board.many && (a.Kind == agent.Command || a.Kind == agent.Edit) {
+	} else if a.Kind == engine.Setup || l.Width == nil && !l.footer.isWorkflow && (a.Kind == agent.Command || a.Kind == agent.Edit) {
 		n.Tone = Plain
 	}
-	l.say(n)
+	l.printNews(n)
 }
 
-func (l *Live) say(n News) {
+func (l *Live) printNews(n News) {
 	if l.started.IsZero() {
 		l.started = time.Now()
 	}
@@ -125,14 +125,14 @@ func (l *Live) say(n News) {
 
 // print writes above the footer.
 func (l *Live) print(lines string) {
-	l.spoke = time.Now()
+	l.lastPrinted = time.Now()
 	l.draw(lines)
 }
 
 func (l *Live) draw(above string) {
-	out := l.board.erase() + above
+	out := l.footer.erase() + above
 	if l.Width != nil && l.stop != nil {
-		out += l.board.footer(time.Since(l.started), l.Width(), l.Style)
+		out += l.footer.render(time.Since(l.started), l.Width(), l.Style)
 	}
 	_, _ = io.WriteString(l.Out, out) // the run goes on if nobody listens
 }
@@ -145,22 +145,22 @@ func (l *Live) tick(stop <-chan struct{}) {
 		case <-stop:
 			return
 		case <-ticker.C:
-			l.beat(time.Now())
+			l.heartbeat(time.Now())
 		}
 	}
 }
 
-// beat shows that belay is alive, and warns of agents that seem not to be.
-func (l *Live) beat(now time.Time) {
+// heartbeat shows that belay is alive, and warns of agents that seem not to be.
+func (l *Live) heartbeat(now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, who := range l.board.fallenSilent(now) {
-		l.say(News{who, "has been silent for " + text.Duration(silenceWarns) + "; only the time budget, or belay stop, will end it", Warn})
+	for _, who := range l.footer.newlySilent(now) {
+		l.printNews(News{who, "has been silent for " + text.Duration(warnAfterSilence) + "; only the time budget, or belay stop, will end it", Warn})
 	}
 	if l.Width != nil {
 		l.draw("")
-	} else if now.Sub(l.spoke) >= beatEvery {
-		l.say(News{"", "still going: " + l.board.summary(), Plain})
+	} else if now.Sub(l.lastPrinted) >= heartbeatEvery {
+		l.printNews(News{"", "still going: " + l.footer.summary(), Plain})
 	}
 }
 

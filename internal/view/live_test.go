@@ -14,7 +14,7 @@ func TestASilentAgentGetsAHeartbeatAndThenOneWarning(t *testing.T) {
 	l := &Live{Out: &out}
 	r := run.New("0123abcd")
 	l.Observe(engine.Update{Run: r, Event: &run.Event{Body: &run.Started{}}})
-	l.beat(time.Now())
+	l.heartbeat(time.Now())
 	l.Close()
 	if out.Len() > 0 {
 		t.Errorf("it began with %q", out.String())
@@ -23,9 +23,9 @@ func TestASilentAgentGetsAHeartbeatAndThenOneWarning(t *testing.T) {
 	for _, c := range []struct {
 		after    time.Duration
 		warnings int
-	}{{beatEvery, 0}, {silenceWarns, 1}, {2 * silenceWarns, 0}} {
+	}{{heartbeatEvery, 0}, {warnAfterSilence, 1}, {2 * warnAfterSilence, 0}} {
 		out.Reset()
-		l.beat(time.Now().Add(c.after))
+		l.heartbeat(time.Now().Add(c.after))
 		if got := out.String(); !strings.Contains(got, "still going: api") || strings.Count(got, "has been silent") != c.warnings {
 			t.Errorf("after %s: %q", c.after, got)
 		}

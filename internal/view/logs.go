@@ -10,7 +10,7 @@ import (
 	"belay/internal/text"
 )
 
-// Activity words what an agent did, in a line.
+// Activity says what an agent did, in a line.
 func Activity(kind agent.ActivityKind, said string, paths []string) string {
 	if kind == engine.Setup {
 		said = detect.Label(said)

@@ -39,7 +39,7 @@ func Plan(r *run.Run, style Style) string {
 	p.field(0, "Done", c.Plan.Done...)
 	p.terms(r)
 	if len(c.Plan.Steps) > 0 || c.Workflow != nil && !c.ReadOnly() {
-		p.field(0, "Note", plan.Steering)
+		p.field(0, "Note", plan.ProtectedNote)
 	}
 	p.field(0, "Note", r.Notices...)
 	if len(r.Changes) > 0 {

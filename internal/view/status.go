@@ -25,8 +25,8 @@ func Status(r *run.Run, style Style) string {
 		p.field(0, "Phase", s.Phase)
 		p.field(0, "Agents", AgentCounts(s.Agents))
 	}
-	p.held(r)
-	p.spending(s)
+	p.heldStepAdvice(r)
+	p.usage(s)
 	p.commands("Next", s.Next)
 	return p.String()
 }
@@ -45,8 +45,8 @@ func Outcome(r *run.Run, style Style, failed bool) string {
 			p.field(0, "Your task", step.Assignment.Task)
 		}
 	}
-	p.held(r)
-	p.spending(s)
+	p.heldStepAdvice(r)
+	p.usage(s)
 	if !failed {
 		p.field(0, "Why", s.Reason)
 		if r.Finalized != nil && len(r.Gates) > 0 && r.Merged == nil {
@@ -57,8 +57,8 @@ func Outcome(r *run.Run, style Style, failed bool) string {
 	return p.String()
 }
 
-// held adds what a person needs to act on the first step that is blocked or waits for them.
-func (p *page) held(r *run.Run) {
+// heldStepAdvice adds what a person needs to act on the first step that is blocked or waits for them.
+func (p *page) heldStepAdvice(r *run.Run) {
 	for _, step := range r.Steps {
 		switch stage, a := r.Next(step), step.Last(); {
 		case stage == run.Wait:
@@ -66,18 +66,18 @@ func (p *page) held(r *run.Run) {
 			return
 		case stage == run.Block && a != nil && a.Checked != nil && a.Checked.Results.Failure() != nil:
 			failure := a.Checked.Results.Failure()
-			p.field(0, "Output", lastWords(failure.Tail)...)
+			p.field(0, "Output", outputTail(failure.Tail)...)
 			if failure.Old && r.Contract.Workflow == nil {
-				p.field(0, "Note", "If this step is not meant to mend that check, change the check with: belay plan edit "+r.ID)
+				p.field(0, "Note", "If this step is not meant to fix that check, change the check with: belay plan edit "+r.ID)
 			}
 			return
 		}
 	}
 }
 
-// lastWords is the end of a command's output. It leaves out blank lines and
+// outputTail is the end of a command's output. It leaves out blank lines and
 // the frames of a JavaScript, Java or .NET stack, which would bury the error.
-func lastWords(output string) (lines []string) {
+func outputTail(output string) (lines []string) {
 	const mostLines = 8
 	for line := range strings.Lines(output) {
 		bare := strings.TrimSpace(line)
@@ -136,7 +136,7 @@ func AgentCounts(agents []run.AgentStatus) string {
 	return strings.Join(parts, ", ")
 }
 
-func (p *page) spending(s run.Status) {
+func (p *page) usage(s run.Status) {
 	if len(s.Agents) == 0 {
 		return
 	}
@@ -144,7 +144,8 @@ func (p *page) spending(s run.Status) {
 	p.field(0, "Spent", fmt.Sprintf("%d of %s, %s of active time", b.Ops, text.Count(b.MaxOps, "operation"), text.Duration(time.Duration(b.Millis)*time.Millisecond)))
 	lines := make([]string, len(s.Usage))
 	for i, u := range s.Usage {
-		if lines[i] = string(u.Role) + " " + u.Model + ": "; u.Input == nil {
+		lines[i] = string(u.Role) + " " + u.Model + ": "
+		if u.Input == nil {
 			lines[i] += "unknown"
 			continue
 		}

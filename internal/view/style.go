@@ -1,5 +1,5 @@
-// Package view words runs for people. Whatever a user or a model wrote passes
-// through package text on its way here, so it cannot control a terminal.
+// Package view turns runs into text for people. Whatever a user or a model wrote
+// passes through package text first, so it cannot control a terminal.
 package view
 
 import (

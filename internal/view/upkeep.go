@@ -57,15 +57,15 @@ func Cleaning(c *engine.Cleaning, style Style) string {
 	if len(c.Remove) == 0 {
 		p.linef("There is nothing to remove.")
 	} else {
-		p.litter(strings.TrimSuffix("To remove, "+text.Size(c.Bytes), ", 0 B"), c.Remove)
+		p.cleanupItems(strings.TrimSuffix("To remove, "+text.Size(c.Bytes), ", 0 B"), c.Remove)
 	}
 	if len(c.Keep) > 0 {
-		p.litter("To keep", c.Keep)
+		p.cleanupItems("To keep", c.Keep)
 	}
 	return p.String()
 }
 
-func (p *page) litter(title string, items []engine.Litter) {
+func (p *page) cleanupItems(title string, items []engine.Litter) {
 	p.linef("%s", p.Bold(title))
 	for _, l := range items {
 		size, note := "", ""

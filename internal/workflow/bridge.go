@@ -19,13 +19,13 @@ import (
 type message struct {
 	Op      string   `json:"op"`
 	Promise int      `json:"promise"`
-	Phase   string   `json:"phase"` // the current one, which timing can change, so it is in no key
+	Phase   string   `json:"phase"` // the current one; it depends on timing, so it is left out of a call's key
 	Stack   string   `json:"stack"`
 	Known   []string `json:"known"`
 }
 
-// receive is the script's only way out. An error ends the pass even if the script catches it.
-func (m *machine) receive(args []any) (any, error) {
+// receive is the only function of Go's that a script can call. An error ends the pass even if the script catches it.
+func (m *interpreter) receive(args []any) (any, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.abandoned || m.err != nil || len(args) != 2 {
@@ -38,24 +38,25 @@ func (m *machine) receive(args []any) (any, error) {
 	var reply string
 	err := json.Unmarshal([]byte(head), &msg)
 	if len(body) > maxMessageBytes && msg.Op != "log" {
-		err = exceeded("a prompt or result is larger than %d MiB", maxMessageBytes>>20)
+		err = limitError("a prompt or result is larger than %d MiB", maxMessageBytes>>20)
 	} else if err == nil {
 		reply, err = m.handle(msg, body)
 	}
 	if err == nil {
 		return reply, nil
 	}
-	if m.err = err; !errors.Is(err, errDescribed) {
-		f, ok := errors.AsType[*fault](err)
+	m.err = err
+	if !errors.Is(err, errMetaDeclared) {
+		f, ok := errors.AsType[*scriptError](err)
 		if !ok {
-			f = &fault{Name: misuse, Message: err.Error()}
+			f = &scriptError{Name: usageErrorClass, Message: err.Error()}
 		}
 		f.Stack, m.err = cmp.Or(f.Stack, msg.Stack), f
 	}
 	return nil, err
 }
 
-func (m *machine) handle(msg message, body string) (string, error) {
+func (m *interpreter) handle(msg message, body string) (string, error) {
 	switch msg.Op {
 	case "agent":
 		return "", m.agent(msg, []byte(body))
@@ -63,7 +64,7 @@ func (m *machine) handle(msg message, body string) (string, error) {
 		return "", m.step(msg, []byte(body))
 	case "lines", "changes":
 		if m.counts.lookups++; m.counts.lookups > maxLookups {
-			return "", exceeded("the script calls lines() or changes() more than %d times", maxLookups)
+			return "", limitError("the script calls lines() or changes() more than %d times", maxLookups)
 		}
 		if msg.Op == "changes" {
 			return "", m.queue(request{promise: msg.Promise, size: len(body), span: &body})
@@ -71,7 +72,7 @@ func (m *machine) handle(msg message, body string) (string, error) {
 		return "", m.queue(request{promise: msg.Promise, size: len(body), path: body})
 	case "phase":
 		if m.counts.phases++; m.counts.phases > maxPhaseChanges {
-			return "", exceeded("the script changes phase more than %d times", maxPhaseChanges)
+			return "", limitError("the script changes phase more than %d times", maxPhaseChanges)
 		}
 		m.notes = append(m.notes, note{phase: true, text: body})
 	case "log":
@@ -96,17 +97,17 @@ func (m *machine) handle(msg message, body string) (string, error) {
 	case "return":
 		m.result = json.RawMessage(body)
 	case "throw":
-		f := new(fault)
+		f := new(scriptError)
 		return "", cmp.Or(json.Unmarshal([]byte(body), f), error(f))
 	}
 	return "", nil
 }
 
-func (m *machine) agentCap() int {
+func (m *interpreter) agentCap() int {
 	return min(cmp.Or(m.limits.Agents, m.meta.MaxAgents), MaxAgents)
 }
 
-func (m *machine) agent(msg message, body []byte) error {
+func (m *interpreter) agent(msg message, body []byte) error {
 	var asked struct {
 		Prompt, Label, Phase, Model, Effort string
 		Schema                              json.RawMessage
@@ -116,7 +117,7 @@ func (m *machine) agent(msg message, body []byte) error {
 		return err
 	}
 	if m.counts.agents++; m.counts.agents > m.agentCap() {
-		return exceeded("the script starts more than its limit of %s; meta.maxAgents can be up to %d",
+		return limitError("the script starts more than its limit of %s; meta.maxAgents can be up to %d",
 			text.Count(m.agentCap(), "agent"), MaxAgents)
 	}
 	call := &AgentCall{Prompt: asked.Prompt, Model: asked.Model, Effort: asked.Effort}
@@ -129,7 +130,7 @@ func (m *machine) agent(msg message, body []byte) error {
 	return m.queue(request{promise: msg.Promise, size: len(body), agent: call})
 }
 
-func (m *machine) step(msg message, body []byte) error {
+func (m *interpreter) step(msg message, body []byte) error {
 	var asked struct {
 		plan.Step
 		Phase  string   `json:"phase"`
@@ -139,22 +140,22 @@ func (m *machine) step(msg message, body []byte) error {
 		return err
 	}
 	if m.counts.steps++; m.counts.steps > plan.MaxSteps {
-		return exceeded("the script starts more than %d steps", plan.MaxSteps)
+		return limitError("the script starts more than %d steps", plan.MaxSteps)
 	}
 	call := &StepCall{Call: m.names.call(body, asked.ID, cmp.Or(asked.Phase, msg.Phase), asked.Goal), Step: asked.Step, Likely: asked.Likely}
 	call.Step.ID = call.ID
 	return m.queue(request{promise: msg.Promise, size: len(body), step: call})
 }
 
-func (m *machine) queue(r request) error {
+func (m *interpreter) queue(r request) error {
 	if m.waiting += r.size; m.waiting > m.limits.Memory {
-		return &fault{Message: noMemory}
+		return &scriptError{Message: noMemory}
 	}
 	m.requests = append(m.requests, r)
 	return nil
 }
 
-func (m *machine) log(line string) {
+func (m *interpreter) log(line string) {
 	switch m.counts.logs++; {
 	case m.counts.logs <= maxLogLines:
 		m.notes = append(m.notes, note{text: text.Clip(line, maxLogRunes)})
@@ -163,7 +164,7 @@ func (m *machine) log(line string) {
 	}
 }
 
-func (m *machine) declare(body []byte) error {
+func (m *interpreter) declare(body []byte) error {
 	if err := json.Unmarshal(body, &m.meta); err != nil {
 		return err
 	}
@@ -174,14 +175,14 @@ func (m *machine) declare(body []byte) error {
 		}
 		m.meta.Scope[i] = clean
 	}
-	m.listed = len(m.meta.Phases) > 0 && len(m.meta.Phases[0].Agents) > 0
+	m.declarative = len(m.meta.Phases) > 0 && len(m.meta.Phases[0].Agents) > 0
 	if m.metaOnly {
-		return errDescribed
+		return errMetaDeclared
 	}
 	return nil
 }
 
-// insideRoot reports whether a path that a model may have written is fit to look up.
+// insideRoot reports whether a path that a model may have written is safe to look up.
 func insideRoot(path string) bool {
 	return fs.ValidPath(path) && path != "." && !strings.ContainsAny(path, "\x00\n\r") && !pattern.InGit(path)
 }

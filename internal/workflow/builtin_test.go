@@ -21,7 +21,7 @@ func golden(t *testing.T, name, got string) {
 	if *update {
 		same(t, os.WriteFile(path, []byte(got), 0o600), "<nil>")
 	}
-	if want, _ := os.ReadFile(path); plainSource(string(want)) != got {
+	if want, _ := os.ReadFile(path); normalizeSource(string(want)) != got {
 		t.Errorf("%s differs (rewrite it with -update); got:\n%s", path, got)
 	}
 }

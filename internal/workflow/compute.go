@@ -12,12 +12,12 @@ import (
 	"belay/internal/text"
 )
 
-// grace is how long the interpreter has to heed an interruption. Some native
+// interruptGrace is how long the interpreter has to obey an interruption. Some native
 // loops never do, such as a search of a sparse array of billions.
-const grace = 500 * time.Millisecond
+const interruptGrace = 500 * time.Millisecond
 
-// interpret runs jobs on a goroutine of their own, which can be left behind.
-func (m *machine) interpret() {
+// runJobs runs jobs on a goroutine of their own, which is abandoned if the script cannot be interrupted.
+func (m *interpreter) runJobs() {
 	defer m.vm.Close()
 	for job := range m.jobs {
 		m.done <- job()
@@ -25,10 +25,10 @@ func (m *machine) interpret() {
 }
 
 // close frees the interpreter, once it has stopped, without waiting for that.
-func (m *machine) close() { close(m.jobs) }
+func (m *interpreter) close() { close(m.jobs) }
 
 // compute enters the script and runs all that is ready, within the limits.
-func (m *machine) compute(ctx context.Context, enter func() error) error {
+func (m *interpreter) compute(ctx context.Context, enter func() error) error {
 	began := time.Now()
 	m.jobs <- func() error {
 		err := enter()
@@ -44,10 +44,12 @@ func (m *machine) compute(ctx context.Context, enter func() error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return m.judge(cmp.Or(m.err, err), took)
+	return m.blameLimit(cmp.Or(m.err, err), took)
 }
 
-func (m *machine) await(ctx context.Context) error {
+// await waits for the job under way. At the CPU limit or the end of ctx it interrupts
+// the job, and if that has no effect it abandons the interpreter.
+func (m *interpreter) await(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, m.limits.CPU)
 	defer cancel()
 	select {
@@ -62,7 +64,7 @@ func (m *machine) await(ctx context.Context) error {
 		select {
 		case err := <-m.done:
 			return err
-		case <-time.After(grace / tries):
+		case <-time.After(interruptGrace / tries):
 		}
 	}
 	m.mu.Lock()
@@ -71,25 +73,25 @@ func (m *machine) await(ctx context.Context) error {
 	return nil
 }
 
-// judge names the limit, if any, that lies behind an error.
-func (m *machine) judge(err error, took time.Duration) error {
-	last := &fault{}
-	if f, ok := errors.AsType[*fault](err); ok {
+// blameLimit replaces an error by the limit on memory or time that caused it, if one did.
+func (m *interpreter) blameLimit(err error, took time.Duration) error {
+	last := &scriptError{}
+	if f, ok := errors.AsType[*scriptError](err); ok {
 		last = f
 	} else if thrown, ok := errors.AsType[*quickjs.Error](err); ok {
-		last = &fault{Name: thrown.Name, Message: cmp.Or(thrown.Message, noMemory), Stack: thrown.Stack}
+		last = &scriptError{Name: thrown.Name, Message: cmp.Or(thrown.Message, noMemory), Stack: thrown.Stack}
 		err = last
 	} else if err != nil && strings.Contains(err.Error(), "pending jobs") {
-		return exceeded("the script keeps awaiting, but never an agent; is there an endless loop?")
+		return limitError("the script keeps awaiting, but never an agent; is there an endless loop?")
 	}
-	var f *fault
+	var f *scriptError
 	switch {
 	case last.Message == noMemory:
-		f = exceeded("the script ran out of its %d MiB of memory", m.limits.Memory>>20)
+		f = limitError("the script ran out of its %d MiB of memory", m.limits.Memory>>20)
 	case took >= m.limits.CPU:
-		f = exceeded("the script computed for %s without waiting for an agent; is there an endless loop?", text.Duration(m.limits.CPU))
-	case m.computing >= stretches*m.limits.CPU:
-		f = exceeded("the script computed for %s in all, which is the limit", text.Duration(stretches*m.limits.CPU))
+		f = limitError("the script computed for %s without waiting for an agent; is there an endless loop?", text.Duration(m.limits.CPU))
+	case m.computing >= totalCPUFactor*m.limits.CPU:
+		f = limitError("the script computed for %s in all, which is the limit", text.Duration(totalCPUFactor*m.limits.CPU))
 	default:
 		return err
 	}

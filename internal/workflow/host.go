@@ -21,7 +21,7 @@ const (
 
 	defaultMemory   = 256 << 20
 	defaultCPU      = 3 * time.Second
-	stretches       = 10 // a whole run may compute for this many times Limits.CPU
+	totalCPUFactor  = 10 // a whole run may compute for this many times Limits.CPU
 	maxMessageBytes = 16 << 20
 	maxLookups      = 20_000
 	maxLogLines     = 5000

@@ -36,7 +36,7 @@ func (r Report) Markdown() []byte {
 
 func (f Finding) markdown(b *bytes.Buffer) {
 	fmt.Fprintf(b, "\n### %s\n\n%s", codeSpan(f.Summary), codeSpan(f.ID))
-	if f.weight() >= 0 {
+	if f.severityRank() >= 0 {
 		fmt.Fprintf(b, ", %s", f.Severity)
 	}
 	if f.File != "" {

@@ -18,7 +18,7 @@ type Meta struct {
 	Concurrency int             `json:"concurrency"`
 	MaxAgents   int             `json:"max_agents"`
 	Args        json.RawMessage `json:"args,omitempty"` // those declared, with their defaults
-	// MissingArgs names arguments for want of which the script stopped. It is
+	// MissingArgs names the arguments whose absence stopped the script. It is
 	// valid as far as it went, but Run would refuse it.
 	MissingArgs []string `json:"missing_args,omitempty"`
 	Phases      []Phase  `json:"phases"`

@@ -10,24 +10,25 @@ import (
 	"belay/internal/text"
 )
 
-// names gives calls their keys and ids.
-type names struct {
+// callNamer gives calls their keys and ids.
+type callNamer struct {
 	seen    map[[sha256.Size]byte]int
 	earlier map[string]string
 	taken   map[string]bool
 }
 
-func newNames(earlier map[string]string) *names {
+func newCallNamer(earlier map[string]string) *callNamer {
 	// Plans keep these two ids for themselves.
-	n := &names{seen: map[[sha256.Size]byte]int{}, earlier: earlier, taken: map[string]bool{"planner": true, "final": true}}
+	n := &callNamer{seen: map[[sha256.Size]byte]int{}, earlier: earlier, taken: map[string]bool{"planner": true, "final": true}}
 	for _, id := range earlier {
 		n.taken[id] = true
 	}
 	return n
 }
 
-// call names a call from its content. about stands in for a missing label.
-func (n *names) call(content []byte, label, phase, about string) Call {
+// call names a call. Its key is the hash of its content and of how many equal calls came before,
+// so it does not depend on the order of different calls. about stands in for a missing label.
+func (n *callNamer) call(content []byte, label, phase, about string) Call {
 	sum := sha256.Sum256(content)
 	n.seen[sum]++
 	sum = sha256.Sum256(fmt.Append(sum[:], n.seen[sum]))
@@ -39,7 +40,7 @@ func (n *names) call(content []byte, label, phase, about string) Call {
 }
 
 // id takes the plainest name that is free.
-func (n *names) id(c Call, about string) string {
+func (n *callNamer) id(c Call, about string) string {
 	var choices []string
 	base := text.Slug(c.Label, 40)
 	if base != "" {

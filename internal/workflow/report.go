@@ -91,14 +91,14 @@ func NewReport(workflow string, result json.RawMessage) (report Report, ok bool)
 		report.Findings = append(report.Findings, f)
 	}
 	slices.SortStableFunc(report.Findings, func(a, b Finding) int {
-		return cmp.Or(slices.Index(statuses(), a.Status)-slices.Index(statuses(), b.Status), b.weight()-a.weight())
+		return cmp.Or(slices.Index(statuses(), a.Status)-slices.Index(statuses(), b.Status), b.severityRank()-a.severityRank())
 	})
 	return report, true
 }
 
 func statuses() []Status { return []Status{Confirmed, Unverified, Refuted} }
 
-func (f Finding) weight() int {
+func (f Finding) severityRank() int {
 	return slices.Index([]string{"low", "medium", "high", "blocker"}, f.Severity)
 }
 

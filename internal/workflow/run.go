@@ -14,21 +14,21 @@ import (
 // lookupsAtOnce bounds Host.Lines and Host.Changes, which start processes.
 const lookupsAtOnce = 4
 
-// Run runs a script and gives what it returned. It returns only once every
-// call of the host has, those that the script did not await included.
+// Run runs a script and gives what it returned. It waits for every call
+// of the host to return, even one that the script did not await.
 //
 // A script's own error has the kind problem.Usage before its first agent or
 // step, and problem.Blocked after. A host's error, or the cause of ctx's end,
 // is returned as it is.
 func Run(ctx context.Context, script Script, args json.RawMessage, limits Limits, host Host) (json.RawMessage, error) {
-	m, err := newMachine(script, limits, host.Budget)
+	m, err := newInterpreter(script, limits, host.Budget)
 	if err != nil {
 		return nil, err
 	}
 	defer m.close()
 	calls, cancel := context.WithCancel(ctx)
 	defer cancel()
-	d := &dispatcher{machine: m, host: host, answers: make(chan answer)}
+	d := &dispatcher{pass: m, host: host, answers: make(chan answer)}
 	err = d.loop(calls, args)
 	if problem.KindOf(err) != problem.Paused {
 		cancel()
@@ -36,7 +36,7 @@ func Run(ctx context.Context, script Script, args json.RawMessage, limits Limits
 	for d.running() > 0 {
 		d.next()
 	}
-	if f, ok := errors.AsType[*fault](err); ok && d.worked {
+	if f, ok := errors.AsType[*scriptError](err); ok && d.startedWork {
 		return nil, f.problem(script, problem.Blocked)
 	} else if ok {
 		return nil, f.problem(script, problem.Usage)
@@ -46,25 +46,27 @@ func Run(ctx context.Context, script Script, args json.RawMessage, limits Limits
 	return m.result, nil
 }
 
-// dispatcher hands a machine's requests to the host, in the order they were made.
+// dispatcher hands an interpreter's requests to the host, in the order they were made.
 type dispatcher struct {
-	*machine
+	pass                   *interpreter
 	host                   Host
 	answers                chan answer
-	agents, steps, lookups lane
-	worked                 bool
+	agents, steps, lookups requestQueue
+	startedWork            bool
 }
 
-// lane holds requests of one kind. One that waits costs no goroutine.
-type lane struct {
+// requestQueue holds requests of one kind. A waiting request costs no goroutine.
+type requestQueue struct {
 	waiting []request
 	running int
 }
 
+// loop alternates between the script and the host: it starts the requests that the script
+// has made, waits for one answer, and lets the script run on. It ends when nothing is running.
 func (d *dispatcher) loop(ctx context.Context, args json.RawMessage) error {
-	err := d.start(ctx, args)
+	err := d.pass.start(ctx, args)
 	for {
-		d.tell()
+		d.flushNotes()
 		if err != nil {
 			return err
 		}
@@ -76,37 +78,37 @@ func (d *dispatcher) loop(ctx context.Context, args json.RawMessage) error {
 		if _, failed := errors.AsType[*Failed](a.err); a.err != nil && !failed {
 			return a.err
 		}
-		err = d.settle(ctx, a)
+		err = d.pass.deliver(ctx, a)
 	}
-	if d.result == nil {
-		return neverSettles()
+	if d.pass.result == nil {
+		return deadlockError()
 	}
 	return nil
 }
 
-func (d *dispatcher) tell() {
-	for _, n := range d.notes {
+func (d *dispatcher) flushNotes() {
+	for _, n := range d.pass.notes {
 		if n.phase {
 			d.host.Phase(n.text)
 		} else {
 			d.host.Log(n.text)
 		}
 	}
-	d.notes = nil
+	d.pass.notes = nil
 }
 
 func (d *dispatcher) dispatch(ctx context.Context) {
 	earlier := len(d.agents.waiting)
-	for _, r := range d.requests {
-		l := d.lane(r)
+	for _, r := range d.pass.requests {
+		l := d.queueFor(r)
 		l.waiting = append(l.waiting, r)
-		d.worked = d.worked || l != &d.lookups
+		d.startedWork = d.startedWork || l != &d.lookups
 	}
-	d.requests = nil
+	d.pass.requests = nil
 	asked := len(d.agents.waiting) - earlier
-	d.fill(ctx, &d.agents, max(1, min(cmp.Or(d.limits.Concurrency, d.meta.Concurrency), MaxConcurrency)))
-	d.fill(ctx, &d.steps, d.counts.steps)
-	d.fill(ctx, &d.lookups, lookupsAtOnce)
+	d.startWaiting(ctx, &d.agents, max(1, min(cmp.Or(d.pass.limits.Concurrency, d.pass.meta.Concurrency), MaxConcurrency)))
+	d.startWaiting(ctx, &d.steps, d.pass.counts.steps)
+	d.startWaiting(ctx, &d.lookups, lookupsAtOnce)
 	var queued []Call
 	for _, r := range d.agents.waiting[max(0, len(d.agents.waiting)-asked):] {
 		queued = append(queued, r.agent.Call)
@@ -116,15 +118,15 @@ func (d *dispatcher) dispatch(ctx context.Context) {
 	}
 }
 
-func (d *dispatcher) fill(ctx context.Context, l *lane, most int) {
+func (d *dispatcher) startWaiting(ctx context.Context, l *requestQueue, most int) {
 	for ; l.running < most && len(l.waiting) > 0; l.running++ {
 		r := l.waiting[0]
 		l.waiting[0], l.waiting = request{}, l.waiting[1:]
-		go func() { d.answers <- ask(ctx, d.host, r) }()
+		go func() { d.answers <- callHost(ctx, d.host, r) }()
 	}
 }
 
-func (d *dispatcher) lane(r request) *lane {
+func (d *dispatcher) queueFor(r request) *requestQueue {
 	switch {
 	case r.agent != nil:
 		return &d.agents
@@ -138,11 +140,11 @@ func (d *dispatcher) running() int { return d.agents.running + d.steps.running +
 
 func (d *dispatcher) next() answer {
 	a := <-d.answers
-	d.lane(a.request).running--
+	d.queueFor(a.request).running--
 	return a
 }
 
-func ask(ctx context.Context, host Host, r request) answer {
+func callHost(ctx context.Context, host Host, r request) answer {
 	a := answer{request: r}
 	switch {
 	case r.agent != nil:

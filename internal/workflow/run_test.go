@@ -116,7 +116,7 @@ func TestRunawayScripts(t *testing.T) {
 func TestAnInterpreterThatWillNotStopIsLeftBehind(t *testing.T) {
 	release := make(chan struct{})
 	defer close(release)
-	m, err := newMachine(inline("0"), Limits{CPU: time.Millisecond}, noBudget)
+	m, err := newInterpreter(inline("0"), Limits{CPU: time.Millisecond}, noBudget)
 	same(t, err, "<nil>")
 	defer m.close()
 	mentions(t, m.compute(t.Context(), func() error { <-release; return nil }), "endless loop")
@@ -216,9 +216,9 @@ func TestRestartRepeatsWhatUsedTheResult(t *testing.T) {
 }
 
 func TestIDsSurviveReordering(t *testing.T) {
-	first := newNames(nil)
+	first := newCallNamer(nil)
 	a := first.call([]byte("a"), "check", "verify", "")
-	second := newNames(map[string]string{a.Key: a.ID})
+	second := newCallNamer(map[string]string{a.Key: a.ID})
 	same(t, []string{second.call([]byte("b"), "check", "verify", "").ID, second.call([]byte("a"), "check", "verify", "").ID}, "[verify-check check]")
 }
 

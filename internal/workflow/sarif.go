@@ -88,7 +88,7 @@ func (r Report) SARIF() []byte {
 
 func (f Finding) sarif(rule string) sarifResult {
 	result := sarifResult{RuleID: rule, Kind: "fail", Fingerprints: map[string]string{"belayFinding/v1": f.ID}}
-	result.Level = []string{"warning", "note", "warning", "error", "error"}[f.weight()+1]
+	result.Level = []string{"warning", "note", "warning", "error", "error"}[f.severityRank()+1]
 	message := strings.TrimSpace(f.Summary + "\n\n" + f.body())
 	if f.Status == Unverified {
 		result.Kind, result.Level, message = "review", "none", "Unverified: "+message

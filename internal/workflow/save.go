@@ -51,7 +51,7 @@ func skillFor(name, description string) (string, error) {
 func writeNew(root string, paths, contents []string) error {
 	dir, err := os.OpenRoot(root)
 	if err != nil {
-		return err
+		return problem.New(problem.Broken, "cannot save the workflow: %w", err)
 	}
 	defer dir.Close()
 	missing := map[string]string{}
@@ -62,7 +62,7 @@ func writeNew(root string, paths, contents []string) error {
 			missing[file] = contents[i]
 		case err != nil:
 			return problem.New(problem.Usage, "cannot save the workflow: %w", err)
-		case plainSource(string(old)) != plainSource(contents[i]):
+		case normalizeSource(string(old)) != normalizeSource(contents[i]):
 			return problem.New(problem.Usage, "%s already exists and differs; delete it, or choose another --name", text.Line(file))
 		}
 	}

@@ -141,7 +141,7 @@ func readScript(path, origin string) (Script, error) {
 		return Script{}, problem.New(problem.Usage, "cannot read the workflow %s: %s",
 			text.Line(origin), text.Line(err.Error())).Then("belay workflow list")
 	}
-	script.Source = plainSource(string(data))
+	script.Source = normalizeSource(string(data))
 	return script, nil
 }
 
@@ -163,8 +163,8 @@ func nameOf(file string) string {
 	return strings.TrimSuffix(strings.ToLower(strings.TrimSuffix(file, filepath.Ext(file))), ".workflow")
 }
 
-// place names the script in an error.
-func (s Script) place() string {
+// displayName names the script in an error.
+func (s Script) displayName() string {
 	if s.Origin == "" || s.Origin == BuiltIn {
 		return text.Line(s.Name)
 	}
@@ -173,5 +173,5 @@ func (s Script) place() string {
 
 func (s Script) tooLarge() error {
 	return problem.New(problem.Usage, "%s is larger than %d MiB; have agents read large data from the repository",
-		s.place(), MaxScriptBytes>>20)
+		s.displayName(), MaxScriptBytes>>20)
 }

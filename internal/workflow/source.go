@@ -25,14 +25,14 @@ var (
 	stepPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([^.\w$\\])(step\s*\()`) })
 )
 
-// plainSource gives a script the one spelling that line numbers count in.
-func plainSource(source string) string {
+// normalizeSource drops a byte-order mark and unifies line endings, so that line numbers are right.
+func normalizeSource(source string) string {
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(source, "\uFEFF"))
 }
 
 // compile gives the program that runs a script, as text and as bytecode.
 func compile(vm *quickjs.VM, source string) (string, []byte, error) {
-	source = plainSource(source)
+	source = normalizeSource(source)
 	if strings.HasPrefix(source, "#!") {
 		source = "//" + source
 	}
@@ -46,7 +46,7 @@ func compile(vm *quickjs.VM, source string) (string, []byte, error) {
 		at := offset(program, syntax.LineNumber, syntax.ColumnNumber)
 		match := exportPattern().FindStringSubmatch(program[at:])
 		if match == nil {
-			return "", nil, syntaxFault(syntax, source)
+			return "", nil, syntaxError(syntax, source)
 		}
 		rewritten := strings.Repeat("\n", strings.Count(match[0], "\n"))
 		switch {
@@ -57,12 +57,12 @@ func compile(vm *quickjs.VM, source string) (string, []byte, error) {
 		}
 		program = program[:at] + rewritten + program[at+len(match[0]):]
 	}
-	return "", nil, &fault{Message: "there are over 100 exports; only meta and the default are read"}
+	return "", nil, &scriptError{Message: "there are over 100 exports; only meta and the default are read"}
 }
 
-func syntaxFault(err *quickjs.Error, source string) *fault {
+func syntaxError(err *quickjs.Error, source string) *scriptError {
 	lines := strings.Split(strings.TrimRight(source, "\n"), "\n")
-	f := &fault{Name: err.Name, Message: err.Message, line: max(1, min(err.LineNumber, len(lines)))}
+	f := &scriptError{Name: err.Name, Message: err.Message, line: max(1, min(err.LineNumber, len(lines)))}
 	if line := strings.TrimSpace(lines[f.line-1]); strings.HasPrefix(line, "import ") {
 		f.Name, f.Message = "", "a workflow cannot import; agent(), workflow() and the rest are globals"
 	} else if err.LineNumber > len(lines) {

@@ -13,20 +13,20 @@ const maxParts = 100_000
 
 func errTooManyParts() error { return fmt.Errorf("it expands to more than %d parts", maxParts) }
 
-// vetter refuses what would make validation loop or explode, or fail for every answer.
-type vetter struct {
+// prechecker refuses a schema that would make validation loop, take exponential time, or fail for every answer.
+type prechecker struct {
 	doc   *value
 	seen  map[*value]bool
 	open  map[*value]bool
 	parts int
 }
 
-func vet(doc *value) error {
-	v := vetter{doc: doc, seen: map[*value]bool{}, open: map[*value]bool{}}
+func precheck(doc *value) error {
+	v := prechecker{doc: doc, seen: map[*value]bool{}, open: map[*value]bool{}}
 	return v.visit(doc)
 }
 
-func (v *vetter) visit(s *value) error {
+func (v *prechecker) visit(s *value) error {
 	if v.seen[s] {
 		return nil
 	}
@@ -45,7 +45,7 @@ func (v *vetter) visit(s *value) error {
 	if err := v.expand(s); err != nil {
 		return err
 	}
-	children, _ := v.inPlace(s) // expand has reported any error
+	children, _ := v.sameValueSchemas(s) // expand has reported any error
 	for _, child := range append(children, subschemas(s,
 		"items prefixItems additionalItems unevaluatedItems contains additionalProperties unevaluatedProperties propertyNames",
 		"properties patternProperties $defs definitions")...) {
@@ -57,7 +57,7 @@ func (v *vetter) visit(s *value) error {
 }
 
 // expand follows every schema that applies to the same value as s.
-func (v *vetter) expand(s *value) error {
+func (v *prechecker) expand(s *value) error {
 	if v.open[s] {
 		return errors.New("a $ref leads back to itself")
 	}
@@ -66,14 +66,15 @@ func (v *vetter) expand(s *value) error {
 	}
 	v.open[s] = true
 	defer delete(v.open, s)
-	children, err := v.inPlace(s)
+	children, err := v.sameValueSchemas(s)
 	for i := 0; err == nil && i < len(children); i++ {
 		err = v.expand(children[i])
 	}
 	return err
 }
 
-func (v *vetter) inPlace(s *value) ([]*value, error) {
+// sameValueSchemas lists the subschemas that apply to the same value as s, rather than to a part of it.
+func (v *prechecker) sameValueSchemas(s *value) ([]*value, error) {
 	children := subschemas(s, "allOf anyOf oneOf not if then else", "dependentSchemas dependencies")
 	if ref := s.get("$ref"); ref != nil {
 		target := resolve(v.doc, ref.text)

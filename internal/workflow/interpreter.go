@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -14,22 +15,22 @@ import (
 	"belay/internal/problem"
 )
 
-// machine is one pass through a script. It does nothing for the script but
-// queue requests, so a host's slowness never counts as the script's time.
-type machine struct {
-	vm      *quickjs.VM
-	jobs    chan func() error
-	done    chan error
-	script  Script
-	program string
-	limits  Limits
-	budget  func() Budget
-	names   *names
-	meta    Meta
-	listed  bool // meta holds every agent, as the script is declarative
-	// metaOnly ends the pass, with errDescribed, once the script has declared itself.
+// interpreter makes one pass through a script. When the script calls agent() or the like,
+// it only queues a request, so a slow host never counts against the script's CPU limit.
+type interpreter struct {
+	vm          *quickjs.VM
+	jobs        chan func() error
+	done        chan error
+	script      Script
+	program     string
+	limits      Limits
+	budget      func() Budget
+	names       *callNamer
+	meta        Meta
+	declarative bool // meta holds every agent, as the script is declarative
+	// metaOnly ends the pass, with errMetaDeclared, once the script has declared itself.
 	metaOnly   bool
-	rehearsing bool // a declarative script need not run, as it lists its agents
+	rehearsing bool // it is a dry run, in which a declarative script only lists its agents
 
 	requests  []request
 	notes     []note
@@ -46,7 +47,7 @@ type machine struct {
 
 type counts struct{ agents, steps, lookups, logs, phases int }
 
-// request is a promise that the script holds. It has an agent, a step or else a path.
+// request is a promise that the script holds. It is for an agent, a step, a span or a path.
 type request struct {
 	promise, size int
 	agent         *AgentCall
@@ -61,41 +62,41 @@ type note struct {
 	text  string
 }
 
-// answer settles a request: with a value, or with why it failed.
+// answer is the host's reply to a request: a value, or why there is none.
 type answer struct {
 	request
 	value json.RawMessage
 	err   error
 }
 
-var errDescribed = errors.New("the script has described itself")
+var errMetaDeclared = errors.New("the script has described itself")
 
-func newMachine(script Script, limits Limits, budget func() Budget) (*machine, error) {
+func newInterpreter(script Script, limits Limits, budget func() Budget) (*interpreter, error) {
 	if len(script.Source) > MaxScriptBytes {
 		return nil, script.tooLarge()
 	}
-	if strings.TrimSpace(plainSource(script.Source)) == "" {
-		return nil, problem.New(problem.Usage, "%s is empty", script.place())
+	if strings.TrimSpace(normalizeSource(script.Source)) == "" {
+		return nil, problem.New(problem.Usage, "%s is empty", script.displayName())
 	}
 	vm, err := quickjs.NewVM()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot start the JavaScript interpreter: %w", err)
 	}
 	limits.Memory, limits.CPU = cmp.Or(limits.Memory, defaultMemory), cmp.Or(limits.CPU, defaultCPU)
 	vm.SetMemoryLimit(uintptr(limits.Memory))
 	vm.SetGCThreshold(uintptr(limits.Memory / 64)) // a short script never needs the collector
 	vm.SetCanBlock(false)
-	m := &machine{
+	m := &interpreter{
 		vm: vm, jobs: make(chan func() error), done: make(chan error, 1),
-		script: script, limits: limits, budget: budget, names: newNames(limits.IDs),
+		script: script, limits: limits, budget: budget, names: newCallNamer(limits.IDs),
 		meta: Meta{Name: script.Name, Concurrency: DefaultConcurrency, MaxAgents: DefaultAgents},
 	}
-	go m.interpret()
+	go m.runJobs()
 	return m, nil
 }
 
 // start runs the script until it first waits.
-func (m *machine) start(ctx context.Context, args json.RawMessage) error {
+func (m *interpreter) start(ctx context.Context, args json.RawMessage) error {
 	args = json.RawMessage(cmp.Or(strings.TrimSpace(string(args)), "{}"))
 	if err := json.Unmarshal(args, new(json.RawMessage)); err != nil {
 		return problem.New(problem.Usage, `--args must be JSON, such as '{"areas": ["auth"]}': %w`, err)
@@ -105,7 +106,7 @@ func (m *machine) start(ctx context.Context, args json.RawMessage) error {
 		err = m.vm.RegisterHostFunc("$host", m.receive)
 	}
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot load the workflow runtime: %w", err)
 	}
 	return m.compute(ctx, func() error {
 		if _, err := m.vm.Call("eval", string(runtime)); err != nil {
@@ -124,8 +125,8 @@ func (m *machine) start(ctx context.Context, args json.RawMessage) error {
 	})
 }
 
-// settle runs the script on from an answer until it waits again.
-func (m *machine) settle(ctx context.Context, a answer) error {
+// deliver resolves or rejects a request's promise, and runs the script until it waits again.
+func (m *interpreter) deliver(ctx context.Context, a answer) error {
 	m.waiting -= a.size
 	return m.compute(ctx, func() (err error) {
 		if a.err != nil {

@@ -16,21 +16,21 @@ import (
 // footerRows is the most agents that a footer shows.
 const footerRows = 8
 
-// board is what is going on now.
-type board struct {
-	rows     []*row
-	progress string
-	many     bool // a workflow's agents are too many to narrate
-	drawn    int  // lines of footer on the screen
+// footer is the lines at the bottom of a terminal that show what is going on now.
+type footer struct {
+	rows       []*row
+	progress   string
+	isWorkflow bool // so there are too many agents to print each one's commands
+	drawn      int  // lines of footer on the screen
 }
 
 type row struct {
-	who, stage, doing string
-	since, heard      time.Time
-	warned            bool
+	who, stage, doing   string
+	since, lastActivity time.Time
+	warned              bool
 }
 
-func (b *board) event(r *run.Run, e run.Event) {
+func (b *footer) event(r *run.Run, e run.Event) {
 	switch body := e.Body.(type) {
 	case *run.TurnStarted:
 		b.begin(body.Agent, text.Line(body.Model.Name))
@@ -47,7 +47,7 @@ func (b *board) event(r *run.Run, e run.Event) {
 	case *run.Stopped:
 		b.rows = nil
 	}
-	b.many = r.Contract.Workflow != nil
+	b.isWorkflow = r.Contract.Workflow != nil
 	parts := []string{fmt.Sprintf("%d/%d operations", r.Ops, r.MaxOps())}
 	if r.Contract.Unplanned() {
 		parts[0] = "planning"
@@ -60,38 +60,38 @@ func (b *board) event(r *run.Run, e run.Event) {
 	b.progress = strings.Join(parts, ", ")
 }
 
-func (b *board) begin(who, stage string) *row {
+func (b *footer) begin(who, stage string) *row {
 	b.end(who)
-	r := &row{who: who, stage: stage, since: time.Now(), heard: time.Now()}
+	r := &row{who: who, stage: stage, since: time.Now(), lastActivity: time.Now()}
 	b.rows = append(b.rows, r)
 	return r
 }
 
-func (b *board) end(who string) {
+func (b *footer) end(who string) {
 	b.rows = slices.DeleteFunc(b.rows, func(r *row) bool { return r.who == who })
 }
 
-func (b *board) activity(who, doing string) {
+func (b *footer) activity(who, doing string) {
 	i := slices.IndexFunc(b.rows, func(r *row) bool { return r.who == who })
 	if i < 0 {
 		b.begin(who, "").doing = doing // a check or setup, which is no agent's turn
 		return
 	}
 	r := b.rows[i]
-	r.doing, r.heard, r.warned = cmp.Or(doing, r.doing), time.Now(), false
+	r.doing, r.lastActivity, r.warned = cmp.Or(doing, r.doing), time.Now(), false
 }
 
-// fallenSilent names each agent once when it has been silent for too long.
-func (b *board) fallenSilent(now time.Time) (silent []string) {
+// newlySilent names each agent once when it has been silent for too long.
+func (b *footer) newlySilent(now time.Time) (silent []string) {
 	for _, r := range b.rows {
-		if !r.warned && now.Sub(r.heard) >= silenceWarns {
+		if !r.warned && now.Sub(r.lastActivity) >= warnAfterSilence {
 			r.warned, silent = true, append(silent, r.who)
 		}
 	}
 	return silent
 }
 
-func (b *board) summary() string {
+func (b *footer) summary() string {
 	names := make([]string, len(b.rows))
 	for i, r := range b.rows {
 		names[i] = r.who
@@ -99,15 +99,16 @@ func (b *board) summary() string {
 	return strings.TrimPrefix(text.List(names, 4)+"; "+b.progress, "; ")
 }
 
-func (b *board) erase() string {
+func (b *footer) erase() string {
 	lines := b.drawn
-	if b.drawn = 0; lines == 0 {
+	b.drawn = 0
+	if lines == 0 {
 		return ""
 	}
 	return fmt.Sprintf("\r\x1b[%dA\x1b[J", lines)
 }
 
-func (b *board) footer(elapsed time.Duration, width int, style Style) string {
+func (b *footer) render(elapsed time.Duration, width int, style Style) string {
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	mark := string(spinner[int(elapsed/redrawEvery)%len(spinner)])
 	var lines []string
