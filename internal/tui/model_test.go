@@ -169,3 +169,15 @@ func BenchmarkFrame(b *testing.B) {
 		s.draw()
 	}
 }
+
+func TestALineIsEditedAtTheCursor(t *testing.T) {
+	s := newStory(t, workflowContract(), crowd(30)...)
+	s.keys("/", "agent9")
+	s.Update(tea.KeyPressMsg{Code: tea.KeyLeft})
+	s.Update(tea.PasteMsg{Content: "-2"})
+	s.await("> agent-29 ✓", "3/3")
+	s.Update(tea.PasteMsg{Content: "\n\x1b"})
+	gittest.Equal(t, s.list.filter, `agent-2 \x1b9`)
+	s.keys("esc")
+	gittest.Equal(t, s.list.filter, "")
+}

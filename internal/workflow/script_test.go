@@ -27,14 +27,14 @@ func TestSaveListFind(t *testing.T) {
 	same(t, os.WriteFile(filepath.Join(root, Dir, "Broken.workflow.JS"), []byte("\xff\xfe(\x00"), 0o600), "<nil>")
 	entries, err := List(root)
 	same(t, err, "<nil>")
-	var callNamer []string
+	var names []string
 	for _, e := range entries {
-		callNamer = append(callNamer, e.Name)
+		names = append(callNamer, e.Name)
 		if (e.Fault != "") != (e.Name == "broken") || e.Fault+e.Description == "" {
 			t.Errorf("%+v", e)
 		}
 	}
-	same(t, callNamer, "[broken bug-sweep bug-sweep-deep fix-sweep nightly release-diff-review security-auth-review]")
+	same(t, names, "[broken bug-sweep bug-sweep-deep fix-sweep nightly release-diff-review security-auth-review]")
 
 	for _, name := range []string{"Nightly", filepath.Join(root, Dir, "nightly.js")} {
 		found, err := Find(root, name)
