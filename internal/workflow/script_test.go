@@ -29,7 +29,7 @@ func TestSaveListFind(t *testing.T) {
 	same(t, err, "<nil>")
 	var names []string
 	for _, e := range entries {
-		names = append(callNamer, e.Name)
+		names = append(names, e.Name)
 		if (e.Fault != "") != (e.Name == "broken") || e.Fault+e.Description == "" {
 			t.Errorf("%+v", e)
 		}
