@@ -52,7 +52,7 @@ func (p Projects) Setup() []string {
 			commands = append(commands, inDirectory(project.dir, project.setup), linkVenv(project.dir))
 			rootHasVenv = true
 		default:
-			commands = append(commands, inDirectory(project.dir, project.setup))
+			commands = append(commands, unbraced(inDirectory(project.dir, project.setup)))
 		}
 	}
 	return commands

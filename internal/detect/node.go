@@ -2,6 +2,7 @@ package detect
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -45,7 +46,15 @@ func nodeInstall(f Files) installation {
 		return installation{}
 	}
 	// After a download, most installers would take node_modules as complete and never run the dependencies' scripts.
-	const thenRemove = " && rm -rf node_modules"
+	thenRemove := " && rm -rf node_modules"
+	for _, dir := range memberDirs(f, nodeMembers(f)) {
+		if !filepath.IsLocal(dir) {
+			continue
+		}
+		thenRemove += " " + quote("./"+dir+"/node_modules")
+	}
+	// Before version 11, npm runs the prepare scripts of workspaces and git dependencies despite the first flag.
+	const npmNoScripts = " --ignore-scripts --script-shell=true"
 	manager, locked := p.manager(f)
 	install := manager + " install"
 	frozen := func(flag string) string {
@@ -57,10 +66,10 @@ func nodeInstall(f Files) installation {
 	switch {
 	case manager == "npm" && locked:
 		install = "npm ci --prefer-offline --no-audit"
-		return cachedInstall(install, install+" --ignore-scripts")
+		return cachedInstall(install, install+npmNoScripts)
 	case manager == "npm":
 		install += " --no-package-lock --no-audit"
-		return cachedInstall(install+" --prefer-offline", install+" --ignore-scripts"+thenRemove)
+		return cachedInstall(install+" --prefer-offline", install+npmNoScripts+thenRemove)
 	case manager == "pnpm" && locked:
 		return cachedInstall(frozen("--frozen-lockfile"), "pnpm fetch --ignore-scripts --ignore-pnpmfile"+thenRemove)
 	case manager == "pnpm":
@@ -74,7 +83,7 @@ func nodeInstall(f Files) installation {
 		return installation{setup: install, downloads: []Download{{Run: install + " --mode=skip-build", Logins: true, Cached: locked}}}
 	}
 	install = frozen("--frozen-lockfile")
-	return installation{setup: install, downloads: []Download{{Run: install + " --ignore-scripts", Logins: true, Cached: locked}}}
+	return installation{setup: install, downloads: []Download{{Run: install + " --ignore-scripts" + thenRemove, Logins: true, Cached: locked}}}
 }
 
 func nodeMembers(f Files) []string {

@@ -38,9 +38,13 @@ var generatesFiles = regexp.MustCompile(`(?m)^[^#\n]*(build\.(targets\.\w+\.)?ho
 
 // pipInstall tries first with what the user's active environment has, which needs no index.
 func pipInstall(f Files) installation {
-	const pip = "python3 -m pip install -q --no-input --disable-pip-version-check "
+	const pip = "python3 -m pip install -q --no-input "
 	local := func(what string) string { return pip + "--no-index --no-build-isolation " + what }
 	attempts := func(what string) []string { return []string{local(what) + " 2>/dev/null", pip + what} }
+	// With another way left, an index that cannot be reached is not waited for. The variable also reaches the pip that installs the build backend.
+	attemptsThen := func(what, last string) []string {
+		return []string{attempts(what)[0], "PIP_RETRIES=1 " + pip + what, last}
+	}
 
 	manifest := readPyproject(f)
 	build := f.text("pyproject.toml") + "\n" + f.text("setup.py") + "\n" + f.text("setup.cfg")
@@ -58,13 +62,13 @@ func pipInstall(f Files) installation {
 	case len(extras) > 0:
 		// With no index, the extras that the user has installed may be all that the checks need.
 		wanted = []string{".[" + strings.Join(extras, ",") + "]"}
-		tries = append(attempts("--retries 1 -e "+quote(wanted...)), local("-e ."))
+		tries = attemptsThen("-e "+quote(wanted...), local("-e ."))
 	case len(manifest.Project.Dependencies) > 0, slices.Contains(manifest.Project.Dynamic, "dependencies"),
 		strings.Contains(build, "install_requires"), generatesFiles.MatchString(build):
 		wanted, tries = []string{"."}, attempts("-e .")
 	case manifest.Build.Backend != "" && f.Has("src"):
 		// Installing makes src importable, but the checks may have their own way to that.
-		wanted, tries = []string{"."}, append(attempts("--retries 1 -e ."), "echo 'The project itself is not installed.'")
+		wanted, tries = []string{"."}, attemptsThen("-e .", "echo 'The project itself is not installed.'")
 	default:
 		return installation{}
 	}

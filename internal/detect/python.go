@@ -43,7 +43,11 @@ func pythonInstall(f Files) installation {
 		return wheelsFirst(deactivate+poetry, deactivate+"POETRY_INSTALLER_ONLY_BINARY=:all: "+download, deactivate+download)
 	case f.Has("pdm.lock"):
 		const download = "pdm sync --no-self"
-		return wheelsFirst(deactivate+"pdm sync", deactivate+"PDM_ONLY_BINARY=:all: "+download, deactivate+download)
+		// PDM always asks the index for the project's build backend, whereas pip can take it from the cache.
+		const withPip = "{ " + download + " && .venv/bin/python -m ensurepip && .venv/bin/python -m pip install -q --no-input --no-deps -e .; }"
+		found := wheelsFirst(deactivate+firstOf("pdm sync", withPip), deactivate+"PDM_ONLY_BINARY=:all: "+download, deactivate+download)
+		found.downloads = append(found.downloads, Download{Run: fetchWheels() + " backends .", Logins: true})
+		return found
 	case f.Has("Pipfile.lock"):
 		const pipenv = "PIPENV_VENV_IN_PROJECT=1 pipenv sync --dev"
 		return wheelsFirst(deactivate+pipenv, deactivate+"PIP_ONLY_BINARY=:all: "+pipenv, deactivate+pipenv)

@@ -21,11 +21,18 @@ func quote(words ...string) string {
 // firstOf is a command that tries each of several until one succeeds. It can follow &&.
 func firstOf(commands ...string) string { return "{ " + strings.Join(commands, " || ") + "; }" }
 
+// unbraced drops the braces from a command that is a firstOf and nothing else.
+func unbraced(command string) string {
+	inner, opened := strings.CutPrefix(command, "{ ")
+	if inner, closed := strings.CutSuffix(inner, "; }"); opened && closed && !strings.Contains(inner, "; }") {
+		return inner
+	}
+	return command
+}
+
 // inDirectory makes a command run in a directory. The command has no || or ; outside braces.
 func inDirectory(dir, command string) string {
 	switch {
-	case dir == "." && strings.HasPrefix(command, "{ ") && strings.Count(command, "; }") == 1 && strings.HasSuffix(command, "; }"):
-		return command[len("{ ") : len(command)-len("; }")]
 	case dir == ".":
 		return command
 	case dir[0] == '-':

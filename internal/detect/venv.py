@@ -1,11 +1,13 @@
 # Makes a .venv that also has the packages and programs of the active Python environment.
 import sys
 sys.path = [entry for entry in sys.path if entry]  # A module of the project must not replace a standard one.
-import importlib.metadata, importlib.util, pathlib, site, venv
+import importlib.metadata, importlib.util, pathlib, site, subprocess, venv
 
 root = pathlib.Path(".venv")
 if (root / "pyvenv.cfg").exists():
-    sys.exit()
+    # Another project made it, perhaps with a tool that leaves pip out.
+    python = [str(root / "bin" / "python"), "-m"]
+    sys.exit(subprocess.call(python + ["pip", "-V"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) and subprocess.call(python + ["ensurepip"]))
 venv.create(root, symlinks=True, with_pip=not importlib.util.find_spec("pip"))
 (root / ".gitignore").write_text("*\n")
 outer = [site.getusersitepackages()] * bool(site.ENABLE_USER_SITE) + site.getsitepackages()

@@ -1,12 +1,13 @@
 # Puts wheels of what a project requires into the cache. It reads the manifests when it runs, as a change may have edited them.
-# Arguments: "wheels" or "build", then requirement files, or the project as in ".[test]".
-# With "wheels" no package is built, so no code of any package runs.
+# Arguments: "wheels", "build" or "backends", then requirement files, or the project as in ".[test]".
+# Only "build" builds packages, which runs their code. "backends" fetches just what building the project takes.
 import sys
 sys.path = [entry for entry in sys.path if entry]  # A module of the project must not replace a standard one.
 import ast, configparser, importlib.util, os, re, subprocess, tempfile, venv
 
 build = sys.argv[1] == "build"
 cache = os.path.join(os.environ["XDG_CACHE_HOME"], "wheels")
+os.environ.setdefault("PIP_RETRIES", "1")
 os.makedirs(cache, exist_ok=True)
 requirements, backends, projects, pins, options, seen = [], [], [], [], [], set()
 
@@ -86,7 +87,7 @@ def fetch(lines):
             with open(os.path.join(scratch, name), "w", encoding="utf-8") as file:
                 file.write("\n".join(content))
         verb = ["wheel", "-w", cache] if build else ["download", "--only-binary", ":all:", "-d", cache]
-        command = [python, "-m", "pip", *verb, "-q", "--no-input", "--disable-pip-version-check", "--retries", "1", "-f", cache]
+        command = [python, "-m", "pip", *verb, "-q", "--no-input", "--disable-pip-version-check", "-f", cache]
         command += ["-c", os.path.join(scratch, "pins"), "-r", os.path.join(scratch, "wanted")]
         return subprocess.call(command + ["--no-index"], stderr=subprocess.DEVNULL) == 0 or subprocess.call(command) == 0
 
@@ -99,7 +100,7 @@ if not importlib.util.find_spec("pip"):
     venv.create(home, with_pip=True)
     python = os.path.join(home, "bin", "python")
 failed = False
-for group in filter(None, (backends, requirements, projects)):
+for group in filter(None, [backends] if sys.argv[1] == "backends" else [backends, requirements, projects]):
     # One requirement that cannot be had must not keep the others away.
     if not fetch(group):
         failed = True
