@@ -124,3 +124,12 @@ func TestPauseStopAndCancel(t *testing.T) {
 	equal(t, c.call("belay_pause", `{}`).State, run.StatePaused)
 	equal(t, c.call("belay_cancel", `{}`).State, run.StateCancelled)
 }
+
+func TestPortsAreTerms(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, fixes)
+	c := w.connect(w.repo, inCall, agrees)
+	const request = `{"goal":"Greet","scope":["src"],"checks":["true"],"ports":`
+	has(t, c.fails("belay_plan", request+`[0]}`), "from 1 to 65535")
+	has(t, c.call("belay_plan", request+`[46379,45432,46379]}`).Plan, "45432, 46379\n")
+}
