@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"belay/internal/config"
+	"belay/internal/fsutil"
 	"belay/internal/git"
 	"belay/internal/problem"
 	"belay/internal/sandbox"
@@ -251,9 +252,9 @@ func (e *Engine) runVitals(ctx context.Context) (vitals []Vital) {
 
 func (e *Engine) diskVital() Vital {
 	const low = 512 << 20
-	v, dirs := fine("disk", "%s of worktrees and caches", text.Size(workspace.Size(e.Dirs.Cache))), []string{e.Dirs.Cache}
+	v, dirs := fine("disk", "%s of worktrees and caches", text.Size(fsutil.Size(e.Dirs.Cache))), []string{e.Dirs.Cache}
 	if e.Repo != nil {
-		v.Detail, dirs = v.Detail+", "+text.Size(workspace.Size(e.stateDir()))+" of journal and logs", append(dirs, e.Repo.CommonDir)
+		v.Detail, dirs = v.Detail+", "+text.Size(fsutil.Size(e.stateDir()))+" of journal and logs", append(dirs, e.Repo.CommonDir)
 	}
 	least := int64(-1)
 	for _, dir := range dirs {

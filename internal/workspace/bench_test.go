@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"belay/internal/fsutil"
 	"belay/internal/git"
 	. "belay/internal/git/gittest"
 )
@@ -12,7 +13,7 @@ import (
 func repoOf(b *testing.B, files int) (*git.Repo, string) {
 	repo := New(b, "put .gitignore build")
 	for i := range files {
-		OK(b, writeFile(filepath.Join(repo.Root, fmt.Sprintf("src/%d/%d/%d.txt", i/1000, i/50, i)), fmt.Appendf(nil, "%0300d\n", i)))
+		OK(b, fsutil.WriteFile(filepath.Join(repo.Root, fmt.Sprintf("src/%d/%d/%d.txt", i/1000, i/50, i)), fmt.Appendf(nil, "%0300d\n", i)))
 	}
 	return repo, Sh(b, repo.Root, "git config gc.auto 0; commit; git gc -q; git rev-parse HEAD")
 }
@@ -23,8 +24,8 @@ func attempt(b *testing.B, repo *git.Repo, cache, head string, n int) {
 	work := Must(pool.Acquire(ctx, Work))
 	defer work.Release()
 	OK(b, work.Reset(ctx, head, ""))
-	OK(b, writeFile(work.abs("src/0/0/0.txt"), fmt.Append(nil, n)))
-	OK(b, writeFile(work.abs("src/new.txt"), fmt.Append(nil, n)))
+	OK(b, fsutil.WriteFile(work.abs("src/0/0/0.txt"), fmt.Append(nil, n)))
+	OK(b, fsutil.WriteFile(work.abs("src/new.txt"), fmt.Append(nil, n)))
 	commit := Must(repo.Commit(ctx, Must(work.Snapshot(ctx)), "attempt", head))
 	clean := Must(pool.Acquire(ctx, Clean))
 	defer clean.Release()

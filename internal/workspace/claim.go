@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"belay/internal/fsutil"
 	"belay/internal/git"
 )
 
@@ -33,7 +34,7 @@ func (w *Worktree) setClaim(c claim) error {
 		return err
 	}
 	if w.claim = c; c.Ref == "" {
-		return removeAll(w.own(claimFile))
+		return fsutil.RemoveAll(w.own(claimFile))
 	}
 	if w.state == nil {
 		return nil

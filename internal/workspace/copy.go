@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/fsutil"
 	"belay/internal/git"
 	"belay/internal/problem"
 	"belay/internal/text"
@@ -23,7 +24,7 @@ func (p *Pool) Copied(ctx context.Context, patterns []string) ([]string, error) 
 	if err == nil {
 		data, err = text.Decode(data)
 	}
-	if unlessMissing(err) != nil {
+	if fsutil.IgnoreMissing(err) != nil {
 		return nil, problem.New(problem.Usage, "cannot read %s: %w", includeFile, err)
 	}
 	var all []string
@@ -58,7 +59,7 @@ func (w *Worktree) sources(names []string) (map[string]stamp, error) {
 		}
 		from := filepath.Join(w.repo.Root, name)
 		s, err := stampAt(from)
-		if unlessMissing(err) != nil {
+		if fsutil.IgnoreMissing(err) != nil {
 			return nil, err
 		}
 		if s.Mode&fs.ModeSymlink != 0 && !localLink(from, name) {
@@ -124,7 +125,7 @@ func (w *Worktree) copyFile(name string, source stamp) error {
 		if err != nil {
 			return err
 		}
-		return writeCopy(f, w.abs(name))
+		return fsutil.WriteCopy(f, w.abs(name))
 	}
 	target, err := os.Readlink(from)
 	if err != nil {
@@ -133,14 +134,14 @@ func (w *Worktree) copyFile(name string, source stamp) error {
 	if !filepath.IsAbs(target) && !localLink(from, name) {
 		target = filepath.Join(filepath.Dir(from), target)
 	}
-	return writeLink(target, w.abs(name))
+	return fsutil.WriteLink(target, w.abs(name))
 }
 
 // restampCopies accepts copies as they now are.
 func (w *Worktree) restampCopies(names []string) error {
 	for _, name := range names {
 		now, err := stampAt(w.abs(name))
-		if unlessMissing(err) != nil {
+		if fsutil.IgnoreMissing(err) != nil {
 			return err
 		}
 		if p := w.state.Provided[name]; p.copied() {

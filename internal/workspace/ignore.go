@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/fsutil"
 	"belay/internal/git"
 )
 
@@ -99,7 +100,7 @@ func (w *Worktree) unignored(ctx context.Context, repo *git.Repo, commit string,
 	}
 	for i, data := range contents {
 		if data != nil {
-			if err := writeFile(filepath.Join(rules.Dir, dirs[i], ignoreFile), data); err != nil {
+			if err := fsutil.WriteFile(filepath.Join(rules.Dir, dirs[i], ignoreFile), data); err != nil {
 				return nil, err
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"belay/internal/fsutil"
 	"belay/internal/git"
 )
 
@@ -35,7 +36,7 @@ func (w *Worktree) link(ctx context.Context) (err error) {
 func attach(ctx context.Context, x git.Index, dir, head string, changes []git.Change) error {
 	view := git.Index{Repo: x.Repo, File: filepath.Join(dir, indexFile), Dir: x.Dir}
 	dotGit := filepath.Join(x.Dir, ".git")
-	if err := errors.Join(emptyDir(dir), removeAll(dotGit)); err != nil {
+	if err := errors.Join(fsutil.EmptyDir(dir), fsutil.RemoveAll(dotGit)); err != nil {
 		return err
 	}
 	err := errors.Join(

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"belay/internal/fsutil"
 )
 
 // ownerFile names the git directory that a pool belongs to.
@@ -31,7 +33,7 @@ type Orphan struct {
 func Orphans(cacheRoot string) (orphans []Orphan, err error) {
 	entries, err := os.ReadDir(cacheRoot)
 	if err != nil {
-		return nil, unlessMissing(err)
+		return nil, fsutil.IgnoreMissing(err)
 	}
 	for _, e := range entries {
 		p := &Pool{dir: filepath.Join(cacheRoot, e.Name())}
@@ -47,7 +49,7 @@ func Orphans(cacheRoot string) (orphans []Orphan, err error) {
 			return nil, err
 		}
 		claimed := slices.ContainsFunc(slots, func(s Slot) bool { return s.Claim != "" })
-		orphans = append(orphans, Orphan{Dir: p.dir, Repository: string(owner), Size: Size(p.dir), Claimed: claimed})
+		orphans = append(orphans, Orphan{Dir: p.dir, Repository: string(owner), Size: fsutil.Size(p.dir), Claimed: claimed})
 	}
 	return orphans, nil
 }
@@ -65,5 +67,5 @@ func (o Orphan) Remove(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return removeAll(o.Dir)
+	return fsutil.RemoveAll(o.Dir)
 }

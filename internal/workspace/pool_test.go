@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"belay/internal/fsutil"
 	. "belay/internal/git/gittest"
 	"belay/internal/problem"
 )
@@ -18,7 +19,7 @@ func TestParallelUseIsBoundedAndLeavesTheUserAlone(t *testing.T) {
 	for i := range held {
 		group.Go(func() {
 			held[i] = Must(Must(Open(f.repo, f.cache)).Acquire(f.ctx, Work))
-			if err := errors.Join(held[i].Reset(f.ctx, f.head, ""), writeFile(held[i].abs("new"), nil)); err != nil {
+			if err := errors.Join(held[i].Reset(f.ctx, f.head, ""), fsutil.WriteFile(held[i].abs("new"), nil)); err != nil {
 				t.Error(err)
 			}
 			Equal(t, f.changesTo(Must(held[i].Snapshot(f.ctx))), "+new")
@@ -138,7 +139,7 @@ func TestCopiesAndKindsShareNothing(t *testing.T) {
 func TestCacheDeletedWhileInUse(t *testing.T) {
 	f := start(t, project)
 	OK(t, f.Claim(ref))
-	OK(t, removeAll(f.cache))
+	OK(t, fsutil.RemoveAll(f.cache))
 	next := startIn(t, f.repo, f.cache)
 	OK(t, next.Claim(ref))
 	next.sh(`put new`)

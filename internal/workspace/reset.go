@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 
+	"belay/internal/fsutil"
 	"belay/internal/git"
 )
 
@@ -67,7 +68,7 @@ func (w *Worktree) reset(ctx context.Context, head, files string) error {
 		}
 	}
 	finish := func() error {
-		if err := errors.Join(w.link(ctx), emptyDir(w.Temp)); err != nil {
+		if err := errors.Join(w.link(ctx), fsutil.EmptyDir(w.Temp)); err != nil {
 			return err
 		}
 		return w.setClaim(claim{Ref: w.claim.Ref, Pinned: w.claim.Pinned})
@@ -104,7 +105,7 @@ func (w *Worktree) checkOut(ctx context.Context, files string) error {
 		return context.Cause(ctx)
 	}
 	w.state = newState(w.Dir)
-	if err := errors.Join(emptyDir(w.Dir), removeAll(w.own(modulesDir)), removeAll(w.own(indexFile)), removeAll(w.own(indexFile+".lock"))); err != nil {
+	if err := errors.Join(fsutil.EmptyDir(w.Dir), fsutil.RemoveAll(w.own(modulesDir)), fsutil.RemoveAll(w.own(indexFile)), fsutil.RemoveAll(w.own(indexFile+".lock"))); err != nil {
 		return err
 	}
 	if err := w.unpack(ctx, w.index(), ".", files); err != nil {

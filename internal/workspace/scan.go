@@ -11,6 +11,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"belay/internal/fsutil"
 )
 
 // stamp changes whenever a file does. No command can set Changed, the inode's change time.
@@ -28,7 +30,7 @@ func stampOf(info fs.FileInfo) stamp {
 		return directory
 	}
 	s := stamp{Size: info.Size(), Modified: info.ModTime().UnixNano(), Mode: info.Mode()}
-	s.Changed, s.Inode = identity(info)
+	s.Changed, s.Inode = fsutil.Identity(info)
 	return s
 }
 
@@ -99,11 +101,11 @@ func walk(ctx context.Context, root, dir string, visit func(string, stamp)) erro
 func readDir(dir string) ([]fs.FileInfo, error) {
 	f, err := os.Open(dir)
 	if err != nil {
-		return nil, unlessMissing(err)
+		return nil, fsutil.IgnoreMissing(err)
 	}
 	defer f.Close()
 	infos, err := f.Readdir(-1)
-	return infos, unlessMissing(err)
+	return infos, fsutil.IgnoreMissing(err)
 }
 
 // drift is how a worktree differs from its state.

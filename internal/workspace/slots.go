@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"belay/internal/fsutil"
 	"belay/internal/problem"
 	"belay/internal/text"
 )
@@ -83,13 +84,13 @@ func (p *Pool) Slots() ([]Slot, error) {
 		return err
 	})
 	for i := range slots {
-		slots[i].Size = Size(filepath.Dir(slots[i].Path))
+		slots[i].Size = fsutil.Size(filepath.Dir(slots[i].Path))
 	}
 	return slots, err
 }
 
 // CacheSize is the size of the build caches, in bytes.
-func (p *Pool) CacheSize() int64 { return Size(p.Cache(Work)) + Size(p.Cache(Clean)) }
+func (p *Pool) CacheSize() int64 { return fsutil.Size(p.Cache(Work)) + fsutil.Size(p.Cache(Clean)) }
 
 // Salvage saves the work that dead processes left for refs under refPrefix. A pinned slot stays pinned.
 func (p *Pool) Salvage(ctx context.Context, refPrefix string) error {
@@ -165,7 +166,7 @@ func (p *Pool) RemoveCaches() error {
 	})
 	for _, kind := range []Kind{Work, Clean} {
 		if !used[kind] {
-			err = errors.Join(err, removeAll(p.Cache(kind)))
+			err = errors.Join(err, fsutil.RemoveAll(p.Cache(kind)))
 		}
 	}
 	return err

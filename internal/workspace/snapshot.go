@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"belay/internal/fsutil"
 	"belay/internal/git"
 )
 
@@ -38,7 +39,7 @@ func (w *Worktree) snapshot(ctx context.Context) (string, error) {
 // scratch gives an empty directory and no index, in place of the last ones.
 func (w *Worktree) scratch(repo *git.Repo) (git.Index, error) {
 	x := git.Index{Repo: repo, File: w.own(scratchDir, indexFile), Dir: w.own(scratchDir, treeDir)}
-	if err := removeAll(w.own(scratchDir)); err != nil {
+	if err := fsutil.RemoveAll(w.own(scratchDir)); err != nil {
 		return x, err
 	}
 	return x, os.MkdirAll(x.Dir, 0o700)
@@ -84,7 +85,7 @@ func (w *Worktree) stage(ctx context.Context, x git.Index, present, gone []strin
 	defer root.Close()
 	slices.Sort(present) // git adds to an index fastest in order
 	for _, name := range present {
-		if err := errors.Join(unlessMissing(copyOut(root, name, filepath.Join(x.Dir, name))), context.Cause(ctx)); err != nil {
+		if err := errors.Join(fsutil.IgnoreMissing(copyOut(root, name, filepath.Join(x.Dir, name))), context.Cause(ctx)); err != nil {
 			return err
 		}
 	}
@@ -101,7 +102,7 @@ func copyOut(root *os.Root, name, to string) error {
 		if err != nil {
 			return err
 		}
-		return writeLink(target, to)
+		return fsutil.WriteLink(target, to)
 	case !info.Mode().IsRegular():
 		return fs.ErrNotExist
 	case info.Mode()&0o400 == 0:
@@ -113,7 +114,7 @@ func copyOut(root *os.Root, name, to string) error {
 	if err != nil {
 		return err
 	}
-	if err := writeCopy(from, to); err != nil {
+	if err := fsutil.WriteCopy(from, to); err != nil {
 		return err
 	}
 	return os.Chtimes(to, time.Time{}, time.Unix(1, 0)) // a time that no index entry has, so git reads it

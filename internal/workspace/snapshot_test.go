@@ -4,6 +4,7 @@ import (
 	"os"
 	"testing"
 
+	"belay/internal/fsutil"
 	. "belay/internal/git/gittest"
 )
 
@@ -101,7 +102,7 @@ func TestModifiedAndTouched(t *testing.T) {
 func TestNamesThatAreNotUTF8(t *testing.T) {
 	f := start(t, project)
 	const name = "caf\xe9/a"
-	if writeFile(f.abs(name), nil) != nil {
+	if fsutil.WriteFile(f.abs(name), nil) != nil {
 		t.Skip("this file system allows only UTF-8")
 	}
 	tree := Must(f.Snapshot(f.ctx))

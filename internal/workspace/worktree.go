@@ -11,6 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"belay/internal/fsutil"
 	"belay/internal/git"
 	"belay/internal/problem"
 	"belay/internal/text"
@@ -91,7 +92,7 @@ func newState(dir string) *state {
 // change runs f, which alters the worktree and its state, and records the result.
 func (w *Worktree) change(f func() error) error {
 	w.seen = nil
-	err := removeAll(w.own(stateFile))
+	err := fsutil.RemoveAll(w.own(stateFile))
 	if err == nil {
 		err = f()
 	}
@@ -177,8 +178,8 @@ func (w *Worktree) unlock() {
 
 // destroy removes the state first, so that half a worktree is never saved as work.
 func (w *Worktree) destroy() error {
-	if err := removeAll(w.own(stateFile)); err != nil {
+	if err := fsutil.RemoveAll(w.own(stateFile)); err != nil {
 		return err
 	}
-	return removeAll(w.home)
+	return fsutil.RemoveAll(w.home)
 }
