@@ -22,6 +22,7 @@ type Cmd struct {
 	Env            []string // nil inherits belay's environment
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	Files          []*os.File // inherited as descriptors 3 and up
 
 	// Guard makes the child's whole group die with belay, even on SIGKILL, at
 	// the cost of a shell that watches. The child then gets no Stdin.
@@ -81,7 +82,7 @@ func (p *Process) start(c Cmd) (err error) {
 		}
 	}
 	p.cmd = exec.CommandContext(p.ctx, c.Args[0], c.Args[1:]...)
-	p.cmd.Dir, p.cmd.Env, p.cmd.Stdin = c.Dir, c.Env, c.Stdin
+	p.cmd.Dir, p.cmd.Env, p.cmd.Stdin, p.cmd.ExtraFiles = c.Dir, c.Env, c.Stdin, c.Files
 	p.cmd.SysProcAttr = tethered()
 	p.cmd.Cancel = func() error { return killGroup(p.cmd.Process) }
 	p.cmd.WaitDelay = pipeGrace

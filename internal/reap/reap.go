@@ -24,18 +24,17 @@ func Start(ctx context.Context, c proc.Cmd) (wait func() error, err error) {
 	return start(ctx, c, false)
 }
 
-// Run runs a child that leaves nothing behind unless it is killed, and so
-// searches only then.
-func Run(ctx context.Context, c proc.Cmd) error {
-	wait, err := start(ctx, c, true)
-	if err != nil {
-		return err
-	}
-	return wait()
+// StartTidy is Start for a child that leaves nothing behind unless it is
+// killed. It saves the search for descendants after a normal exit.
+func StartTidy(ctx context.Context, c proc.Cmd) (wait func() error, err error) {
+	return start(ctx, c, true)
 }
 
+// MarkPrefix begins the name of each variable that marks a child's descendants.
+const MarkPrefix = "BELAY_CHILD_"
+
 // NewMark is a NAME=value pair that no process has yet. It is in hex, so that it cannot read as a credential's name.
-func NewMark() string { return fmt.Sprintf("BELAY_CHILD_%X=1", rand.Text()[:16]) }
+func NewMark() string { return fmt.Sprintf("%s%X=1", MarkPrefix, rand.Text()[:16]) }
 
 // Kill ends every process that has the mark in its environment.
 func Kill(mark string) error {

@@ -1,95 +1,173 @@
 package sandbox
 
 import (
+	"io/fs"
 	"maps"
+	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"belay/internal/fsutil"
 	"belay/internal/redact"
 )
 
-// Environment is the value of Codex's shell_environment_policy. A thread also
-// needs allow_login_shell = false, since a login shell may replace PATH.
-type Environment struct {
-	Inherit               string            `json:"inherit" toml:"inherit"`
-	IgnoreDefaultExcludes bool              `json:"ignore_default_excludes" toml:"ignore_default_excludes"`
-	Exclude               []string          `json:"exclude" toml:"exclude"`
-	IncludeOnly           []string          `json:"include_only" toml:"include_only"`
-	Set                   map[string]string `json:"set" toml:"set"`
+// places are a sandbox's directories, as its commands see them.
+type places struct{ dir, home, cache, temp string }
+
+// cacheVariables point package managers into ~/.cache, the only part of HOME
+// that can outlast a sandbox. Each value is relative to it.
+var cacheVariables = map[string]string{
+	"XDG_CACHE_HOME": "", "GOCACHE": "go-build", "GOMODCACHE": "go-mod",
+	"npm_config_cache": "npm", "npm_package_config_node_gyp_devdir": "node-gyp", "pnpm_config_store_dir": "pnpm-store",
+	"YARN_CACHE_FOLDER": "yarn", "YARN_GLOBAL_FOLDER": "yarn-global", "BUN_INSTALL_CACHE_DIR": "bun", "DENO_DIR": "deno",
+	"COREPACK_HOME": "corepack", "PIP_CACHE_DIR": "pip", "UV_CACHE_DIR": "uv", "UV_PYTHON_INSTALL_DIR": "uv-python",
+	"POETRY_CACHE_DIR": "poetry", "BUNDLE_PATH": "bundle", "BUNDLE_USER_CACHE": "bundle-cache", "COMPOSER_CACHE_DIR": "composer",
+	"GRADLE_USER_HOME": "gradle", "NUGET_PACKAGES": "nuget", "HEX_HOME": "hex", "CCACHE_DIR": "ccache",
 }
 
-// Environment says how a command's environment differs from belay's own.
-func (p Policy) Environment() Environment {
-	e := Environment{Inherit: "all", IgnoreDefaultExcludes: true, Exclude: []string{}, IncludeOnly: []string{}, Set: p.caches()}
-	// Python would leave compiled files beside the source, to land with the change where no rule ignores them.
-	e.Set["PYTHONDONTWRITEBYTECODE"] = "1"
-	keys := CodexKeys()
-	for _, pair := range os.Environ() {
-		name, value, _ := strings.Cut(pair, "=")
-		switch {
-		case p.Passes(name):
-			delete(e.Set, name)
-		case redact.Credential(name, value), slices.Contains(keys, name), strings.HasPrefix(name, "GIT_"), name == "VIRTUAL_ENV":
-			e.Exclude = append(e.Exclude, name)
+// hostVariables name directories of the host that the sandbox replaces with its own.
+var hostVariables = strings.Fields(`XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME CARGO_HOME CARGO_TARGET_DIR GOENV GOTMPDIR
+	NPM_CONFIG_USERCONFIG NPM_CONFIG_CACHE NETRC PNPM_HOME BASH_ENV ENV OLDPWD`)
+
+// offlineVariables have package managers install from their caches, and not wait for a network.
+var offlineVariables = map[string]string{
+	"npm_config_offline": "true", "pnpm_config_offline": "true", "YARN_ENABLE_NETWORK": "0", "UV_OFFLINE": "1",
+	"CARGO_NET_OFFLINE": "true", "PIP_NO_INDEX": "1",
+}
+
+// environment is a set of variables by name.
+type environment map[string]string
+
+func (e environment) pairs() []string {
+	pairs := make([]string, 0, len(e))
+	for _, name := range slices.Sorted(maps.Keys(e)) {
+		pairs = append(pairs, name+"="+e[name])
+	}
+	return pairs
+}
+
+// environ gives the whole environment of p's commands.
+func (p Policy) environ(at places) []string {
+	env := p.inherited(at)
+	own := environment{
+		"TMPDIR": at.temp, "TMP": at.temp, "TEMP": at.temp, "GOBIN": filepath.Join(at.home, ownBin),
+		// Python would leave compiled files beside the source, to land with the change where no rule ignores them.
+		"PYTHONDONTWRITEBYTECODE":    "1",
+		"npm_config_update_notifier": "false",
+	}
+	if !p.Off && !p.UnixSockets {
+		own["XDG_RUNTIME_DIR"] = at.temp
+	}
+	for name, dir := range cacheVariables {
+		own[name] = filepath.Join(at.cache, dir)
+	}
+	if p.usesPnpm() {
+		// Older pnpm reads this, and npm warns of it.
+		own["npm_config_store_dir"], own["PNPM_HOME"] = own["pnpm_config_store_dir"], filepath.Join(at.cache, "pnpm-home")
+	}
+	if p.Setup {
+		own["npm_config_prefer_offline"] = "true"
+		own["PIP_FIND_LINKS"] = strings.TrimSpace(env["PIP_FIND_LINKS"] + " " + fileURL(filepath.Join(at.cache, wheelDir)))
+		if !p.Network {
+			maps.Copy(own, offlineVariables)
 		}
 	}
-	if p.Temp != "" {
-		e.Set["TMPDIR"], e.Set["TMP"], e.Set["TEMP"] = p.Temp, p.Temp, p.Temp
-		// pnpm takes its locks here, or else in /tmp whatever TMPDIR says. The user's own is of use only for its sockets.
-		if !p.Off && !p.UnixSockets && !p.Passes("XDG_RUNTIME_DIR") {
-			e.Set["XDG_RUNTIME_DIR"] = p.Temp
+	p.setGoVariables(own)
+	for name, value := range own {
+		if _, inherited := env[name]; !inherited || !p.Passes(name) || name == "TMPDIR" {
+			env[name] = value
 		}
 	}
-	p.extendPath(e.Set)
+	env["HOME"], env["PWD"] = at.home, at.dir
+	p.extendPath(env, at)
 	for _, pair := range p.Env {
 		name, value, _ := strings.Cut(pair, "=")
-		e.Set[name] = value
+		env[name] = value
 	}
-	return e
+	return env.pairs()
 }
 
-// extendPath adds the worktree's Python environment and the user's Go toolchains.
-// Codex runs the first bubblewrap on this PATH outside the sandbox, skipping only
-// what the command itself may write, so a read-only command gets neither.
-func (p Policy) extendPath(set map[string]string) {
-	if !p.Write {
-		return
+// inherited gives belay's own environment without credentials, and with paths
+// into the checkout leading to where commands see the worktree.
+func (p Policy) inherited(at places) environment {
+	env, keys, named := environment{}, CodexKeys(), namedVariables(p.Checkout)
+	for _, pair := range os.Environ() {
+		name, value, _ := strings.Cut(pair, "=")
+		forRegistry := isRegistryVariable(name) || slices.Contains(named, name)
+		if forRegistry && !p.Logins && !p.Passes(name) {
+			value = withoutURLLogins(value)
+		}
+		switch {
+		case p.Passes(name), p.Logins && forRegistry && redact.Credential(name, value):
+		case redact.Credential(name, value), slices.Contains(keys, name):
+			if !slices.Contains(named, name) {
+				continue
+			}
+			value = "" // Yarn refuses settings that name a variable which is not set.
+		case strings.HasPrefix(name, "GIT_"), strings.HasPrefix(name, "CODEX_"),
+			!p.Off && slices.Contains(hostVariables, name),
+			!p.Off && !p.Network && strings.HasSuffix(strings.ToUpper(name), "_PROXY"):
+			continue
+		}
+		env[name] = p.redirect(value, at.dir)
 	}
-	dirs := filepath.SplitList(os.Getenv("PATH"))
-	venv := filepath.Join(p.Dir, ".venv")
-	if _, err := os.Stat(filepath.Join(venv, "pyvenv.cfg")); err == nil {
-		set["VIRTUAL_ENV"] = venv
-		dirs = slices.Insert(dirs, 0, filepath.Join(venv, "bin"))
-	}
-	if p.Cache != "" && len(goToolchains()) > 0 {
-		dirs = append(dirs, filepath.Join(p.Cache, toolchainDir))
-	}
-	if path := strings.Join(dirs, string(os.PathListSeparator)); path != os.Getenv("PATH") {
-		set["PATH"] = path
-	}
+	return env
 }
 
-// Environ is the whole environment of a command that belay starts itself.
-func (p Policy) Environ() []string { return p.Environment().apply() }
-
-func (e Environment) apply() []string {
-	environ := slices.DeleteFunc(os.Environ(), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		_, replaced := e.Set[name]
-		return replaced || slices.Contains(e.Exclude, name)
-	})
-	for _, name := range slices.Sorted(maps.Keys(e.Set)) {
-		environ = append(environ, name+"="+e.Set[name])
+// redirect rewrites each path in a value that leads into the checkout, even
+// through a link, so that it leads into dir.
+func (p Policy) redirect(value, dir string) string {
+	if p.Checkout == "" || !strings.Contains(value, "/") {
+		return value
 	}
-	return environ
+	parts := filepath.SplitList(value)
+	for i, part := range parts {
+		if location := realPath(part); !fsutil.Within(p.Checkout, part) && fsutil.Within(p.Checkout, location) {
+			part = location
+		}
+		if fsutil.Within(p.Checkout, part) {
+			parts[i] = dir + part[len(p.Checkout):]
+		} else {
+			parts[i] = strings.ReplaceAll(part, "="+p.Checkout+"/", "="+dir+"/") // as in NODE_OPTIONS
+		}
+	}
+	return strings.Join(parts, string(os.PathListSeparator))
 }
 
-// Passes reports whether the user lets a variable through, whatever it looks like.
-func (p Policy) Passes(name string) bool {
-	return slices.ContainsFunc(p.PassEnv, func(pattern string) bool {
-		ok, _ := filepath.Match(pattern, name)
-		return ok
-	})
+// extendPath puts the worktree's Python environments first on PATH, and what setup installed with Go last.
+func (p Policy) extendPath(env environment, at places) {
+	var venvs []string
+	if fsutil.Exists(filepath.Join(p.Dir, ".venv", "pyvenv.cfg")) {
+		venvs = append(venvs, ".venv")
+	}
+	for _, layer := range p.Layers {
+		if path.Base(layer.Path) == ".venv" && !slices.Contains(venvs, layer.Path) {
+			venvs = append(venvs, layer.Path)
+		}
+	}
+	var dirs []string
+	for _, venv := range venvs {
+		dirs = append(dirs, filepath.Join(at.dir, venv, "bin"))
+	}
+	if len(venvs) > 0 {
+		env["VIRTUAL_ENV"] = filepath.Join(at.dir, venvs[0])
+	} else if p.Setup {
+		// Poetry and PDM would install into the user's own environment, which is read-only.
+		delete(env, "VIRTUAL_ENV")
+		delete(env, "CONDA_DEFAULT_ENV")
+	}
+	dirs = append(append(dirs, filepath.SplitList(env["PATH"])...), filepath.Join(at.home, ownBin))
+	env["PATH"] = strings.Join(dirs, string(os.PathListSeparator))
+}
+
+func (p Policy) usesPnpm() bool {
+	nested, _ := fs.Glob(os.DirFS(p.Dir), "*/pnpm-lock.yaml") // The pattern is valid.
+	return len(nested) > 0 || hasAny(p.Dir, "pnpm-lock.yaml", "pnpm-workspace.yaml")
+}
+
+func fileURL(path string) string {
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
 }

@@ -4,15 +4,13 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
-	"net/url"
 	"os"
-	"path"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 
 	"belay/internal/proc"
-	"belay/internal/redact"
 )
 
 // goSettings is what `go env -w` saved. Asking go itself would cost a process.
@@ -30,46 +28,50 @@ func (g goSettings) modules() string {
 	return g.get("GOMODCACHE", filepath.Join(gopath, "pkg", "mod"))
 }
 
+// downloads is the part of the user's module cache that has the layout of a module proxy.
+func (g goSettings) downloads() string { return filepath.Join(g.modules(), "cache", "download") }
+
 // defaultGoProxy asks the user's Go, whose distribution may have its own.
-func defaultGoProxy() string {
+var defaultGoProxy = sync.OnceValue(func() string {
 	cmd := proc.Cmd{Args: []string{"go", "env", "GOPROXY"}, Dir: os.TempDir(), Env: append(os.Environ(), "GOTOOLCHAIN=local")}
-	out, _ := proc.Output(context.Background(), cmd) // with no Go, the answer does not matter
+	out, _ := proc.Output(context.Background(), cmd) // With no Go, the answer does not matter.
 	return cmp.Or(strings.TrimSpace(string(out)), "direct")
-}
+})
 
-// shareGoModules serves the user's module cache as the first proxy.
-func (p Policy) shareGoModules(set map[string]string) {
+// setGoVariables has setup take modules from the user's module cache first, private ones included.
+func (p Policy) setGoVariables(env environment) {
 	user := readGoSettings()
-	next := user.get("GOPROXY", "")
-	if next == "" && p.Network {
-		next = defaultGoProxy()
+	env["GOFLAGS"] = strings.TrimSpace("-modcacherw " + user.get("GOFLAGS", ""))
+	if !p.Setup {
+		if !p.Network {
+			env["GOPROXY"] = fileURL(filepath.Join(env["GOMODCACHE"], "cache", "download")) + ",off"
+		}
+		return
 	}
-	switch {
-	case !p.Network, redact.Credential("", next) && !p.Passes("GOPROXY"):
-		next = "off"
-	case next != "off" && user.get("GONOPROXY", user.get("GOPRIVATE", "none")) != "none":
-		next = "direct" // no public proxy may learn a private module's name
+	next := "off"
+	if p.Network {
+		if next = user.get("GOPROXY", ""); next == "" {
+			next = defaultGoProxy()
+		}
 	}
-	downloads := filepath.ToSlash(filepath.Join(user.modules(), "cache", "download"))
-	local := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(downloads, "/")}
-	set["GOPROXY"] = local.String() + "," + next
-	set["GONOPROXY"] = "none" // private modules come from the user's cache too
-	// Codex shows an empty .git in each writable directory, which would fail every `go build` in Temp.
-	set["GOFLAGS"] = strings.TrimSpace("-modcacherw -buildvcs=false " + user.get("GOFLAGS", ""))
+	if next != "off" && user.get("GONOPROXY", user.get("GOPRIVATE", "none")) != "none" {
+		next = "direct" // No public proxy may learn a private module's name.
+	} else if !p.Logins {
+		next = withoutURLLogins(next)
+	}
+	env["GOPROXY"], env["GONOPROXY"] = fileURL(user.downloads())+","+next, "none"
 }
 
-const toolchainDir = "go-toolchains"
-
-// goToolchains gives a name in Cache to each toolchain that go downloaded for the
-// user. It finds them on PATH; from a proxy it would need the network to verify them.
+// goToolchains gives the go program of each toolchain that go downloaded for the
+// user, by its version. Go finds a toolchain on PATH under that name; from a
+// proxy it would need the network to verify it.
 func goToolchains() map[string]string {
 	const prefix, suffix = "golang.org/toolchain@v0.0.1-", "." + runtime.GOOS + "-" + runtime.GOARCH + "/bin/go"
 	modules := readGoSettings().modules()
 	found, _ := fs.Glob(os.DirFS(modules), prefix+"*"+suffix)
-	links := map[string]string{}
+	programs := map[string]string{}
 	for _, program := range found {
-		version := strings.TrimSuffix(strings.TrimPrefix(program, prefix), suffix)
-		links[path.Join(toolchainDir, version)] = filepath.Join(modules, program)
+		programs[strings.TrimSuffix(strings.TrimPrefix(program, prefix), suffix)] = filepath.Join(modules, program)
 	}
-	return links
+	return programs
 }

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -9,75 +8,38 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-
-	"belay/internal/config"
-	"belay/internal/redact"
 )
 
 // credentialStores lists where programs keep logins, whether or not they exist.
+// Few are ever in a sandbox's view. They are hidden in case a toolchain, or a
+// directory that the user has opened, holds one.
 func credentialStores() []string {
 	var paths []string
-	add := func(dir, names string) {
-		for name := range strings.FieldsSeq(names) {
-			paths = append(paths, filepath.Join(dir, name))
-		}
+	for rel := range strings.FieldsSeq(`.ssh .aws .azure .gnupg .git-credentials .kube .docker/config.json .pypirc .pgpass .my.cnf
+		.vault-token .password-store .oci .s3cfg .gem/credentials .local/share/gem/credentials .terraform.d/credentials.tfrc.json
+		.local/share/keyrings Library/Keychains .cache/huggingface/token .claude/.credentials.json .gemini/oauth_creds.json
+		.bash_history .zsh_history .gradle/gradle.properties .m2/settings.xml
+		.config/gh .config/hub .config/glab-cli .config/gcloud .config/doctl .config/op .config/rclone .config/sops
+		.config/github-copilot .config/git/credentials .config/containers/auth.json`) {
+		paths = append(paths, inUserHome(rel))
 	}
-	add("~", `.ssh .aws .azure .gnupg .netrc .git-credentials .kube .docker/config.json .pypirc .pgpass .my.cnf
-		.vault-token .password-store .oci .s3cfg .gem/credentials .terraform.d/credentials.tfrc.json
-		.local/share/keyrings Library/Keychains .cache/huggingface/token .claude/.credentials.json
-		.gemini/oauth_creds.json .bash_history .zsh_history .codex/auth.json .gradle/gradle.properties`)
-	for _, dir := range []string{"~/.config", envOr("XDG_CONFIG_HOME", "~/.config")} {
-		add(dir, "gh hub glab-cli gcloud doctl op rclone sops github-copilot git/credentials containers/auth.json pypoetry/auth.toml")
+	for _, rel := range loginFiles {
+		paths = append(paths, inUserHome(rel))
 	}
-	if dirs, err := config.Dirs(); err == nil {
-		paths = append(paths, dirs.Config) // the signing key
-	}
-	add(cargoHome(), "credentials credentials.toml")
 	// Codex's settings may hold keys, and its shell snapshots hold the whole environment.
-	add(CodexHome(), "auth.json .credentials.json .env secrets config.toml shell_snapshots")
-	for name := range strings.FieldsSeq(`GH_CONFIG_DIR GNUPGHOME KUBECONFIG NETRC CLOUDSDK_CONFIG AZURE_CONFIG_DIR
-		AWS_SHARED_CREDENTIALS_FILE GOOGLE_APPLICATION_CREDENTIALS`) {
+	for name := range strings.FieldsSeq("auth.json .credentials.json .env secrets config.toml shell_snapshots history.jsonl sessions") {
+		paths = append(paths, filepath.Join(CodexHome(), name))
+	}
+	for name := range strings.FieldsSeq(`GH_CONFIG_DIR GNUPGHOME KUBECONFIG CLOUDSDK_CONFIG AZURE_CONFIG_DIR
+		AWS_SHARED_CREDENTIALS_FILE GOOGLE_APPLICATION_CREDENTIALS DOCKER_CONFIG`) {
 		paths = append(paths, filepath.SplitList(os.Getenv(name))...)
 	}
-	if dir := os.Getenv("DOCKER_CONFIG"); dir != "" {
-		add(dir, "config.json")
-	}
-	if _, secret := npmSettings(); secret {
-		paths = append(paths, npmrc())
-	}
-	return paths
+	// Root can read these, and /etc is in every sandbox.
+	return append(paths, strings.Fields("/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private /etc/apt/auth.conf.d")...)
 }
-
-func envOr(name, fallback string) string { return expandHome(cmp.Or(os.Getenv(name), fallback)) }
 
 // CodexHome is where the user's Codex keeps its files.
 func CodexHome() string { return envOr("CODEX_HOME", "~/.codex") }
-func cargoHome() string { return envOr("CARGO_HOME", "~/.cargo") }
-func npmrc() string     { return envOr("NPM_CONFIG_USERCONFIG", "~/.npmrc") }
-
-// npmSettings gives the user's registry, and whether the file also holds a login.
-func npmSettings() (registry string, secret bool) {
-	for name, value := range assignments(npmrc()) {
-		if redact.Credential(name, value) {
-			secret = true
-		} else if name == "registry" {
-			registry = value
-		}
-	}
-	return registry, secret
-}
-
-// assignments reads a file of NAME=value lines. A missing file has none.
-func assignments(path string) map[string]string {
-	data, _ := os.ReadFile(path)
-	values := map[string]string{}
-	for line := range strings.Lines(string(data)) {
-		if name, value, ok := strings.Cut(line, "="); ok {
-			values[strings.TrimSpace(name)] = strings.TrimSpace(value)
-		}
-	}
-	return values
-}
 
 // CodexKeys names the variables from which the user's Codex takes its keys.
 func CodexKeys() []string {
