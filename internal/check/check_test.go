@@ -7,22 +7,18 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"sync"
 	"testing"
 
-	"belay/internal/problem"
 	"belay/internal/redact"
-	"belay/internal/sandbox"
-	"belay/internal/testenv"
 )
 
 func TestResultAndLog(t *testing.T) {
-	inBothModes(t, func(s *site) {
-		s.policy.Env = []string{"BELAY_BASE=it's \"a\"\nbase"}
+	inEveryMode(t, func(s *world) {
+		s.policy.Env = []string{"BELAY_BASE=it's \"a\"\nbase", "USERS_HOME=" + s.home}
 		s.write(".env", "DB_PASSWORD=swordfish-9\n")
-		req := s.request(`[[ -f README ]] && echo "$BELAY_BASE"; cat; cat .env >&2; printf %s "$HOME/x"; exit 7`)
+		req := s.request(`[[ -f README ]] && echo "$BELAY_BASE"; cat; cat .env >&2; printf %s "$USERS_HOME/x"; exit 7`)
 		req.Redact = redact.New(nil, s.home, filepath.Join(s.policy.Dir, ".env"))
-		got, err := s.Runner.Run(s.Context(), req)
+		got, err := Run(s.Context(), req)
 		log, _ := os.ReadFile(req.Log)
 		const output = "it's \"a\"\nbase\nDB_PASSWORD=[redacted]\n~/x"
 		want := Result{Exit: 7, Duration: got.Duration, Tail: output, Digest: fmt.Sprintf("%x", sha256.Sum256(log)), Sandboxed: !s.policy.Off}
@@ -33,7 +29,7 @@ func TestResultAndLog(t *testing.T) {
 }
 
 func TestFailingIsNotAnError(t *testing.T) {
-	inBothModes(t, func(s *site) {
+	inEveryMode(t, func(s *world) {
 		for _, command := range []string{"no-such-program", "if then", "exit 101", "kill -9 $$"} {
 			if result := s.run(command); result.Passed() || result.TimedOut {
 				s.Errorf("%s: %+v", command, result)
@@ -43,12 +39,12 @@ func TestFailingIsNotAnError(t *testing.T) {
 }
 
 func TestFloodOfOutput(t *testing.T) {
-	s := newSite(t)
+	s := newWorld(t)
 	req := s.request(`echo first; yes 'ok  some/package: token=none 0.01s' | head -c 50000000; echo; echo '--- FAIL: TestMiddle'; head -c 50000000 /dev/zero | tr '\0' x; echo; echo last; exit 1`)
 	req.Redact = redact.New(nil, s.home)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	result, err := s.Runner.Run(t.Context(), req)
+	result, err := Run(t.Context(), req)
 	runtime.ReadMemStats(&after)
 	if err != nil || result.Exit != 1 {
 		t.Fatal(result.Exit, err)
@@ -68,80 +64,32 @@ func TestFloodOfOutput(t *testing.T) {
 	}
 }
 
-func TestSandboxThatCannotStart(t *testing.T) {
-	s := newSite(t)
-	for script, want := range map[string]string{
-		"echo 'bwrap: No permissions to create new namespace' >&2; exit 1": "user namespaces",
-		"exit 0": "without running the command",
+func TestNoFailureIsHidden(t *testing.T) {
+	s := newWorld(t)
+	for command, passes := range map[string]bool{
+		"false | tail -5":                        false,
+		"false\ntrue":                            false,
+		"(false; echo on) | cat":                 false,
+		"true | sh -c 'exit 3' | cat":            false,
+		"seq 1000000 | grep -q absent":           false,
+		"sh -c 'exit 141'":                       false,
+		"seq 1000000 | grep -q 5":                true,
+		"yes | cat | head -1 && echo next":       true,
+		"while :; do echo y; done | head -1":     true,
+		"test $(yes |& head -1) = y":             true,
+		"! seq 1000000 | grep -q absent":         true,
+		"cat <<EOF | grep -q b\na\nb\nEOF\ntrue": true,
+		`test "$CI" = true`:                      true,
 	} {
-		s.Codex.Path = s.write(filepath.Join(s.home, "codex"), "#!/bin/sh\n"+script+"\n")
-		_, err := s.Runner.Run(t.Context(), s.request("true"))
-		for _, err := range []error{err, s.Probe(t.Context(), s.policy)} {
-			if err == nil || problem.KindOf(err) != problem.Broken || !strings.Contains(err.Error(), want) {
-				t.Errorf("%s: got %v", script, err)
-			}
+		if result := s.run(command); result.Passed() != passes {
+			t.Errorf("%q gave exit %d: %s", command, result.Exit, result.Tail)
 		}
 	}
 }
 
-func TestProbeFindsASandboxThatConfinesNothing(t *testing.T) {
-	s := newSite(t)
-	s.Codex.Path = s.write(filepath.Join(s.home, "codex"), `#!/bin/sh
-while [ "$1" != -- ]; do [ "$1" = -C ] && cd "$2"; shift; done; shift; exec "$@"`)
-	record := filepath.Join(s.home, "probe")
-	if err := s.ProbeOnce(t.Context(), s.policy, record); err == nil || !strings.Contains(err.Error(), "write outside") || exists(record) {
-		t.Errorf("got %v", err)
-	}
-}
-
-func TestProbeOnce(t *testing.T) {
-	s := newSite(t)
-	calls := filepath.Join(s.home, "calls")
-	wrapper := fmt.Sprintf("#!/bin/sh\nprintf x >>%q; exec %q \"$@\"\n", calls, s.Codex.Path)
-	s.Codex.Path = s.write(filepath.Join(s.home, "codex"), wrapper)
-	probe := func(want string) {
-		t.Helper()
-		err := s.ProbeOnce(t.Context(), s.policy, filepath.Join(s.home, "new", "probe"))
-		if got, _ := os.ReadFile(calls); err != nil || string(got) != want {
-			t.Fatalf("Codex ran %d times, want %d: %v", len(got), len(want), err)
-		}
-	}
-	probe("x")
-	probe("x")
-	s.policy.Writable = []string{"~"}
-	probe("xx")
-	s.write(s.Codex.Path, wrapper+"# updated\n")
-	probe("xxx")
-}
-
-func TestChecksInParallelShareACache(t *testing.T) {
-	s := newSite(t)
-	var all sync.WaitGroup
-	for i := range 6 {
-		req := s.request(fmt.Sprintf(`touch "$GOCACHE-%d"`, i))
-		req.Log = ""
-		req.Sandbox.Dir = filepath.Dir(s.write(fmt.Sprintf("../room%d/README", i), ""))
-		req.Sandbox.Temp += fmt.Sprint(i)
-		all.Go(func() {
-			for range 2 {
-				if result, err := s.Runner.Run(t.Context(), req); err != nil || !result.Passed() {
-					t.Error(result.Tail, err)
-				}
-			}
-		})
-	}
-	all.Wait()
-}
-
-func BenchmarkRun(b *testing.B) {
-	req := Request{Command: "true"}
-	req.Sandbox.Dir, req.Sandbox.Cache, req.Sandbox.Temp, req.Sandbox.Write = b.TempDir(), b.TempDir(), b.TempDir(), true
-	b.Setenv("XDG_CACHE_HOME", testenv.Home(b))
-	b.Setenv("XDG_CONFIG_HOME", testenv.Home(b))
-	runner := Runner{Codex: sandbox.Codex{Path: testenv.Codex(b)}}
-	for b.Loop() {
-		if result, err := runner.Run(b.Context(), req); err != nil || !result.Passed() {
-			b.Fatal(result, err)
-		}
+func TestColoursAreStripped(t *testing.T) {
+	s := newWorld(t)
+	if got := s.pass(`printf 'é \033[3'; sleep 0.05; printf '1mred\033[0m\n\033]0;never ends\n\033[1mend'`); got != "é red\n\nend" {
+		t.Errorf("got %q", got)
 	}
 }

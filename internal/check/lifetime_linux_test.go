@@ -17,11 +17,11 @@ import (
 // holder starts a grandchild that keeps the output pipe and a lock, and waits until it has.
 const holder = `(flock lock sh -c 'touch held; sleep 600' &); until [ -e held ]; do sleep 0.01; done; echo started; `
 
-func (s *site) awaitHolder() {
+func (s *world) awaitHolder() {
 	eventually(s, "the command has started", func() bool { return exists(filepath.Join(s.policy.Dir, "held")) })
 }
 
-func (s *site) awaitNoSurvivor() {
+func (s *world) awaitNoSurvivor() {
 	lock, err := os.Open(filepath.Join(s.policy.Dir, "lock"))
 	if err != nil {
 		s.Fatal(err)
@@ -31,7 +31,7 @@ func (s *site) awaitNoSurvivor() {
 }
 
 func TestChildrenEndWithTheCommand(t *testing.T) {
-	inBothModes(t, func(s *site) {
+	inEveryMode(t, func(s *world) {
 		if got := s.pass(holder); got != "started\n" {
 			s.Errorf("got %q", got)
 		}
@@ -40,11 +40,11 @@ func TestChildrenEndWithTheCommand(t *testing.T) {
 }
 
 func TestTimeoutKillsTheTree(t *testing.T) {
-	inBothModes(t, func(s *site) {
+	inEveryMode(t, func(s *world) {
 		req := s.request(holder + "sleep 600")
 		// A loaded machine may need longer to start the grandchild.
 		for req.Timeout = 200 * time.Millisecond; !exists(filepath.Join(s.policy.Dir, "held")); req.Timeout *= 2 {
-			result, err := s.Runner.Run(s.Context(), req)
+			result, err := Run(s.Context(), req)
 			if err != nil || !result.TimedOut || result.Passed() || !strings.Contains(result.Tail, "its time limit") {
 				s.Fatal(result, err)
 			}
@@ -54,12 +54,12 @@ func TestTimeoutKillsTheTree(t *testing.T) {
 }
 
 func TestInterruptIsNoResult(t *testing.T) {
-	inBothModes(t, func(s *site) {
+	inEveryMode(t, func(s *world) {
 		ctx, cancel := context.WithCancel(s.Context())
 		defer cancel()
 		ended := make(chan error, 1)
 		go func() {
-			_, err := s.Runner.Run(ctx, s.request(holder+"sleep 600"))
+			_, err := Run(ctx, s.request(holder+"sleep 600"))
 			ended <- err
 		}()
 		s.awaitHolder()
@@ -72,19 +72,16 @@ func TestInterruptIsNoResult(t *testing.T) {
 }
 
 func TestNothingSurvivesSIGKILL(t *testing.T) {
-	type job struct {
-		Runner  Runner
-		Request Request
-	}
 	if encoded := os.Getenv("BELAY_TEST_JOB"); encoded != "" {
-		var j job
-		if err := json.Unmarshal([]byte(encoded), &j); err != nil {
+		var req Request
+		if err := json.Unmarshal([]byte(encoded), &req); err != nil {
 			t.Fatal(err)
 		}
-		t.Fatal(j.Runner.Run(t.Context(), j.Request))
+		req.Confiner = newConfiner(t, req.Sandbox)
+		t.Fatal(Run(t.Context(), req))
 	}
-	inBothModes(t, func(s *site) {
-		encoded, _ := json.Marshal(job{s.Runner, s.request(holder + "sleep 600")})
+	inEveryMode(t, func(s *world) {
+		encoded, _ := json.Marshal(Request{Command: holder + "sleep 600", Sandbox: s.policy})
 		ctx, kill := context.WithCancel(s.Context())
 		defer kill()
 		belay, err := proc.Start(ctx, proc.Cmd{
@@ -102,10 +99,10 @@ func TestNothingSurvivesSIGKILL(t *testing.T) {
 }
 
 func TestFullDiskIsNoResult(t *testing.T) {
-	s := newSite(t)
+	s := newWorld(t)
 	req := s.request("echo output; sleep 600")
 	req.Log = "/dev/full"
-	if _, err := s.Runner.Run(t.Context(), req); !errors.Is(err, syscall.ENOSPC) {
+	if _, err := Run(t.Context(), req); !errors.Is(err, syscall.ENOSPC) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func TestMissing(t *testing.T) {
-	s := &site{T: t}
+	s := &world{T: t}
 	s.policy.Dir = t.TempDir()
 	bin := filepath.Dir(s.write(filepath.Join(t.TempDir(), "go"), ""))
 	s.write("node_modules/.bin/jest", "")

@@ -8,7 +8,7 @@ func TestAbsentScript(t *testing.T) {
 		"CI=1 sh ci/test.sh && true": "ci/test.sh",
 		"cd testdata && bash a.sh":   "testdata/a.sh",
 		"sh announce.sh":             "",
-		"cd testdata && ./go.txtar":  "",
+		"cd . && ./announce.sh":      "",
 		"make && ./built":            "",
 		"./test.sh || true":          "",
 		"./test.sh; true":            "",

@@ -28,9 +28,9 @@ var cacheVariables = map[string]string{
 	"GRADLE_USER_HOME": "gradle", "NUGET_PACKAGES": "nuget", "HEX_HOME": "hex", "CCACHE_DIR": "ccache",
 }
 
-// hostVariables name directories of the host that the sandbox replaces with its own.
+// hostVariables are about the user's terminal, or name files of theirs that the sandbox replaces with its own.
 var hostVariables = strings.Fields(`XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME CARGO_HOME CARGO_TARGET_DIR GOENV GOTMPDIR
-	NPM_CONFIG_USERCONFIG NPM_CONFIG_CACHE NETRC PNPM_HOME BASH_ENV ENV OLDPWD`)
+	NPM_CONFIG_USERCONFIG NPM_CONFIG_CACHE NETRC PNPM_HOME BASH_ENV ENV OLDPWD FORCE_COLOR CLICOLOR_FORCE`)
 
 // offlineVariables have package managers install from their caches, and not wait for a network.
 var offlineVariables = map[string]string{

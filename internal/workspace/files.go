@@ -1,6 +1,8 @@
 package workspace
 
 import (
+	"crypto/sha256"
+	"io"
 	"iter"
 	"os"
 	"strings"
@@ -66,4 +68,29 @@ func replaceFile(name string, data []byte) error {
 		return err
 	}
 	return os.Rename(name+".new", name)
+}
+
+// sameContent reports whether two regular files have the same bytes and executable bit.
+func sameContent(a, b string) bool {
+	first, _ := stampAt(a)
+	second, _ := stampAt(b)
+	if first.Size != second.Size || !first.Mode.IsRegular() || !second.Mode.IsRegular() || (first.Mode^second.Mode)&0o100 != 0 {
+		return false
+	}
+	sum := digest(a)
+	return sum != "" && sum == digest(b)
+}
+
+// digest is empty for a file that cannot be read.
+func digest(file string) string {
+	f, err := os.Open(file)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, f); err != nil {
+		return ""
+	}
+	return string(hash.Sum(nil))
 }

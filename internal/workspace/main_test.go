@@ -65,7 +65,7 @@ func (f *fixture) changes() string { return f.changesTo(Must(f.Snapshot(f.ctx)))
 func (f *fixture) changesTo(rev string) string { return Changes(f, f.repo, f.head, rev) }
 
 func (f *fixture) listing() string {
-	return strings.Join(strings.Fields(f.sh(`find . -mindepth 1 ! -path ./.git | cut -c3- | LC_ALL=C sort`)), " ")
+	return strings.Join(strings.Fields(f.sh(`find . -mindepth 1 -path ./.git -prune -o -print | cut -c3- | LC_ALL=C sort`)), " ")
 }
 
 func words(names []string, err error) string { return strings.Join(Must(names, err), " ") }

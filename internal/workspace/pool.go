@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -22,7 +23,7 @@ import (
 	"belay/internal/problem"
 )
 
-// Kind says who may write in a worktree. Each kind has its own slots and cache.
+// Kind says who may write in a worktree. Each kind has its own slots.
 type Kind string
 
 // The kinds of worktree.
@@ -41,6 +42,9 @@ const (
 type Pool struct {
 	repo *git.Repo
 	dir  string
+
+	clonesMu sync.Mutex
+	clones   map[string]*git.CloneInfo // by git directory
 }
 
 // Open finds the repository's pool under cacheRoot. It creates nothing.
@@ -49,7 +53,7 @@ func Open(repo *git.Repo, cacheRoot string) (*Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Pool{repo: repo, dir: filepath.Join(root, shortHash(repo.CommonDir))}
+	p := &Pool{repo: repo, dir: filepath.Join(root, shortHash(repo.CommonDir)), clones: map[string]*git.CloneInfo{}}
 	// A repository that has moved takes its pool along, for the unsaved work in it. A copy does not.
 	if was, err := os.ReadFile(p.homeFile()); err == nil && string(was) != repo.CommonDir {
 		if _, err := os.Lstat(string(was)); errors.Is(err, fs.ErrNotExist) {
@@ -77,8 +81,8 @@ func shortHash(s string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// Cache is the directory for the build caches of one kind of worktree.
-func (p *Pool) Cache(kind Kind) string { return filepath.Join(p.dir, string(kind), "cache") }
+// Shared is the directory for what the worktrees share: setup's results, and download and build caches.
+func (p *Pool) Shared() string { return filepath.Join(p.dir, "shared") }
 
 // exclusively runs f under the pool's lock. Slots are only taken under it, so
 // one that is found locked is really in use, and not just being looked at or saved.
@@ -102,15 +106,15 @@ func (p *Pool) take(kind Kind, number int) (*Worktree, error) {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return &Worktree{
-		Dir: filepath.Join(home, treeDir), Temp: filepath.Join(home, "tmp"),
-		repo: p.repo, home: home, lock: lock, spare: number >= keptSlots, claim: readClaim(home),
+		Dir: filepath.Join(home, treeDir), Sandbox: filepath.Join(home, sandboxDir),
+		pool: p, repo: p.repo, home: home, lock: lock, spare: number >= keptSlots, claim: readClaim(home),
 	}, nil
 }
 
 // Acquire takes a free worktree, or makes one. Reset it before use.
 func (p *Pool) Acquire(ctx context.Context, kind Kind) (w *Worktree, err error) {
 	err = p.exclusively(ctx, func() error {
-		if err := errors.Join(p.noteHome(), p.noteOwner(), os.MkdirAll(p.Cache(kind), 0o700)); err != nil {
+		if err := errors.Join(p.noteHome(), p.noteOwner(), os.MkdirAll(filepath.Join(p.dir, string(kind)), 0o700)); err != nil {
 			return err
 		}
 		for number := range mostSlots {
@@ -133,7 +137,7 @@ func (p *Pool) Acquire(ctx context.Context, kind Kind) (w *Worktree, err error) 
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(os.MkdirAll(w.Dir, 0o700), os.MkdirAll(w.Temp, 0o700)); err != nil {
+	if err := os.MkdirAll(w.Dir, 0o700); err != nil {
 		w.unlock()
 		return nil, err
 	}

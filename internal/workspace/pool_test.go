@@ -132,7 +132,7 @@ func TestCopiesAndKindsShareNothing(t *testing.T) {
 	f.user(`cp -a . ../copy`)
 	copied := startIn(t, At(t, filepath.Join(f.repo.Root, "../copy")), f.cache)
 	Equal(t, len(setOf([]string{f.Dir, copied.Dir, f.acquire(Clean).Dir})), 3)
-	Equal(t, len(setOf([]string{f.pool.Cache(Work), f.pool.Cache(Clean), copied.pool.Cache(Work)})), 3)
+	Equal(t, len(setOf([]string{f.pool.Shared(), copied.pool.Shared()})), 2)
 	Equal(t, f.acquire(Work).Dir, f.Dir)
 }
 
@@ -155,15 +155,15 @@ func TestCacheDeletedWhileInUse(t *testing.T) {
 func TestRemoval(t *testing.T) {
 	f := start(t, project)
 	outside := t.TempDir()
-	f.sh(`for d in . ../tmp ../../cache; do ln -s ` + outside + ` $d/out; done; put out/theirs; put ../../cache/mod/f; chmod 555 ../../cache/mod`)
+	f.sh(`put ../../../shared/mod/f; chmod 555 ../../../shared/mod; for d in . .. ../../../shared; do ln -s ` + outside + ` $d/out; done; put out/theirs`)
 	slot := Must(f.pool.Slots())[0]
 	Equal(t, slot.Busy && slot.Size > 0 && slot.Path == f.Dir && slot.Kind == Work, true)
 	Equal(t, problem.KindOf(f.pool.Remove(f.ctx, slot)), problem.Paused)
-	OK(t, f.pool.RemoveCaches())
+	Equal(t, problem.KindOf(f.pool.RemoveCaches(f.ctx)), problem.Paused)
 	Equal(t, f.pool.CacheSize() > 0, true)
 
 	f.Release()
-	OK(t, errors.Join(f.pool.Remove(f.ctx, slot), f.pool.Remove(f.ctx, Slot{Path: outside}), f.pool.RemoveCaches()))
+	OK(t, errors.Join(f.pool.Remove(f.ctx, slot), f.pool.Remove(f.ctx, Slot{Path: outside}), f.pool.RemoveCaches(f.ctx)))
 	Equal(t, len(Must(f.pool.Slots())), 0)
 	Equal(t, f.pool.CacheSize(), 0)
 	Equal(t, Sh(t, outside, "ls"), "theirs")

@@ -3,20 +3,26 @@ package workspace
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 
+	"belay/internal/fsutil"
 	"belay/internal/git"
 )
 
 // Provision is what a worktree needs besides its tracked files.
 type Provision struct {
-	Copy  []string                    // files of the user's checkout, as Pool.Copied lists them
-	Key   string                      // changes when Setup must run again
-	Setup func(context.Context) error // nil if there is none; it must not call the worktree's methods
-	// Portable tells whether a file that Setup made is good for any commit with the
-	// same Key. If one is not, Setup runs again for each. Nil says that all are.
-	Portable func(name string) bool
+	Copy []string // files of the user's checkout, as Pool.Copied lists them
+	// Setup is a directory of the files that setup made, or "". It must never change.
+	Setup string
+	// Layers are directories in Setup that the sandbox supplies. They are not
+	// copied here, and belay never looks inside them.
+	Layers []string
+	// Toolchains are further directories that the sandbox supplies.
+	Toolchains []string
 }
 
 // provided is a file or directory that Provide made.
@@ -27,157 +33,186 @@ type provided struct {
 
 func (p provided) copied() bool { return p.Source != stamp{} }
 
-// Provide copies files in, and runs Setup unless what it made for Key is still
-// here, unchanged. What Setup does to the snapshot's files is undone.
-func (w *Worktree) Provide(ctx context.Context, p Provision) error {
-	return w.do(func() error { return w.provide(ctx, p) })
-}
-
-// Built reports that Setup last made something that is not portable.
-func (w *Worktree) Built() bool {
-	built, _ := locked(w, func() (bool, error) { return w.state != nil && w.state.BuiltFrom != "", nil }) // a released one holds nothing
-	return built
-}
-
-// DropCopies removes the user's files that an earlier Provide copied in.
-func (w *Worktree) DropCopies() error {
-	return w.do(func() error {
-		names := w.state.outdatedCopies(nil)
-		if len(names) == 0 {
-			return nil
+// Provide puts p's files in a worktree that has just been reset, and removes
+// those of any other Provision. It gives the layers and toolchains that have a
+// place there: a tracked file always wins.
+func (w *Worktree) Provide(ctx context.Context, p Provision) (layers []string, err error) {
+	return locked(w, func() ([]string, error) {
+		err := w.provide(ctx, p)
+		if err != nil {
+			return nil, err
 		}
-		return w.change(func() error { return w.copyIn(names, nil) })
+		return slices.Clone(w.state.Layers), nil
 	})
 }
 
-// reworked lists the files that Setup made and that were then edited, other than installed dependencies.
-func (w *Worktree) reworked(d *drift) map[string]stamp {
-	edited := map[string]stamp{}
-	if p := w.provision; p != nil && p.Portable != nil {
-		for _, name := range d.spoiled {
-			if now, _ := stampAt(w.abs(name)); now != (stamp{}) && !w.state.Provided[name].copied() && !p.Portable(name) {
-				edited[name] = now
-			}
-		}
-	}
-	return edited
-}
-
 func (w *Worktree) provide(ctx context.Context, p Provision) error {
-	w.provision = &p
 	s := w.state
+	if p.Setup != "" { // Setup may have edited a copy.
+		p.Copy = slices.DeleteFunc(slices.Clone(p.Copy), func(name string) bool { return fsutil.Exists(filepath.Join(p.Setup, name)) })
+	}
 	sources, err := w.sources(p.Copy)
 	if err != nil {
 		return err
 	}
-	outdated := s.outdatedCopies(sources)
-	setUp := s.SetUp && s.Key == p.Key && (s.BuiltFrom == "" || s.BuiltFrom == s.Files)
-	if len(outdated) == 0 && (p.Setup != nil && setUp || p.Setup == nil && !s.SetUp) {
+	layers := s.placesFor(slices.Concat(p.Layers, p.Toolchains))
+	current := s.Setup == p.Setup && slices.Equal(s.Layers, layers) && (p.Setup != "" || !s.hasSetupFiles())
+	if current && len(s.outdatedCopies(sources)) == 0 {
 		return nil
 	}
 	if err := w.protect(ctx); err != nil {
 		return err
 	}
-	var failure error // of a copy or of Setup, which leaves the worktree usable
+	var failure error // A copy that fails leaves the worktree usable.
 	err = w.change(func() error {
-		if p.Setup == nil || !setUp {
-			if err := w.remove(s.withdrawSetup()...); err != nil {
+		if !current {
+			if err := w.removeSetup(); err != nil {
 				return err
 			}
-			outdated = s.outdatedCopies(sources)
 		}
-		if failure = w.copyIn(outdated, sources); failure != nil || p.Setup == nil || setUp {
+		if failure = w.copyIn(s.outdatedCopies(sources), sources); failure != nil || current {
 			return nil
 		}
-		return w.setUp(ctx, p, &failure)
+		return w.copySetup(p, layers)
 	})
 	return errors.Join(failure, err)
 }
 
-// setUp runs Setup and records what it made, or removes that if it failed.
-func (w *Worktree) setUp(ctx context.Context, p Provision, failure *error) error {
-	s, finish := w.state, context.WithoutCancel(ctx)
-	before, err := w.scan(finish)
-	if err != nil {
-		return err
-	}
-	tree := s.Files
-	if len(before.edited())+len(before.added) > 0 {
-		if tree, err = w.snapshot(finish); err != nil {
-			return err
-		}
-	}
-	*failure = p.Setup(ctx)
-	after, err := w.scan(finish)
-	if err != nil {
-		return err
-	}
-	s.noteMade(before, after)
-	if err := w.restampCopies(after.spoiled); err != nil {
-		return err
-	}
-	s.SetUp, s.Key, s.Mixed = true, p.Key, len(before.added)+len(before.spoiled) > 0
-	for name, made := range s.Provided {
-		if p.Portable != nil && !made.copied() && !made.Stamp.Mode.IsDir() && !p.Portable(name) {
-			s.BuiltFrom = s.Files
-			break
-		}
-	}
-	if *failure != nil {
-		if err := w.remove(s.withdrawSetup()...); err != nil {
-			return err
-		}
-	}
-	if len(after.edited())+len(before.added) == 0 {
+// placesFor gives those of dirs that no tracked file stands in the way of.
+func (s *state) placesFor(dirs []string) (free []string) {
+	if len(dirs) == 0 {
 		return nil
 	}
-	return w.revert(finish, tree)
+	used := map[string]bool{}
+	for name := range s.Tracked {
+		addParents(used, name+"/")
+	}
+	for _, dir := range dirs {
+		if !used[dir] && enclosing(s.Tracked, dir) == "" && !slices.Contains(free, dir) {
+			free = append(free, dir)
+		}
+	}
+	return free
 }
 
-func (s *state) noteMade(before, after *drift) {
-	for name, now := range after.added {
-		if _, existed := before.added[name]; !existed {
+func (s *state) hasSetupFiles() bool {
+	for _, p := range s.Provided {
+		if !p.copied() {
+			return true
+		}
+	}
+	return false
+}
+
+// removeSetup deletes all that setup made, its directories included.
+func (w *Worktree) removeSetup() error {
+	dirs := map[string]bool{}
+	for name := range w.state.Provided {
+		addParents(dirs, name+"/")
+	}
+	for _, layer := range w.state.Layers {
+		addParents(dirs, layer)
+	}
+	files := w.state.withdrawSetup()
+	return w.sweep(append(files, w.state.unneeded(slices.Collect(maps.Keys(dirs)))...))
+}
+
+func (w *Worktree) copySetup(p Provision, layers []string) error {
+	s := w.state
+	s.Setup, s.Layers = p.Setup, layers
+	for _, layer := range layers {
+		if err := os.MkdirAll(w.abs(layer), 0o777); err != nil {
+			return err
+		}
+	}
+	if p.Setup == "" {
+		return nil
+	}
+	return fs.WalkDir(os.DirFS(p.Setup), ".", func(name string, entry fs.DirEntry, err error) error {
+		_, tracked := s.Tracked[name]
+		switch skip := tracked || slices.Contains(p.Layers, name) || slices.Contains(layers, name); {
+		case err != nil || name == ".":
+			return err
+		case skip && entry.IsDir():
+			return fs.SkipDir
+		case skip, !entry.IsDir() && fsutil.Exists(w.abs(name)):
+			return nil
+		case entry.IsDir():
+			s.Provided[name] = provided{Stamp: directory}
+			return fsutil.MakeDirs(filepath.Dir(w.abs(name)), entry.Name())
+		}
+		if err := fsutil.CopyFile(filepath.Join(p.Setup, name), w.abs(name)); err != nil {
+			return err
+		}
+		now, err := stampAt(w.abs(name))
+		if err == nil {
 			s.Provided[name] = provided{Stamp: now}
 		}
-	}
-	existed := setOf(before.dirs)
-	for _, dir := range after.dirs {
-		if !existed[dir] {
-			s.Provided[dir] = provided{Stamp: directory}
+		return fsutil.IgnoreMissing(err) // A socket or pipe is not copied.
+	})
+}
+
+// TakeNew moves into dest all that commands have added since Provide, and the
+// copies that they edited. It gives the tracked files that they touched.
+func (w *Worktree) TakeNew(ctx context.Context, dest string) (touched []string, err error) {
+	return locked(w, func() ([]string, error) {
+		w.seen = nil
+		d, err := w.scan(ctx)
+		if err != nil {
+			return nil, err
+		}
+		names := slices.Concat(w.state.unneeded(d.dirs), slices.Collect(maps.Keys(d.added)), d.spoiled)
+		listed := setOf(names)
+		for _, name := range names {
+			if enclosing(listed, name) != "" || !fsutil.Exists(w.abs(name)) || w.obstacle(name) != "" {
+				continue
+			}
+			to := filepath.Join(dest, name)
+			if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o777), os.Rename(w.abs(name), to)); err != nil {
+				return nil, err
+			}
+		}
+		return d.edited(), os.MkdirAll(dest, 0o700)
+	})
+}
+
+// TrackedDirs lists the directories that hold tracked files, the root as ".".
+func (w *Worktree) TrackedDirs() ([]string, error) {
+	return locked(w, func() ([]string, error) {
+		dirs := map[string]bool{".": true}
+		for name := range w.state.Tracked {
+			addParents(dirs, name)
+		}
+		return slices.Collect(maps.Keys(dirs)), nil
+	})
+}
+
+// reworked lists the files that setup made and that were then edited.
+func (w *Worktree) reworked(d *drift) map[string]stamp {
+	edited := map[string]stamp{}
+	for _, name := range d.spoiled {
+		if now, _ := stampAt(w.abs(name)); now != (stamp{}) && !w.state.Provided[name].copied() {
+			edited[name] = now
 		}
 	}
+	return edited
 }
 
-// revert makes the snapshot's files those of tree again.
-func (w *Worktree) revert(ctx context.Context, tree string) error {
-	now, err := w.snapshot(ctx)
-	if err != nil {
-		return err
-	}
-	changes, err := w.repo.Changes(ctx, tree, now)
-	if err != nil {
-		return err
-	}
-	names := make([]string, len(changes))
-	for i, c := range changes {
-		names[i] = c.Path
-	}
-	return w.restore(ctx, tree, names)
-}
-
-// displaced gives the provided paths that stand where changes put a file.
+// displaced gives the provided paths and layers that stand where changes put a file.
 func (s *state) displaced(changes []git.Change) (names []string) {
-	if len(s.Provided) == 0 {
+	if len(s.Provided)+len(s.Layers) == 0 {
 		return nil
 	}
-	added := map[string]bool{}
+	added, layers := map[string]bool{}, setOf(s.Layers)
 	for _, c := range changes {
 		added[c.Path] = true
 		if dir := enclosing(s.Provided, c.Path); dir != "" && !s.Provided[dir].Stamp.Mode.IsDir() {
 			names = append(names, dir)
+		} else if layer := enclosing(layers, c.Path); layer != "" {
+			names = append(names, layer)
 		}
 	}
-	for name := range s.Provided {
+	for _, name := range slices.AppendSeq(slices.Clone(s.Layers), maps.Keys(s.Provided)) {
 		if added[name] || enclosing(added, name) != "" {
 			names = append(names, name)
 		}
@@ -185,25 +220,25 @@ func (s *state) displaced(changes []git.Change) (names []string) {
 	return names
 }
 
-// withdraw forgets provided paths, and gives the files to delete. What Setup
-// made goes as a whole, since only Setup can make any of it again.
+// withdraw forgets provided paths, and gives the files to delete. What setup
+// made goes as a whole, and the next Provide brings it back.
 func (s *state) withdraw(names []string) (files []string) {
 	for _, name := range names {
 		if p, ok := s.Provided[name]; ok && p.copied() {
 			delete(s.Provided, name)
 			files = append(files, name)
-		} else if ok {
+		} else if ok || slices.Contains(s.Layers, name) {
 			files = append(files, s.withdrawSetup()...)
 		}
 	}
 	return files
 }
 
-// withdrawSetup leaves directories out of the files to delete: they may hold others by now.
+// withdrawSetup gives setup's files and layers. Its other directories may hold tracked files too.
 func (s *state) withdrawSetup() (files []string) {
-	s.SetUp, s.Key, s.Mixed, s.BuiltFrom = false, "", false, ""
-	for _, name := range slices.Collect(maps.Keys(s.Provided)) {
-		if p := s.Provided[name]; !p.copied() {
+	files, s.Setup, s.Layers = s.Layers, "", nil
+	for name, p := range s.Provided {
+		if !p.copied() {
 			if delete(s.Provided, name); !p.Stamp.Mode.IsDir() {
 				files = append(files, name)
 			}

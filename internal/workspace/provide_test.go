@@ -1,110 +1,67 @@
 package workspace
 
 import (
-	"context"
-	"errors"
+	"path/filepath"
 	"testing"
 
 	. "belay/internal/git/gittest"
 )
 
-// installer is a provision whose setup runs a script and counts its runs.
-func (f *fixture) installer(script string, runs *int) Provision {
-	return Provision{Key: "1", Setup: func(context.Context) error {
-		*runs++
-		f.sh(script)
-		return nil
-	}}
+// setUp runs a script as setup would, and gives the provision of what it made.
+func (f *fixture) setUp(script string, layers ...string) Provision {
+	p := Provision{Setup: filepath.Join(f.TempDir(), "made"), Layers: layers}
+	f.sh(script)
+	Must(f.TakeNew(f.ctx, p.Setup))
+	return p
 }
 
-// Tidy goes back to the last Reset, and provides again whatever that spoils.
-func (f *fixture) Tidy(ctx context.Context) error {
-	if err := f.Reset(ctx, f.state.Head, f.state.Files); err != nil || f.provision == nil {
-		return err
-	}
-	return f.Provide(ctx, *f.provision)
+func (f *fixture) provideAfresh(p Provision) string {
+	OK(f, f.Reset(f.ctx, f.head, ""))
+	return words(f.Provide(f.ctx, p))
 }
 
-func TestSetupRunsOnceAKeyAndStaysOutOfSnapshots(t *testing.T) {
+func TestSetupsFilesStayOutOfSnapshotsAndLeaveNothingBehind(t *testing.T) {
 	f := start(t, project)
-	runs := 0
-	p := f.installer(`test ! -e deps/lib; put deps/lib good; mkdir -p deps/empty; put build/tool; put top spoiled; rm src/b`, &runs)
+	clean := f.listing()
+	p := f.setUp(`put deps/lib good; mkdir -p deps/empty; put src/made; put web/modules/x; put top spoiled; rm src/b`, "web/modules")
 	for range 2 {
-		OK(t, f.Provide(f.ctx, p))
-		Equal(t, f.changes()+words(f.Modified(f.ctx)), "")
-		Equal(t, f.sh(`ls build deps; put build/out; put deps/extra/x`), "build:\ntool\n\ndeps:\nempty\nlib")
-		f.again()
+		Equal(t, f.provideAfresh(p), "web/modules")
+		Equal(t, f.sh(`ls deps web/modules; put web/modules/own`), "deps:\nempty\nlib\n\nweb/modules:")
+		Equal(t, f.changes()+words(f.Modified(f.ctx))+f.sh(`rm web/modules/own; put deps/extra/x`), "")
 	}
-	Equal(t, runs, 1)
-	p.Key = "2"
-	OK(t, f.Provide(f.ctx, p))
-	Equal(t, runs, 2)
-	OK(t, f.Provide(f.ctx, Provision{}))
-	Equal(t, f.sh(`find deps build -type f`), "")
+	f.provideAfresh(Provision{})
+	Equal(t, f.listing(), clean)
 }
 
 func TestNoCheckChangesWhatALaterCheckIsProvided(t *testing.T) {
 	f := start(t, project)
 	f.user(`put env.log secret`)
-	runs := 0
-	p := f.installer(`put build/lib good`, &runs)
+	p := f.setUp(`put build/lib good`)
 	p.Copy = []string{"env.log"}
-	OK(t, f.Provide(f.ctx, p))
-	for _, c := range []struct {
-		check string
-		runs  int
-	}{
-		{`put build/more`, 1},
-		{`put env.log forged`, 1},
-		{`rm env.log; put env.log/x`, 1},
-		{`touch -r build/lib ../tmp/t; put build/lib evil; touch -r ../tmp/t build/lib`, 2},
-		{`rm build/lib`, 3},
-		{`mv build ../tmp; ln -s ../tmp/build build`, 4},
+	for _, check := range []string{
+		`:`, `put build/more`, `put env.log forged`, `rm env.log; put env.log/x`,
+		`touch -r build/lib ../t; put build/lib evil; touch -r ../t build/lib`, `rm build/lib`, `mv build ..; ln -s ../build build`,
 	} {
-		f.sh(c.check)
-		OK(t, f.Tidy(f.ctx))
+		f.sh(check)
+		f.provideAfresh(p)
 		Equal(t, f.sh(`cat build/* env.log`), "goodsecret")
-		Equal(t, runs, c.runs)
 	}
-}
-
-func TestSetupAmidWorkKeepsTheWork(t *testing.T) {
-	f := start(t, project)
-	f.sh(`put top mine; put new mine; put build/theirs`)
-	runs := 0
-	p := f.installer(`put top setup; put new setup; put made`, &runs)
-	OK(t, f.Provide(f.ctx, p))
-	Equal(t, f.changes(), "+new ~top")
-	Equal(t, f.sh(`cat top new made`), "mineminex")
-	OK(t, f.Tidy(f.ctx)) // that setup may have counted on build/theirs
-	Equal(t, runs, 2)
-}
-
-func TestFailedSetupLeavesNothingAndRunsAgain(t *testing.T) {
-	f := start(t, project)
-	ctx, interrupt := context.WithCancel(f.ctx)
-	err := f.Provide(ctx, Provision{Key: "1", Setup: func(ctx context.Context) error {
-		f.sh(`put half; put top y`)
-		interrupt()
-		return ctx.Err()
-	}})
-	Equal(t, errors.Is(err, context.Canceled), true)
-	Equal(t, f.changes(), "")
-	runs := 0
-	OK(t, f.Provide(f.ctx, f.installer(`test ! -e half`, &runs)))
-	Equal(t, runs, 1)
 }
 
 func TestTrackedFileTakesAProvidedPath(t *testing.T) {
 	f := start(t, project)
-	runs := 0
-	p := f.installer(`[ -e made ] || put made setup`, &runs)
-	OK(t, f.Provide(f.ctx, p))
-	f.head = f.user(`put made tracked; commit; git rev-parse HEAD`)
-	f.again()
-	OK(t, f.Provide(f.ctx, p))
-	Equal(t, f.sh(`cat made; put made edited`), "tracked")
-	Equal(t, f.changes(), "~made")
+	p := f.setUp(`put made setup; put vendor/a`, "vendor")
+	f.provideAfresh(p)
+	f.head = f.user(`put made tracked; put vendor/b; commit; git rev-parse HEAD`)
+	Equal(t, f.provideAfresh(p), "")
+	Equal(t, f.sh(`cat made; ls vendor; put made edited; put vendor/b edited`), "trackedb")
+	Equal(t, f.changes(), "~made ~vendor/b")
+}
+
+func TestTouchingAFileThatPredatesItsAttributesChangesNothing(t *testing.T) {
+	f := start(t, `put old.txt 'a\r\n'; put other.txt 'a\r\n'; commit; put .gitattributes '*.txt text\n'; git add .gitattributes; git commit -qm rules; git update-index --assume-unchanged old.txt other.txt; put new`)
+	f.sh(`touch old.txt; put other.txt 'b\r\n'`)
+	Equal(t, words(f.Modified(f.ctx))+" "+f.changes(), "other.txt ~other.txt")
 }
 
 func TestCopiedFiles(t *testing.T) {
@@ -115,13 +72,14 @@ func TestCopiedFiles(t *testing.T) {
 	names := Must(f.pool.Copied(f.ctx, []string{"./.env", "untracked", "top", "absent"}))
 	Equal(t, words(names, nil), ".env build/far build/near build/run")
 
-	OK(t, f.Provide(f.ctx, Provision{Copy: names}))
+	Must(f.Provide(f.ctx, Provision{Copy: names}))
 	Equal(t, f.sh(`test -x build/run; test ! -L build/far; cat .env build/far; readlink build/near; put .env edited`), "onefarrun")
 	Equal(t, f.changes()+f.user(`cat .env; put .env two`), "one")
 	f.again()
-	OK(t, f.Provide(f.ctx, Provision{Copy: []string{".env", "gone"}}))
+	Must(f.Provide(f.ctx, Provision{Copy: []string{".env", "gone"}}))
 	Equal(t, f.sh(`cat .env; ls build`), "two")
-	Equal(t, f.Provide(f.ctx, Provision{Copy: []string{"../shared"}}) != nil, true)
+	_, err := f.Provide(f.ctx, Provision{Copy: []string{"../shared"}})
+	Equal(t, err != nil, true)
 }
 
 func TestAdvanceTrustsOnlyWhatWasSeenSinceADisturbance(t *testing.T) {

@@ -61,6 +61,8 @@ func (w *Worktree) reset(ctx context.Context, head, files string) error {
 	if err := w.protect(ctx); err != nil {
 		return err
 	}
+	// This overlaps the checkout. Whoever needs the result meets any error again.
+	go func() { _, _ = w.pool.cloneInfo(ctx, w.repo) }()
 	var d *drift
 	if (w.state != nil || w.resume()) && w.state.Dir == w.Dir {
 		if d = w.seen; d == nil || len(w.state.Modules) > 0 {
@@ -68,7 +70,7 @@ func (w *Worktree) reset(ctx context.Context, head, files string) error {
 		}
 	}
 	finish := func() error {
-		if err := errors.Join(w.link(ctx), fsutil.EmptyDir(w.Temp)); err != nil {
+		if err := w.makeGitDir(ctx); err != nil {
 			return err
 		}
 		return w.setClaim(claim{Ref: w.claim.Ref, Pinned: w.claim.Pinned})
@@ -96,7 +98,7 @@ func (w *Worktree) reset(ctx context.Context, head, files string) error {
 
 // intact reports that an update to the same files would have nothing to do.
 func (s *state) intact(d *drift) bool {
-	return len(d.changed)+len(d.missing)+len(d.spoiled)+len(d.added)+len(s.Modules) == 0 && !s.Mixed && len(s.unneeded(d.dirs)) == 0
+	return len(d.changed)+len(d.missing)+len(d.spoiled)+len(d.added)+len(s.Modules) == 0 && len(s.unneeded(d.dirs)) == 0
 }
 
 // checkOut writes every file.
@@ -116,7 +118,7 @@ func (w *Worktree) checkOut(ctx context.Context, files string) error {
 
 // track takes every file under dir as tracked.
 func (w *Worktree) track(ctx context.Context, dir string) error {
-	return walk(ctx, w.Dir, dir, func(name string, s stamp) {
+	return walk(ctx, w.Dir, dir, nil, func(name string, s stamp) {
 		if !s.Mode.IsDir() {
 			w.state.Tracked[name] = s
 		}
@@ -146,9 +148,6 @@ func (w *Worktree) update(ctx context.Context, d *drift, files string) (err erro
 		stale = append(stale, c.Path)
 	}
 	stale = append(stale, s.withdraw(append(d.spoiled, s.displaced(changes)...))...)
-	if s.Mixed {
-		stale = append(stale, s.withdrawSetup()...)
-	}
 	for _, name := range stale {
 		addParents(dirs, name)
 	}
@@ -191,7 +190,7 @@ func (s *state) unneeded(dirs []string) []string {
 	for name := range s.Provided {
 		addParents(needed, name+"/")
 	}
-	for name := range s.Modules {
+	for _, name := range slices.AppendSeq(slices.Clone(s.Layers), maps.Keys(s.Modules)) {
 		addParents(needed, name+"/")
 	}
 	return slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return needed[dir] })

@@ -40,7 +40,7 @@ func TestResetRewritesOnlyWhatDiffers(t *testing.T) {
 func TestResetFollowsNoLink(t *testing.T) {
 	f := start(t, project)
 	outside := t.TempDir()
-	f.sh(`rm -r src top; ln -s ` + outside + ` src; put src/a theirs; put src/c theirs; ln -s src/c top; ln -s ` + outside + ` ../tmp/out`)
+	f.sh(`rm -r src top; ln -s ` + outside + ` src; put src/a theirs; put src/c theirs; ln -s src/c top; ln -s ` + outside + ` out`)
 	f.head = f.user(`put src/c; rm src/a; commit; git rev-parse HEAD`)
 	f.again()
 	Equal(t, f.sh(`git status --porcelain; cat `+outside+`/*`), "theirstheirs")
@@ -48,7 +48,7 @@ func TestResetFollowsNoLink(t *testing.T) {
 
 func TestResetRecoversFromDamage(t *testing.T) {
 	f := start(t, project)
-	for _, damage := range []string{`put ../state junk`, `put ../index junk`, `touch ../index.lock`, `rm -r ../git`, `rm -r ../tree`, `rm -rf ` + f.cache} {
+	for _, damage := range []string{`put ../state junk`, `put ../index junk`, `touch ../index.lock`, `rm -r .git`, `rm -r ../tree`, `rm -rf ` + f.cache} {
 		f.Release()
 		f.sh(`put top y; put left; ` + damage)
 		f.again()
@@ -64,7 +64,7 @@ func TestRandomWorkAgreesWithGit(t *testing.T) {
 	f := start(t, `put a/a; put b`)
 	random := rand.New(rand.NewPCG(1, 2))
 	trees := []string{f.head}
-	const byGit = `export GIT_INDEX_FILE=../tmp/index; rm -f $GIT_INDEX_FILE; git add -A; git write-tree`
+	const byGit = `export GIT_INDEX_FILE=../test-index; rm -f $GIT_INDEX_FILE; git add -A; git write-tree`
 	for range 25 {
 		var script strings.Builder
 		for range 4 {

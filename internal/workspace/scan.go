@@ -61,8 +61,8 @@ func outlast(file string, changed int64) error {
 }
 
 // walk calls visit, one call at a time, for everything under dir of root but
-// root's own .git. It reads directories in parallel, and follows no link.
-func walk(ctx context.Context, root, dir string, visit func(string, stamp)) error {
+// root's own .git and what the directories in skip hold. It reads directories in parallel, and follows no link.
+func walk(ctx context.Context, root, dir string, skip []string, visit func(string, stamp)) error {
 	var (
 		group   sync.WaitGroup
 		mu      sync.Mutex
@@ -84,7 +84,7 @@ func walk(ctx context.Context, root, dir string, visit func(string, stamp)) erro
 			if failure != nil || name == ".git" {
 				continue
 			}
-			if visit(name, stampOf(info)); info.IsDir() {
+			if visit(name, stampOf(info)); info.IsDir() && !slices.Contains(skip, name) {
 				if info.Mode()&0o700 != 0o700 {
 					_ = os.Chmod(filepath.Join(root, name), info.Mode()|0o700) // if it is still closed, reading it says so
 				}
@@ -120,7 +120,7 @@ func (w *Worktree) scan(ctx context.Context) (*drift, error) {
 	d := &drift{added: map[string]stamp{}}
 	s := w.state
 	tracked, provided := make([]string, 0, len(s.Tracked)), make([]string, 0, len(s.Provided))
-	err := walk(ctx, w.Dir, ".", func(name string, now stamp) {
+	err := walk(ctx, w.Dir, ".", s.Layers, func(name string, now stamp) {
 		if now.Mode.IsDir() {
 			d.dirs = append(d.dirs, name)
 		}

@@ -89,8 +89,18 @@ func (p *Pool) Slots() ([]Slot, error) {
 	return slots, err
 }
 
-// CacheSize is the size of the build caches, in bytes.
-func (p *Pool) CacheSize() int64 { return fsutil.Size(p.Cache(Work)) + fsutil.Size(p.Cache(Clean)) }
+// cacheDirs includes the caches that release 0.1.0 kept for each kind of worktree.
+func (p *Pool) cacheDirs() []string {
+	return []string{p.Shared(), filepath.Join(p.dir, string(Work), "cache"), filepath.Join(p.dir, string(Clean), "cache")}
+}
+
+// CacheSize is the size of setup's results and the caches, in bytes.
+func (p *Pool) CacheSize() (size int64) {
+	for _, dir := range p.cacheDirs() {
+		size += fsutil.Size(dir)
+	}
+	return size
+}
 
 // Salvage saves the work that dead processes left for refs under refPrefix. A pinned slot stays pinned.
 func (p *Pool) Salvage(ctx context.Context, refPrefix string) error {
@@ -125,7 +135,7 @@ func (p *Pool) Reopen(ctx context.Context, ref string) (w *Worktree, err error) 
 		err = w.reground(ctx)
 	}
 	if err == nil && w.state.Dir != w.Dir { // the repository has moved
-		err = w.link(ctx)
+		err = w.makeGitDir(ctx)
 	}
 	if err != nil && w != nil {
 		w.unlock()
@@ -156,17 +166,18 @@ func (p *Pool) Remove(ctx context.Context, slot Slot) error {
 	return w.destroy()
 }
 
-// RemoveCaches deletes the build caches, except those of a kind that is in use.
-func (p *Pool) RemoveCaches() error {
-	used := map[Kind]bool{}
-	err := p.visit(context.Background(), func(slot Slot) error {
+// RemoveCaches deletes setup's results and the caches, unless a worktree is in use.
+func (p *Pool) RemoveCaches(ctx context.Context) error {
+	err := p.visit(ctx, func(slot Slot) error {
 		busy, err := p.busy(slot)
-		used[slot.Kind] = used[slot.Kind] || busy
+		if err == nil && busy {
+			return inUse(slot)
+		}
 		return err
 	})
-	for _, kind := range []Kind{Work, Clean} {
-		if !used[kind] {
-			err = errors.Join(err, fsutil.RemoveAll(p.Cache(kind)))
+	for _, dir := range p.cacheDirs() {
+		if err == nil {
+			err = fsutil.RemoveAll(dir)
 		}
 	}
 	return err

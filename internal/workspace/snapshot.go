@@ -33,7 +33,40 @@ func (w *Worktree) snapshot(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return w.store(ctx, append(added, d.changed...), d.missing)
+	changed, err := w.rewritten(ctx, d.changed)
+	if err != nil {
+		return "", err
+	}
+	return w.store(ctx, append(added, changed...), d.missing)
+}
+
+// rewritten drops the tracked files that are still as a checkout writes them.
+// Git would store such a file differently if it predates its attributes, as a
+// CRLF file may, and so a mere touch would count as a change.
+func (w *Worktree) rewritten(ctx context.Context, touched []string) ([]string, error) {
+	names := slices.DeleteFunc(slices.Clone(touched), w.state.inModule)
+	if !slices.ContainsFunc(names, w.state.hasAttributes) {
+		return names, nil
+	}
+	x, err := w.scratch(w.repo)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(git.CopyIndex(w.own(indexFile), x.File), x.Checkout(ctx, names)); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return sameContent(w.abs(name), filepath.Join(x.Dir, name)) }), nil
+}
+
+// hasAttributes reports whether a tracked .gitattributes file may apply to name.
+func (s *state) hasAttributes(name string) bool {
+	_, found := s.Tracked[attributesFile]
+	for dir := range parents(name) {
+		if _, ok := s.Tracked[dir+"/"+attributesFile]; ok {
+			return true
+		}
+	}
+	return found
 }
 
 // scratch gives an empty directory and no index, in place of the last ones.
@@ -128,7 +161,11 @@ func (w *Worktree) Modified(ctx context.Context) ([]string, error) {
 			return nil, err
 		}
 		names := slices.DeleteFunc(d.edited(), func(name string) bool { return !w.state.inModule(name) })
-		tree, err := w.store(ctx, d.changed, d.missing)
+		changed, err := w.rewritten(ctx, d.changed)
+		if err != nil {
+			return nil, err
+		}
+		tree, err := w.store(ctx, changed, slices.Clone(d.missing))
 		if err != nil {
 			return nil, err
 		}

@@ -37,7 +37,7 @@ m/"q'`, "+-rf +:(top)* +a b +l\nm/\"q +é"},
 		{"closed", `put new/a; chmod 0 new/a new src`, "+new/a"},
 		{"commit", `put top y; commit`, "~top"},
 		{"index flags", `git update-index --assume-unchanged top; put top y`, "~top"},
-		{"another .git", `rm .git; git init -q; git config core.fsmonitor 'touch ran'; echo '*' > .git/info/exclude; put new`, "+new"},
+		{"another .git", `rm -r .git; git init -q; git config core.fsmonitor 'touch ran'; echo '*' > .git/info/exclude; put new`, "+new"},
 	} {
 		f.sh(c.work)
 		if got := f.changes(); got != c.want {
@@ -94,9 +94,8 @@ func TestModifiedAndTouched(t *testing.T) {
 	Equal(t, words(f.Modified(f.ctx)), "")
 	f.sh(`put src/a 'two\n'; rm src/b`)
 	Equal(t, words(f.Modified(f.ctx)), "src/a src/b")
-	f.sh(`put ../tmp/left`)
-	OK(t, f.Tidy(f.ctx))
-	Equal(t, f.changes()+f.sh(`ls ../tmp`), "")
+	OK(t, f.Reset(f.ctx, f.head, ""))
+	Equal(t, f.changes(), "")
 }
 
 func TestNamesThatAreNotUTF8(t *testing.T) {

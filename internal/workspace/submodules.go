@@ -53,15 +53,22 @@ func (w *Worktree) unpackModule(ctx context.Context, dir, commit string) error {
 		return problem.New(problem.Broken, "your copy of the submodule %s lacks commit %s", text.Line(dir), text.Short(commit)).
 			Then("git submodule update --init --recursive")
 	}
-	home := w.own(modulesDir, shortHash(dir))
-	if err := os.MkdirAll(home, 0o700); err != nil {
+	if err := os.MkdirAll(w.own(modulesDir, shortHash(dir)), 0o700); err != nil {
 		return err
 	}
-	x := git.Index{Repo: repo, File: filepath.Join(home, indexFile), Dir: w.abs(dir)}
-	if err := w.unpack(ctx, x, dir, commit); err != nil {
+	if err := w.unpack(ctx, w.moduleIndex(repo, dir), dir, commit); err != nil {
 		return err
 	}
-	return attach(ctx, x, filepath.Join(home, gitDir), commit, nil)
+	// The path is relative, so that it holds wherever the worktree is mounted.
+	gitDir, err := filepath.Rel(dir, moduleGitDir(dir))
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(w.abs(dir), ".git"), []byte("gitdir: "+filepath.ToSlash(gitDir)+"\n"), 0o600)
+}
+
+func (w *Worktree) moduleIndex(repo *git.Repo, dir string) git.Index {
+	return git.Index{Repo: repo, File: w.own(modulesDir, shortHash(dir), indexFile), Dir: w.abs(dir)}
 }
 
 // modulesIntact tells whether the submodules' own files can stay as they are.

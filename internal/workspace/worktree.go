@@ -17,11 +17,12 @@ import (
 	"belay/internal/text"
 )
 
-// What a slot's directory holds, besides Temp. Commands can write only the first.
+// What a slot's directory holds. Commands can write only the first two.
 const (
 	treeDir    = "tree"
-	gitDir     = "git"     // what git sees from inside the worktree
-	modulesDir = "modules" // the same for submodules
+	sandboxDir = "sandbox"
+	loansDir   = "loans"   // links to the repository's objects
+	modulesDir = "modules" // the index of each submodule
 	scratchDir = "scratch"
 	indexFile  = "index" // the files of the last Reset
 	stateFile  = "state"
@@ -32,19 +33,20 @@ var errNotReset = errors.New("the worktree has not been reset")
 
 // Worktree is a slot of the pool, held until Release or the end of the process.
 type Worktree struct {
-	Dir  string // the files
-	Temp string // a temporary directory, emptied by Reset
+	Dir     string // the files
+	Sandbox string // for the private directories of the sandboxes that use the worktree
 
+	pool  *Pool
 	repo  *git.Repo
 	home  string
 	lock  *flock.Flock
 	spare bool
 
-	mu        sync.Mutex
-	state     *state // nil until this holder has reset the worktree
-	claim     claim
-	seen      *drift     // how the files differed from state when last looked at, or nil
-	provision *Provision // the last one, which says what counts as a dependency
+	mu     sync.Mutex
+	state  *state // nil until this holder has reset the worktree
+	claim  claim
+	seen   *drift // how the files differed from state when last looked at, or nil
+	access GitAccess
 }
 
 // state is what belay put in a worktree. It is absent from disk while belay
@@ -55,10 +57,8 @@ type state struct {
 	Tracked     map[string]stamp  // submodules' files too
 	Modules     map[string]module // nested ones too
 	Provided    map[string]provided
-	SetUp       bool
-	Key         string
-	BuiltFrom   string // the only Files that Setup's output is good for, or ""
-	Mixed       bool   // Setup ran among files that the next Reset removes
+	Setup       string   // the directory that Provided has setup's files from
+	Layers      []string // directories that the sandbox supplies
 }
 
 func (w *Worktree) own(name ...string) string {
