@@ -9,11 +9,17 @@ import (
 	"belay/internal/sandbox"
 )
 
+// Marker is in the environment of agents and their commands. It tells a belay
+// that an agent starts that it must not start agents itself.
+const Marker = "BELAY_AGENT=1"
+
 // Backend runs threads. It is safe for concurrent use.
 type Backend interface {
 	// Describe makes no model call. It fails, naming the fix, if the backend
-	// is missing or logged out.
+	// is missing, logged out, too old or blocked by a policy.
 	Describe(ctx context.Context) (Info, error)
+	// Open may start the thread's sandbox. Nothing else may use the scratch
+	// directory of spec.Sandbox until the thread is closed.
 	Open(ctx context.Context, spec Spec) (Thread, error)
 	Close() error
 }
@@ -25,6 +31,9 @@ type Info struct {
 	Provider string `json:"provider,omitempty"`
 	Confines bool   `json:"confines"` // it enforces a sandbox.Policy
 	Prewalk  bool   `json:"prewalk"`  // it honours Turn.Handoff
+	// Online says that the agent's own program runs in the sandbox, so that its
+	// commands have the network and its login whatever the policy says.
+	Online bool `json:"online,omitempty"`
 
 	Default config.Model `json:"-"` // what the user's own settings select
 	Catalog []Listed     `json:"-"`
@@ -41,18 +50,22 @@ type Listed struct {
 }
 
 // Spec describes a thread. No thread loads settings or AGENTS.md from its
-// worktree, and none gets belay's own MCP tools or hooks.
+// worktree, and none gets hooks or belay's own MCP tools.
 type Spec struct {
-	Sandbox      sandbox.Policy // its Dir is where the thread works
+	Confiner     sandbox.Confiner // runs the thread's commands
+	Sandbox      sandbox.Policy   // the caller has prepared it; its Dir is the worktree
 	Model        config.Model
 	Instructions string   // the role's standing instructions, with any trusted AGENTS.md
-	Isolated     bool     // no skills, hooks, plugins, MCP servers or sub-agents, not even by $name in a prompt
+	Isolated     bool     // a reader: no skills, MCP servers or sub-agents, not even by $name in a prompt
 	Skills       []string // for Isolated: every SKILL.md in the worktree, relative to it
 	Keep         bool     // store the thread, so that another process can resume it
 	Resume       string   // continue this thread; if it is gone, start a new one with another ID
 	Prewalk      bool     // a turn of this thread will have a Handoff
-	Integrations []string // MCP servers without which Open fails with an Integration fault
+	Integrations []string // the only MCP servers and apps that it gets; without one, Open fails with an Integration fault
 }
+
+// WorkDir is where the thread's commands see the worktree.
+func (s Spec) WorkDir() string { return s.Confiner.Path(s.Sandbox) }
 
 // Thread is one conversation.
 type Thread interface {
@@ -61,7 +74,7 @@ type Thread interface {
 	// whatever the outcome. Ending ctx interrupts the turn within a second and
 	// returns the context's cause. A failure of the service is a *Fault.
 	Turn(ctx context.Context, turn Turn) (answer string, err error)
-	// Close unloads the thread without waiting.
+	// Close unloads the thread. When it returns, no process of its sandbox is left.
 	Close()
 }
 

@@ -10,12 +10,13 @@ type FaultKind string
 
 // The kinds of fault.
 const (
-	Transient   FaultKind = "transient"   // a rate limit, an outage, or a backend that died and restarts on the next Open
+	Transient   FaultKind = "transient"   // a rate limit, an outage, or a backend or sandbox that died and restarts on the next Open
 	UsageLimit  FaultKind = "usage-limit" // ResetsAt says until when, if known
 	LoggedOut   FaultKind = "logged-out"
 	ContextFull FaultKind = "context-full"
 	Integration FaultKind = "integration" // a required MCP server is not available
 	Rejected    FaultKind = "rejected"    // asking again will not help, as for an unknown model
+	Unsupported FaultKind = "unsupported" // the backend's version, settings or managed policy rule out belay's sandbox
 )
 
 // Fault is a turn that could not run. It is never a judgement of the work.

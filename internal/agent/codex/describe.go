@@ -15,7 +15,7 @@ import (
 
 // Describe asks the running Codex, once, and starts no other process.
 func (s *Server) Describe(ctx context.Context) (agent.Info, error) {
-	c, err := s.connect(ctx)
+	c, err := s.connect(ctx, remoteOnly)
 	if err != nil {
 		return agent.Info{}, err
 	}
@@ -23,6 +23,10 @@ func (s *Server) Describe(ctx context.Context) (agent.Info, error) {
 }
 
 func (c *conn) describe(ctx context.Context) (agent.Info, error) {
+	requirements, err := c.admit(ctx)
+	if err != nil {
+		return agent.Info{}, err
+	}
 	user, err := c.userSettings(ctx)
 	if err != nil {
 		return agent.Info{}, err
@@ -33,16 +37,13 @@ func (c *conn) describe(ctx context.Context) (agent.Info, error) {
 	}
 	info.Custom = info.Provider != "openai" || user.BaseURL != ""
 
-	var login struct {
-		Account            *struct{}
-		RequiresOpenaiAuth bool
+	if err := c.checkLogin(ctx); err != nil {
+		return info, err
 	}
-	if err := c.call(ctx, "account/read", struct{}{}, &login); err != nil {
-		return info, broken("read its login", err)
-	}
-	if login.RequiresOpenaiAuth && login.Account == nil {
-		return info, problem.New(problem.Broken, "%w", &agent.Fault{Kind: agent.LoggedOut, Message: "Codex is not logged in"}).
-			Then("codex login")
+	if requirements.managed {
+		if err := c.checkPolicy(ctx, user); err != nil {
+			return info, err
+		}
 	}
 
 	models, err := list[listedModel](ctx, c, "model/list", listParams{IncludeHidden: true})
@@ -56,7 +57,7 @@ func (c *conn) describe(ctx context.Context) (agent.Info, error) {
 			info.Default.Name = m.Model
 		}
 	}
-	return info, broken("list its models", err)
+	return info, explainRefusal("list its models", err)
 }
 
 type listedModel struct {
@@ -69,7 +70,6 @@ type listParams struct {
 	Cursor        string `json:"cursor,omitempty"`
 	IncludeHidden bool   `json:"includeHidden,omitempty"`
 	ThreadID      string `json:"threadId,omitempty"`
-	Server        string `json:"serverName,omitempty"`
 	Detail        string `json:"detail,omitempty"`
 }
 

@@ -10,7 +10,7 @@ import (
 
 // editProbe tells whether the worktree has changed since the to-do list.
 type editProbe struct {
-	dir    string
+	dir    string // the worktree on the host
 	edited func(context.Context) (bool, error)
 
 	// An edit before the list leaves edited true for good. From then on, the
@@ -39,7 +39,7 @@ func (p *editProbe) look(ctx context.Context, listed func() bool) (bool, error) 
 }
 
 // fingerprint covers each file's name, size, mode and time. It leaves out
-// directories, since the sandbox makes and removes some for every command.
+// directories, since a sandbox may make some as mount points.
 func fingerprint(dir string) uint64 {
 	hash := fnv.New64a()
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {

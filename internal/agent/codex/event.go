@@ -78,8 +78,8 @@ func (e *turnError) UnmarshalJSON(data []byte) error {
 
 // Bounds on events kept for threads that nobody has claimed.
 const (
-	maxStrayThreads = 4096
-	maxStrayEvents  = 256
+	maxUnclaimedThreads = 4096
+	maxUnclaimedEvents  = 256
 )
 
 // route gives an event to its thread. A thread's first events can come before
@@ -90,7 +90,7 @@ func (c *conn) route(e event) {
 	case e.method == "account/rateLimits/updated":
 		c.noteLimits(e.RateLimits.Primary, e.RateLimits.Secondary)
 	case e.method == "thread/closed":
-		delete(c.strays, e.ThreadID)
+		delete(c.unclaimed, e.ThreadID)
 		if m != nil {
 			delete(c.members, e.ThreadID)
 			m.unload()
@@ -98,8 +98,8 @@ func (c *conn) route(e event) {
 	case m != nil:
 		m.handle(e)
 		m.thread.wakeUp()
-	case e.ThreadID != "" && len(c.strays) < maxStrayThreads && len(c.strays[e.ThreadID]) < maxStrayEvents:
-		c.strays[e.ThreadID] = append(c.strays[e.ThreadID], e)
+	case e.ThreadID != "" && len(c.unclaimed) < maxUnclaimedThreads && len(c.unclaimed[e.ThreadID]) < maxUnclaimedEvents:
+		c.unclaimed[e.ThreadID] = append(c.unclaimed[e.ThreadID], e)
 	}
 }
 

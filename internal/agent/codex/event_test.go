@@ -15,11 +15,11 @@ import (
 func offline(t testing.TB, requests io.Writer) (*thread, *lineWriter) {
 	c := newConn(func(error) {})
 	c.requests = requests
-	t.Cleanup(func() { close(c.dead) })
+	t.Cleanup(func() { close(c.exited) })
 	var o opened
 	o.Thread.ID = "T"
 	th := c.newThread(o, false)
-	th.leg = &leg{watch: (&walk{thread: th}).watch}
+	th.leg = &codexTurn{watch: (&plannerWatch{thread: th}).watch}
 	c.receive([]byte(`{"method":"turn/started","params":{"threadId":"T","turn":{"id":"U"}}}`))
 	return th, &lineWriter{limit: maxLine, handle: c.receive, overflow: c.kill}
 }

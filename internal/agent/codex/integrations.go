@@ -3,14 +3,11 @@ package codex
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"net/url"
 	"regexp"
 	"slices"
 	"sync"
-
-	"belay/internal/agent"
 )
 
 // Integration is one of the MCP servers in the user's Codex.
@@ -39,7 +36,11 @@ const (
 // belay's own. With start it starts them, and those of plugins too, to learn
 // their state and tools. It makes no model call.
 func (s *Server) Integrations(ctx context.Context, start bool) ([]Integration, error) {
-	c, err := s.connect(ctx)
+	kind := remoteOnly
+	if start {
+		kind = withIntegrations
+	}
+	c, err := s.connect(ctx, kind)
 	if err != nil {
 		return nil, err
 	}
@@ -100,32 +101,7 @@ func (c *conn) probe(ctx context.Context, params listParams) ([]Integration, err
 		}
 		found = append(found, i)
 	}
-	return found, broken("list its MCP servers", err)
-}
-
-// require fails unless each named server is ready for the thread.
-func (t *thread) require(ctx context.Context, names []string) error {
-	for _, name := range names {
-		found, err := t.conn.probe(ctx, listParams{ThreadID: t.ID(), Server: name})
-		if err != nil {
-			return err
-		}
-		var why string
-		switch at := slices.IndexFunc(found, func(i Integration) bool { return i.Name == name }); {
-		case at < 0:
-			why = "is not in Codex's settings"
-		case found[at].State == Ready:
-			continue
-		case found[at].State == Disabled:
-			why = "is disabled"
-		case found[at].State == NeedsLogin:
-			why = "needs a login"
-		default:
-			why = "did not start: " + found[at].Error
-		}
-		return &agent.Fault{Kind: agent.Integration, Message: fmt.Sprintf("the required MCP server %q %s", name, why)}
-	}
-	return nil
+	return found, explainRefusal("list its MCP servers", err)
 }
 
 var rustTypes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` \[\w+::[^\]]*\]`) })

@@ -27,16 +27,16 @@ type turnRef struct {
 	TurnID   string `json:"turnId,omitempty"`
 }
 
-// adopt makes Codex's thread id a member of t, with the events it has had so far.
-func (t *thread) adopt(id, model string) {
+// track makes Codex's thread id a member of t, with the events it has had so far.
+func (t *thread) track(id, model string) {
 	c := t.conn
 	if id == "" || c.members[id] != nil {
 		return
 	}
 	m := &member{thread: t, id: id, model: model, commands: map[string]bool{}, unloaded: make(chan struct{})}
 	c.members[id], t.members = m, append(t.members, m)
-	early := c.strays[id]
-	delete(c.strays, id)
+	early := c.unclaimed[id]
+	delete(c.unclaimed, id)
 	for _, e := range early {
 		m.handle(e)
 	}
@@ -62,12 +62,11 @@ func (m *member) handle(e event) {
 	switch e.method {
 	case "turn/started":
 		m.turnID = e.Turn.ID
-		if t.closed || t.leg == nil || t.leg.stop {
+		if t.closed || t.current == nil || t.current.stop {
 			m.interrupt()
 		}
 	case "turn/completed":
 		m.turnID = ""
-		t.unsettled = t.unsettled || e.Turn.Status != "completed"
 	case "thread/tokenUsage/updated":
 		// Between turns, this is a resumed thread's old total.
 		if spent := e.TokenUsage.Total.since(m.total); m.turnID != "" && spent != (agent.Tokens{}) {
@@ -75,69 +74,69 @@ func (m *member) handle(e event) {
 		}
 		m.total = e.TokenUsage.Total
 	case "model/rerouted":
-		t.say(agent.Notice, fmt.Sprintf("the model service answers with %s in place of %s", e.ToModel, m.model))
+		t.reportText(agent.Notice, fmt.Sprintf("the model service answers with %s in place of %s", e.ToModel, m.model))
 		m.model = e.ToModel
 	case "item/started":
 		m.begin(e.Item)
 	case "item/completed":
 		m.finish(e.Item)
 	case "turn/plan/updated":
-		t.say(agent.Todo, todoList(e))
+		t.reportText(agent.Todo, todoList(e))
 	case "error":
 		if e.WillRetry {
-			t.say(agent.Notice, e.Error.describe())
+			t.reportText(agent.Notice, e.Error.describe())
 		}
 	case "mcpServer/startupStatus/updated":
 		if e.Status == "failed" {
-			t.say(agent.Notice, fmt.Sprintf("the MCP server %q did not start: %s", e.Name, Brief(e.Error.Message)))
+			t.reportText(agent.Notice, fmt.Sprintf("the MCP server %q did not start: %s", e.Name, Brief(e.Error.Message)))
 		}
 	}
-	if t.leg != nil && m == t.members[0] {
-		t.leg.handle(e)
+	if t.current != nil && m == t.members[0] {
+		t.current.handle(e)
 	}
 }
 
 func (m *member) begin(i item) {
 	t := m.thread
-	m.adoptChildren(i)
+	m.trackChildren(i)
 	switch i.Type {
 	case "commandExecution":
 		m.commands[i.ID] = true
-		t.say(agent.Command, Script(i.Command))
+		t.reportText(agent.Command, Script(i.Command))
 	case "mcpToolCall":
-		t.say(agent.Tool, i.Server+"."+i.Tool)
+		t.reportText(agent.Tool, i.Server+"."+i.Tool)
 	case "contextCompaction":
-		t.say(agent.Notice, "Codex is replacing the history by a summary")
+		t.reportText(agent.Notice, "Codex is replacing the history by a summary")
 	}
 }
 
 func (m *member) finish(i item) {
 	t := m.thread
-	m.adoptChildren(i)
+	m.trackChildren(i)
 	switch i.Type {
 	case "commandExecution":
 		delete(m.commands, i.ID)
-		t.say(agent.Output, i.AggregatedOutput)
+		t.reportText(agent.Output, i.AggregatedOutput)
 	case "mcpToolCall":
 		var parts []string
 		for _, part := range i.Result.Content {
 			parts = append(parts, part.Text)
 		}
-		t.say(agent.Output, cmp.Or(i.Error.Message, strings.Join(parts, "\n")))
+		t.reportText(agent.Output, cmp.Or(i.Error.Message, strings.Join(parts, "\n")))
 	case "webSearch":
-		t.say(agent.Tool, "web search: "+i.Query)
+		t.reportText(agent.Tool, "web search: "+i.Query)
 	case "agentMessage":
-		t.say(agent.Message, i.Text)
+		t.reportText(agent.Message, i.Text)
 	case "fileChange":
 		if i.Status == "completed" {
-			t.report(agent.Activity{Kind: agent.Edit, Paths: i.paths(t.dir)})
+			t.report(agent.Activity{Kind: agent.Edit, Paths: i.paths(t.environment.Cwd)})
 		}
 	}
 }
 
-func (m *member) adoptChildren(i item) {
+func (m *member) trackChildren(i item) {
 	for _, id := range append(i.ReceiverThreadIDs, i.AgentThreadID) {
-		m.thread.adopt(id, cmp.Or(i.Model, m.model))
+		m.thread.track(id, cmp.Or(i.Model, m.model))
 	}
 }
 

@@ -10,111 +10,154 @@ import (
 	"time"
 
 	"belay/internal/agent"
-	"belay/internal/problem"
-	"belay/internal/reap"
+	"belay/internal/agent/execserver"
 )
 
-// opened is Codex's account of the thread that it loaded.
-type opened struct {
-	Thread                  struct{ ID string }
-	Model, Cwd              string
-	ApprovalPolicy          string
-	Sandbox                 struct{ Type string }
-	ActivePermissionProfile struct{ ID string }
+// threadParams starts or resumes a thread. The thread has no environment yet,
+// and its directory on the host is the app-server's own empty one.
+type threadParams struct {
+	ThreadID     string        `json:"threadId,omitempty"`
+	ExcludeTurns bool          `json:"excludeTurns,omitempty"`
+	Ephemeral    bool          `json:"ephemeral,omitempty"`
+	RawEvents    bool          `json:"experimentalRawEvents,omitempty"` // they show a tool call before it runs
+	Cwd          string        `json:"cwd"`
+	Environments []environment `json:"environments,omitzero"`
+	Model        string        `json:"model,omitempty"`
+	Approval     string        `json:"approvalPolicy"`
+	Sandbox      string        `json:"sandbox"`
+	Instructions string        `json:"developerInstructions"`
+	Config       overrides     `json:"config"`
 }
 
-// Open starts or resumes a thread.
+// loadedThread is Codex's reply to thread/start and thread/resume.
+type loadedThread struct {
+	Thread struct{ ID string }
+	Model  string
+}
+
+// Open starts or resumes a thread, and starts its sandbox.
 func (s *Server) Open(ctx context.Context, spec agent.Spec) (agent.Thread, error) {
-	if !filepath.IsAbs(spec.Sandbox.Dir) {
-		return nil, fmt.Errorf("an agent's directory must be absolute, not %q", spec.Sandbox.Dir)
+	if spec.Confiner == nil || !filepath.IsAbs(spec.Sandbox.Dir) {
+		return nil, fmt.Errorf("an agent needs a confiner and an absolute directory, not %q", spec.Sandbox.Dir)
 	}
-	if err := spec.Sandbox.Prepare(); err != nil {
-		return nil, err
+	kind := remoteOnly
+	if len(spec.Integrations) > 0 {
+		kind = withIntegrations
 	}
-	c, err := s.connect(ctx)
+	c, err := s.connect(ctx, kind)
 	if err != nil {
 		return nil, err
 	}
-	// Codex loads the thread even if the caller gives up, and it must then be unloaded.
-	var t *thread
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		t, err = c.open(context.WithoutCancel(ctx), spec)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		if err != nil {
-			return nil, err
-		}
-		return t, nil
-	case <-ctx.Done():
-		go func() {
-			if <-done == nil {
-				t.Close()
-			}
-		}()
-		return nil, context.Cause(ctx)
-	}
-}
-
-func (c *conn) open(ctx context.Context, spec agent.Spec) (*thread, error) {
-	user, err := c.userSettings(ctx)
+	bridge, err := s.listen()
 	if err != nil {
 		return nil, err
 	}
-	mark := reap.NewMark()
-	spec.Sandbox.Env = append(slices.Clip(spec.Sandbox.Env), mark)
-	params, err := newThreadParams(spec, user)
+	t, err := c.open(ctx, bridge, spec)
 	if err != nil {
-		return nil, err
-	}
-	// A thread that is given its place at the start, and not only with each turn,
-	// costs one more sandboxed search for skills. An injected prompt needs that,
-	// or Codex would describe the place after it.
-	injects := spec.Isolated && c.mayFindSkills(ctx, spec)
-	if !injects {
-		params.Places = []place{}
-	}
-	reply, err := c.load(ctx, spec, params)
-	if r, ok := errors.AsType[*refusal](err); ok {
-		if _, cause, ok := strings.Cut(r.Message, "required MCP servers failed to initialize: "); ok {
-			return nil, &agent.Fault{Kind: agent.Integration, Message: "a required MCP server did not start: " + Brief(cause)}
-		}
-	}
-	if err != nil {
-		return nil, broken("start an agent", err)
-	}
-	t := c.newThread(reply, injects)
-	t.mark = mark
-	if err = reply.confirms(spec, params); err == nil {
-		err = t.require(ctx, spec.Integrations)
-	}
-	if err != nil {
-		t.Close()
 		return nil, err
 	}
 	return t, nil
 }
 
-func (c *conn) load(ctx context.Context, spec agent.Spec, params threadParams) (reply opened, err error) {
-	if spec.Resume != "" && c.awaitUnload(spec.Resume) {
+func (c *conn) open(ctx context.Context, bridge *execserver.Bridge, spec agent.Spec) (_ *thread, err error) {
+	user, err := c.userSettings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	params, err := c.newThreadParams(ctx, spec, spec.WorkDir(), user)
+	if err != nil {
+		return nil, err
+	}
+	policy := ThreadPolicy(spec, user)
+	if len(spec.Integrations) > 0 {
+		if err := c.allowIntegrations(ctx, spec, user, &params.Config); err != nil {
+			return nil, err
+		}
+		policy.Readable = slices.Concat(policy.Readable, c.pluginDirs(params.Config))
+	}
+	t := c.newThread(spec, bridge.NewEndpoint(c.options.Codex, spec.Confiner, policy))
+	t.injects = spec.Isolated && mayFindSkills(spec, user)
+	defer func() {
+		if err != nil {
+			t.Close()
+		}
+	}()
+	// The sandbox starts while Codex loads the thread.
+	if _, err := t.endpoint.Start(); err != nil {
+		return nil, err
+	}
+	if err := t.addEnvironment(ctx, bridge.Token()); err != nil {
+		return nil, err
+	}
+	if err := t.load(ctx, params); err != nil {
+		return nil, err
+	}
+	if err := t.selectEnvironment(ctx); err != nil {
+		return nil, err
+	}
+	return t, t.checkIntegrations(ctx, params.Config)
+}
+
+func (c *conn) newThreadParams(ctx context.Context, spec agent.Spec, dir string, user Settings) (threadParams, error) {
+	requirements, err := c.admit(ctx)
+	if err != nil {
+		return threadParams{}, err
+	}
+	config := newOverrides(spec, dir, user)
+	config.Projects[c.dir] = untrusted
+	return threadParams{
+		Ephemeral: !spec.Keep, RawEvents: spec.Prewalk, Cwd: c.dir, Environments: []environment{},
+		Model: spec.Model.Name, Approval: requirements.approvalPolicy(), Sandbox: "read-only",
+		Instructions: instructions(spec, user), Config: config,
+	}, nil
+}
+
+// load has Codex load the thread. Codex does that even if the caller gives up,
+// so the reply is awaited in the background, and the thread then unloaded.
+func (t *thread) load(ctx context.Context, params threadParams) error {
+	done := make(chan error, 1)
+	go func() {
+		reply, err := t.conn.resumeOrStart(context.WithoutCancel(ctx), t.spec.Resume, params)
+		if err == nil {
+			t.locked(func() {
+				t.id = reply.Thread.ID
+				t.track(t.id, reply.Model)
+				if t.closed {
+					t.unloadMembers()
+				}
+			})
+		}
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case err := <-done:
+		if r, ok := errors.AsType[*rpcError](err); ok {
+			if fault := RequiredServerFault(r.Message); fault != nil {
+				return fault
+			}
+		}
+		return explainRefusal("start an agent", err)
+	}
+}
+
+func (c *conn) resumeOrStart(ctx context.Context, id string, params threadParams) (reply loadedThread, err error) {
+	if id != "" && c.awaitUnload(id) {
 		resume := params
-		resume.ThreadID, resume.ExcludeTurns, resume.Places = spec.Resume, true, nil
+		resume.ThreadID, resume.ExcludeTurns, resume.Ephemeral, resume.Environments = id, true, false, nil
 		err = c.call(ctx, "thread/resume", resume, &reply)
 		// A thread that is gone, damaged or held by another process is replaced.
-		if r, ok := errors.AsType[*refusal](err); !ok || strings.Contains(r.Message, "required MCP servers") {
+		if r, ok := errors.AsType[*rpcError](err); !ok || strings.Contains(r.Message, "required MCP servers") {
 			return reply, err
 		}
 	}
-	params.Ephemeral = !spec.Keep
 	err = c.call(ctx, "thread/start", params, &reply)
 	return reply, err
 }
 
 // awaitUnload reports whether the thread is out of this process. Resuming one
-// that is still loaded would keep its old directory and sandbox.
+// that is still loaded would keep its old settings.
 func (c *conn) awaitUnload(id string) bool {
 	c.mu.Lock()
 	m := c.members[id]
@@ -126,21 +169,8 @@ func (c *conn) awaitUnload(id string) bool {
 	select {
 	case <-m.unloaded:
 		return true
-	case <-c.dead:
-	case <-time.After(settleLimit):
+	case <-c.exited:
+	case <-time.After(stopLimit):
 	}
 	return false
-}
-
-// confirms checks the echo, because Codex ignores what it does not know.
-func (o opened) confirms(spec agent.Spec, asked threadParams) error {
-	policy := spec.Sandbox
-	confined := o.Sandbox.Type == "readOnly" || o.Sandbox.Type == "workspaceWrite" && policy.Write
-	_, sameDir := asked.Config.Projects[o.Cwd]
-	if (confined || policy.Off) && o.ActivePermissionProfile.ID == asked.Permissions && o.ApprovalPolicy == asked.Approval &&
-		(sameDir || o.Cwd == filepath.Clean(asked.Cwd)) {
-		return nil
-	}
-	return problem.New(problem.Broken, "Codex did not apply belay's sandbox: it reports sandbox %q, profile %q and approvals %q in %q",
-		o.Sandbox.Type, o.ActivePermissionProfile.ID, o.ApprovalPolicy, o.Cwd).Then("npm install -g @openai/codex", "belay doctor")
 }

@@ -25,7 +25,7 @@ var (
 func (t *thread) prewalk(ctx context.Context, turn agent.Turn) (string, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	w := &walk{thread: t, probe: editProbe{dir: t.dir, edited: turn.Handoff.Edited}, asked: make(chan struct{}, 1)}
+	w := &plannerWatch{thread: t, probe: editProbe{dir: t.spec.Sandbox.Dir, edited: turn.Handoff.Edited}, asked: make(chan struct{}, 1)}
 	looking := make(chan struct{})
 	go func() {
 		defer close(looking)
@@ -39,7 +39,7 @@ func (t *thread) prewalk(ctx context.Context, turn agent.Turn) (string, error) {
 	prompt := []string{turn.Prompt, planPrompt}
 	for nudges := 0; ; nudges++ {
 		// The planner has no schema: its answer is never the result.
-		_, err := t.run(ctx, &leg{prompt: prompt, model: turn.Model, watch: w.watch}, turn.Observe)
+		_, err := t.run(ctx, &codexTurn{prompt: prompt, model: turn.Model, watch: w.watch}, turn.Observe)
 		if err != nil && !errors.Is(err, errInterrupted) {
 			return "", err
 		}
@@ -57,11 +57,11 @@ func (t *thread) prewalk(ctx context.Context, turn agent.Turn) (string, error) {
 	}
 	executor := turn.Handoff.Executor
 	turn.Observe(agent.Activity{Kind: agent.HandedOff, Model: executor.Name})
-	return t.run(ctx, &leg{prompt: []string{executePrompt}, model: executor, schema: turn.Schema}, turn.Observe)
+	return t.run(ctx, &codexTurn{prompt: []string{executePrompt}, model: executor, schema: turn.Schema}, turn.Observe)
 }
 
-// walk follows the planner. Its changing fields are guarded by conn.mu.
-type walk struct {
+// plannerWatch follows the planner. Its changing fields are guarded by conn.mu.
+type plannerWatch struct {
 	thread *thread
 	probe  editProbe
 	asked  chan struct{}
@@ -75,7 +75,7 @@ type walk struct {
 	requested, seen, atLastStep int
 }
 
-func (w *walk) watch(e event) {
+func (w *plannerWatch) watch(e event) {
 	switch {
 	case e.method == "turn/started", e.method == "item/started" && isTool(e.Item),
 		e.method == "rawResponseItem/completed" && strings.HasSuffix(e.Item.Type, "_call"):
@@ -84,7 +84,7 @@ func (w *walk) watch(e event) {
 		w.between, w.stepEnd = true, time.Now()
 		w.stopIfDue()
 		if !w.edited && w.requested == w.atLastStep {
-			w.ask() // Codex does not report a command that fails at once on the sandbox's limits
+			w.requestLook() // Codex does not report a command that fails at once on the sandbox's limits
 		}
 		w.atLastStep = w.requested
 	case e.method == "turn/plan/updated":
@@ -93,13 +93,13 @@ func (w *walk) watch(e event) {
 	case e.method == "item/completed" && e.Item.Type == "fileChange" && e.Item.Status == "completed":
 		w.edited = w.listed
 	case e.method == "item/completed" && e.Item.Type == "commandExecution":
-		w.ask() // ahead of the step's end, to be in time for it
+		w.requestLook() // ahead of the step's end, to be in time for it
 	}
 }
 
 // stopIfDue interrupts only between steps. Any sooner, Codex would record the
 // edit that it has applied as aborted, and drop the rest of the step.
-func (w *walk) stopIfDue() {
+func (w *plannerWatch) stopIfDue() {
 	if t := w.thread; w.edited && w.between {
 		t.members[0].interrupt()
 	}
@@ -113,22 +113,22 @@ const (
 // stopLate is for an edit that was found after its step had ended. The next
 // request is out by then, and an interrupt might cross with its tool call. So a
 // step that begins soon may finish, and only a model still thinking is cut off.
-func (w *walk) stopLate() {
+func (w *plannerWatch) stopLate() {
 	if time.Since(w.stepEnd) < stepGap {
 		w.stopIfDue()
 		return
 	}
-	t, l := w.thread, w.thread.leg
+	t, planning := w.thread, w.thread.current
 	time.AfterFunc(lateGrace, func() {
 		t.locked(func() {
-			if t.leg == l {
+			if t.current == planning {
 				w.stopIfDue()
 			}
 		})
 	})
 }
 
-func (w *walk) ask() {
+func (w *plannerWatch) requestLook() {
 	w.requested++
 	select {
 	case w.asked <- struct{}{}:
@@ -137,7 +137,7 @@ func (w *walk) ask() {
 }
 
 // look finds edits that are not patches, away from the reader since it runs git.
-func (w *walk) look(ctx context.Context) error {
+func (w *plannerWatch) look(ctx context.Context) error {
 	t := w.thread
 	for {
 		select {

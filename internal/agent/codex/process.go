@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,9 +17,6 @@ import (
 )
 
 const (
-	// marker tells a belay that an agent starts that it must not start agents itself.
-	marker = "BELAY_AGENT=1"
-
 	startLimit = 2 * time.Minute // Codex may migrate its database first
 	exitLimit  = 2 * time.Second
 )
@@ -30,47 +26,52 @@ var unwanted = []string{
 	"thread/started", "thread/status/changed", "thread/readState/changed", "thread/settings/updated", "turn/diff/updated",
 	"item/agentMessage/delta", "item/plan/delta", "item/commandExecution/outputDelta", "item/fileChange/outputDelta",
 	"item/fileChange/patchUpdated", "item/reasoning/summaryTextDelta", "item/reasoning/summaryPartAdded", "item/reasoning/textDelta",
+	"thread/environment/connected", "thread/environment/disconnected",
 }
 
 // launch starts one Codex process in the background.
-func launch(options Options) *conn {
+func launch(options Options, kind connKind) *conn {
 	ctx, kill := context.WithCancelCause(context.Background())
-	c := newConn(kill)
+	c := newConn(options, kill)
 	go func() {
-		err := c.serve(ctx, options)
+		err := c.serve(ctx, appServerCommand(options, kind))
 		kill(nil)
-		c.err = c.explain(err)
-		close(c.dead)
+		c.err = c.explainExit(err)
+		close(c.exited)
 	}()
 	return c
 }
 
-// Command runs Codex with args.
-func (o Options) Command(args ...string) proc.Cmd {
-	env := slices.Concat(os.Environ(), []string{marker})
-	if home := os.Getenv("CODEX_HOME"); home != "" {
-		if absolute, err := filepath.Abs(home); err == nil {
-			env = append(env, "CODEX_HOME="+absolute)
-		}
+func appServerCommand(options Options, kind connKind) proc.Cmd {
+	cmd := options.Command("app-server", "-c", "thread_unload_delay_secs=0")
+	if kind == remoteOnly {
+		// With plugins on, Codex would begin by syncing them, though no thread here gets one.
+		cmd.Args = append(cmd.Args, "-c", "features.plugins=false")
+		cmd.Env = append(cmd.Env, ExecServerVariable+"=none")
 	}
-	return proc.Cmd{Args: append([]string{o.Codex.Path}, args...), Env: append(env, o.Codex.Env...)}
+	if options.getenv(apiKeyVariable) != "" {
+		cmd.Args = append(cmd.Args, "-c", "cli_auth_credentials_store="+memoryStore)
+	}
+	return cmd
 }
 
 // serve runs the process to its end.
-func (c *conn) serve(ctx context.Context, options Options) error {
+func (c *conn) serve(ctx context.Context, cmd proc.Cmd) error {
 	// Codex would load a project's settings from its working directory.
 	dir, err := os.MkdirTemp("", "belay-codex-")
 	if err != nil {
-		return err
+		return fmt.Errorf("make a working directory for it: %w", err)
 	}
-	defer os.Remove(dir)
+	defer os.RemoveAll(dir) // An MCP server may have left files there.
+	if c.dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return fmt.Errorf("resolve its working directory: %w", err)
+	}
 	stdin, requests, err := os.Pipe()
 	if err != nil {
-		return err
+		return fmt.Errorf("make a pipe to it: %w", err)
 	}
 	defer requests.Close()
 
-	cmd := options.Command("app-server", "-c", "thread_unload_delay_secs=0")
 	lines := &lineWriter{limit: maxLine, handle: c.receive, overflow: c.kill}
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, stdin, lines, &c.stderr
 	c.requests = requests
@@ -79,7 +80,7 @@ func (c *conn) serve(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	go c.greet(ctx, options.Version)
+	go c.initialize(ctx)
 	go func() {
 		select {
 		case <-c.closing:
@@ -90,7 +91,7 @@ func (c *conn) serve(ctx context.Context, options Options) error {
 	return wait()
 }
 
-func (c *conn) greet(ctx context.Context, version string) {
+func (c *conn) initialize(ctx context.Context) {
 	ctx, cancel := context.WithTimeoutCause(ctx, startLimit, errors.New("it did not answer for "+text.Duration(startLimit)))
 	defer cancel()
 	var params struct {
@@ -103,7 +104,7 @@ func (c *conn) greet(ctx context.Context, version string) {
 			Unwanted     []string `json:"optOutNotificationMethods"`
 		} `json:"capabilities"`
 	}
-	params.Client.Name, params.Client.Version = "belay", version
+	params.Client.Name, params.Client.Version = "belay", c.options.Version
 	params.Capabilities.Experimental, params.Capabilities.Unwanted = true, unwanted
 	var reply struct{ UserAgent, CodexHome string }
 	if err := c.call(ctx, "initialize", params, &reply); err != nil {
@@ -121,16 +122,16 @@ func (c *conn) greet(ctx context.Context, version string) {
 func (c *conn) shutDown() {
 	c.closeOnce.Do(func() { close(c.closing) })
 	select {
-	case <-c.dead:
+	case <-c.exited:
 	case <-time.After(exitLimit):
 		c.kill(errClosed)
-		<-c.dead
+		<-c.exited
 	}
 }
 
-// explain tells a Codex that cannot start, which trying again will not mend,
+// explainExit tells a Codex that cannot start, which trying again will not mend,
 // from one that died.
-func (c *conn) explain(err error) error {
+func (c *conn) explainExit(err error) error {
 	code, exited := proc.ExitCode(err)
 	cause := fmt.Sprint(err)
 	if exited || err == nil {
@@ -144,7 +145,20 @@ func (c *conn) explain(err error) error {
 	case isClosed(c.ready):
 		return &agent.Fault{Kind: agent.Transient, Message: "Codex stopped unexpectedly (" + cause + ")"}
 	}
-	return problem.New(problem.Broken, "Codex did not start (%s)", cause).Then("codex doctor", "npm install -g @openai/codex")
+	// An old Codex may not have this command or its flags at all.
+	ctx, cancel := context.WithTimeout(context.Background(), exitLimit)
+	defer cancel()
+	if version, err := c.options.AskVersion(ctx); err == nil && version != "" {
+		if err := CheckVersion(version); err != nil {
+			return err
+		}
+	}
+	return CannotStart(cause)
+}
+
+// CannotStart is the error for a Codex that exits before it does any work.
+func CannotStart(cause string) error {
+	return problem.New(problem.Broken, "Codex did not start (%s)", Brief(cause)).Then("codex doctor", updateCodex)
 }
 
 func isClosed(ch <-chan struct{}) bool {

@@ -131,7 +131,7 @@ func TestSubAgentsAreCountedStoppedAndUnloaded(t *testing.T) {
 		loaded, err := list[string](t.Context(), f.conn, "thread/loaded/list", listParams{})
 		f.conn.mu.Lock()
 		defer f.conn.mu.Unlock()
-		return err == nil && len(loaded)+len(f.conn.members)+len(f.conn.strays) == 0
+		return err == nil && len(loaded)+len(f.conn.members)+len(f.conn.unclaimed) == 0
 	})
 }
 

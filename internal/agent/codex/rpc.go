@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"runtime"
 	"strconv"
 	"sync"
 	"time"
@@ -15,44 +14,46 @@ import (
 
 // conn is one Codex process and the threads loaded in it.
 type conn struct {
-	ready   chan struct{} // closed once version and home are set
+	options Options
+
+	ready   chan struct{} // closed once dir, version and home are set
+	dir     string        // the process's working directory, which is empty
 	version string
 	home    string
 
-	dead chan struct{} // closed once err is set
-	err  error
+	exited chan struct{} // closed once err is set
+	err    error
 
 	closing   chan struct{}
 	closeOnce sync.Once
 	kill      context.CancelCauseFunc
 	stderr    tail
 
-	// starting admits a few turn starts at a time. Each runs a sandboxed process
-	// flat out, so more at once would only add to the memory in use.
-	starting chan struct{}
-
 	writing  sync.Mutex
 	requests io.Writer
 
-	settings  cached[Settings]
-	info      cached[agent.Info]
-	hasSkills cached[bool]
+	settings     cached[Settings]
+	requirements cached[Requirements]
+	info         cached[agent.Info]
+	nests        cached[struct{}] // Codex's own sandbox has been seen to start inside belay's
 
 	// mu also guards all threads. Nothing blocks while it is held, so that the
 	// reader keeps up with Codex.
-	mu       sync.Mutex
-	lastID   int
-	waiting  map[string]chan incoming
-	members  map[string]*member
-	strays   map[string][]event // of threads whose owner is not known yet
-	resetsAt time.Time          // of the usage limit that is spent
+	mu               sync.Mutex
+	lastID           int
+	waiting          map[string]chan incoming
+	members          map[string]*member
+	unclaimed        map[string][]event // of threads whose owner is not known yet
+	resetsAt         time.Time          // of the usage limit that is spent
+	environments     int                // how many IDs have been made
+	freeEnvironments []string           // the IDs that no open thread has
 }
 
-func newConn(kill context.CancelCauseFunc) *conn {
+func newConn(options Options, kill context.CancelCauseFunc) *conn {
 	return &conn{
-		ready: make(chan struct{}), dead: make(chan struct{}), closing: make(chan struct{}), kill: kill,
-		starting: make(chan struct{}, runtime.NumCPU()+1),
-		waiting:  map[string]chan incoming{}, members: map[string]*member{}, strays: map[string][]event{},
+		options: options, kill: kill,
+		ready: make(chan struct{}), exited: make(chan struct{}), closing: make(chan struct{}),
+		waiting: map[string]chan incoming{}, members: map[string]*member{}, unclaimed: map[string][]event{},
 	}
 }
 
@@ -61,7 +62,7 @@ type outgoing struct {
 	Method string          `json:"method,omitempty"`
 	Params any             `json:"params,omitempty"`
 	Result json.RawMessage `json:"result,omitempty"`
-	Error  *refusal        `json:"error,omitempty"`
+	Error  *rpcError       `json:"error,omitempty"`
 }
 
 // incoming is a reply (ID), a notification (Method) or a request (both).
@@ -70,16 +71,16 @@ type incoming struct {
 	Method string
 	Params event
 	Result json.RawMessage
-	Error  *refusal
+	Error  *rpcError
 }
 
-// refusal is an error reply.
-type refusal struct {
+// rpcError is an error reply.
+type rpcError struct {
 	Code    int    `json:"code"`
 	Message string `json:"message"`
 }
 
-func (r *refusal) Error() string { return r.Message }
+func (r *rpcError) Error() string { return r.Message }
 
 // Error codes.
 const (
@@ -91,7 +92,7 @@ const busyPause = 20 * time.Millisecond
 
 // failure is why the process ended, or nil while it runs.
 func (c *conn) failure() error {
-	if isClosed(c.dead) {
+	if isClosed(c.exited) {
 		return c.err
 	}
 	return nil
@@ -103,7 +104,7 @@ func (c *conn) call(ctx context.Context, method string, params, result any) erro
 		var reply incoming
 		select {
 		case reply = <-c.send(method, params):
-		case <-c.dead:
+		case <-c.exited:
 			return c.err
 		case <-ctx.Done():
 			return context.Cause(ctx)
@@ -143,7 +144,7 @@ func (c *conn) send(method string, params any) <-chan incoming {
 func (c *conn) write(message outgoing) {
 	line, err := json.Marshal(message)
 	if err != nil {
-		c.dispatch(incoming{ID: message.ID, Error: &refusal{Message: err.Error()}})
+		c.dispatch(incoming{ID: message.ID, Error: &rpcError{Message: err.Error()}})
 		return
 	}
 	c.writing.Lock()
@@ -189,7 +190,7 @@ func decline(request incoming) outgoing {
 	case "item/tool/requestUserInput":
 		reply.Result = json.RawMessage(`{"answers":{}}`)
 	default:
-		reply.Error = &refusal{Code: codeUnknown, Message: "belay does not support " + request.Method}
+		reply.Error = &rpcError{Code: codeUnknown, Message: "belay does not support " + request.Method}
 	}
 	return reply
 }

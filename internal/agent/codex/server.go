@@ -1,13 +1,16 @@
-// Package codex runs every agent of a process on one `codex app-server`.
+// Package codex runs every agent of a process on one `codex app-server`, which
+// has the login and leaves commands and patches to each thread's sandbox.
 // docs/codex-notes.md lists the behaviours of Codex that it depends on.
 package codex
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"sync"
 
 	"belay/internal/agent"
+	"belay/internal/agent/execserver"
 	"belay/internal/sandbox"
 )
 
@@ -23,9 +26,20 @@ type Server struct {
 	hashes  cached[map[string]string]
 
 	mu     sync.Mutex
-	conn   *conn
+	conns  map[connKind]*conn
+	bridge *execserver.Bridge // nil until a thread needs it
 	closed bool
 }
+
+// connKind says what an app-server process may do on the host.
+type connKind int
+
+const (
+	// remoteOnly has no way to start a program on the host. Nearly all threads use it.
+	remoteOnly connKind = iota
+	// withIntegrations can start the user's MCP servers there. It is started only when needed.
+	withIntegrations
+)
 
 var _ agent.Backend = (*Server)(nil)
 
@@ -33,39 +47,59 @@ var errClosed = errors.New("the connection to Codex has been closed")
 
 // New returns at once, and starts Codex in the background.
 func New(options Options) *Server {
-	return &Server{options: options, conn: launch(options)}
+	return &Server{options: options, conns: map[connKind]*conn{remoteOnly: launch(options, remoteOnly)}}
 }
 
-// connect waits until Codex is ready, starting it again if it has died.
-func (s *Server) connect(ctx context.Context) (*conn, error) {
+// connect waits until Codex is ready, starting it if it is not running.
+func (s *Server) connect(ctx context.Context, kind connKind) (*conn, error) {
 	s.mu.Lock()
 	if s.closed {
 		s.mu.Unlock()
 		return nil, errClosed
 	}
-	if s.conn.failure() != nil {
-		s.conn = launch(s.options)
+	c := s.conns[kind]
+	if c == nil || c.failure() != nil {
+		c = launch(s.options, kind)
+		s.conns[kind] = c
 	}
-	c := s.conn
 	s.mu.Unlock()
 
 	select {
 	case <-c.ready:
 		return c, nil
-	case <-c.dead:
+	case <-c.exited:
 		return nil, c.failure()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
 }
 
-// Close ends Codex and everything that it started.
+// listen returns the bridge that all threads share.
+func (s *Server) listen() (bridge *execserver.Bridge, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil, errClosed
+	}
+	if s.bridge == nil {
+		s.bridge, err = execserver.Listen(rand.Text())
+	}
+	return s.bridge, err
+}
+
+// Close ends Codex, every sandbox, and everything that they started.
 func (s *Server) Close() error {
+	var all sync.WaitGroup
 	s.mu.Lock()
 	s.closed = true
-	c := s.conn
+	for _, c := range s.conns {
+		all.Go(c.shutDown)
+	}
+	if s.bridge != nil {
+		all.Go(s.bridge.Close)
+	}
 	s.mu.Unlock()
-	c.shutDown()
+	all.Wait()
 	return nil
 }
 

@@ -20,11 +20,11 @@ type Settings struct {
 	BaseURL      string `json:"openai_base_url" toml:"openai_base_url"`
 	Instructions string `json:"developer_instructions" toml:"developer_instructions"`
 
-	Servers     map[string]mcpServer `json:"mcp_servers" toml:"mcp_servers"`
-	Plugins     map[string]struct{}  `json:"plugins" toml:"plugins"`
-	Environment struct {
-		Set map[string]string `json:"set" toml:"set"`
-	} `json:"shell_environment_policy" toml:"shell_environment_policy"`
+	Servers map[string]mcpServer               `json:"mcp_servers" toml:"mcp_servers"`
+	Plugins map[string]struct{}                `json:"plugins" toml:"plugins"`
+	Apps    map[string]struct{ Enabled *bool } `json:"apps" toml:"-"`
+
+	Skills []string `json:"-" toml:"-"` // as FindSkills gives them
 }
 
 type mcpServer struct {
@@ -42,22 +42,24 @@ func (m mcpServer) own(name string) bool {
 }
 
 // userSettings asks Codex again once the file changes: each new thread rereads
-// it, and a server that was added meanwhile must not reach an isolated one.
+// it, and a server that was added meanwhile must not reach a step that does not list it.
 func (c *conn) userSettings(ctx context.Context) (Settings, error) {
 	var stamp string
 	if info, err := os.Stat(filepath.Join(c.home, "config.toml")); err == nil {
 		stamp = fmt.Sprint(info.ModTime().UnixNano(), info.Size())
 	}
-	return c.settings.get(stamp, func() (Settings, error) {
+	user, err := c.settings.get(stamp, func() (Settings, error) {
 		var reply struct{ Config Settings }
 		err := c.call(ctx, "config/read", struct{}{}, &reply)
-		return reply.Config, broken("read its settings", err)
+		return reply.Config, explainRefusal("read its settings", err)
 	})
+	user.Skills = FindSkills(c.options.getenv("HOME"), c.home)
+	return user, err
 }
 
-// broken explains Codex's refusal of a request that belay cannot do without.
-func broken(what string, err error) error {
-	if r, ok := errors.AsType[*refusal](err); ok {
+// explainRefusal words Codex's refusal of a request that belay cannot do without.
+func explainRefusal(what string, err error) error {
+	if r, ok := errors.AsType[*rpcError](err); ok {
 		return problem.New(problem.Broken, "Codex cannot %s: %s", what, text.Line(strings.Join(strings.Fields(r.Message), " "))).
 			Then("codex doctor")
 	}

@@ -9,56 +9,63 @@ import (
 	"time"
 
 	"belay/internal/agent"
-	"belay/internal/reap"
+	"belay/internal/agent/execserver"
 )
 
 const (
 	maxActivity = 1 << 20 // bytes of an activity's text
 
-	// settleLimit is how long Codex may take to stop an agent. After that it is
-	// killed, since no snapshot can be trusted while the agent might still write.
-	settleLimit = 20 * time.Second
-	reportLimit = 2 * time.Second
-	settlePoll  = 5 * time.Millisecond
+	// stopLimit is how long Codex may take to stop an agent. After that it is
+	// killed, since the agent would go on in the thread's next sandbox.
+	stopLimit = 20 * time.Second
+	// reportLimit is how long Codex may take to report the commands that ended with the sandbox.
+	reportLimit = time.Second
 )
 
-// thread is an agent.Thread. Its changing fields are guarded by conn.mu.
+// thread is an agent.Thread.
 type thread struct {
-	conn    *conn
-	id      string
-	dir     string
-	mark    string // in the environment of its commands
-	injects bool   // prompts bypass the turn's input
-	wake    chan struct{}
+	conn        *conn
+	spec        agent.Spec
+	id          string
+	endpoint    *execserver.Endpoint
+	environment environment         // how Codex knows the endpoint
+	connected   *execserver.Process // the last exec-server that Codex was seen to reach
+	injects     bool                // prompts bypass the turn's input
+	wake        chan struct{}
 
-	members   []*member // the agent itself, then its sub-agents
-	leg       *leg      // nil unless the agent has been asked to work
-	pending   []agent.Activity
-	unsettled bool // a turn was cut short, so a command may have started unreported
-	closed    bool
+	// These are guarded by conn.mu.
+	members []*member  // the agent itself, then its sub-agents
+	current *codexTurn // nil unless the agent has been asked to work
+	pending []agent.Activity
+	closed  bool
 }
 
-func (c *conn) newThread(o opened, injects bool) *thread {
-	t := &thread{conn: c, id: o.Thread.ID, dir: o.Cwd, injects: injects, wake: make(chan struct{}, 1)}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	t.adopt(t.id, o.Model)
-	return t
+func (c *conn) newThread(spec agent.Spec, endpoint *execserver.Endpoint) *thread {
+	return &thread{conn: c, spec: spec, endpoint: endpoint, wake: make(chan struct{}, 1)}
 }
 
 func (t *thread) ID() string { return t.id }
 
 func (t *thread) Close() {
+	t.endpoint.Close()
 	t.locked(func() {
 		if t.closed {
 			return
 		}
 		t.closed = true
-		for _, m := range t.members {
-			m.interrupt()
-			t.conn.post("thread/unsubscribe", turnRef{ThreadID: m.id})
+		t.unloadMembers()
+		if t.environment.ID != "" {
+			t.conn.freeEnvironments = append(t.conn.freeEnvironments, t.environment.ID)
 		}
 	})
+}
+
+// unloadMembers needs conn.mu.
+func (t *thread) unloadMembers() {
+	for _, m := range t.members {
+		m.interrupt()
+		t.conn.post("thread/unsubscribe", turnRef{ThreadID: m.id})
+	}
 }
 
 func (t *thread) locked(f func()) {
@@ -77,8 +84,8 @@ func (t *thread) wakeUp() {
 // report queues an activity, so that a slow observer cannot hold up the reader.
 func (t *thread) report(a agent.Activity) { t.pending = append(t.pending, a) }
 
-// say keeps both ends of a long text.
-func (t *thread) say(kind agent.ActivityKind, s string) {
+// reportText keeps both ends of a long text.
+func (t *thread) reportText(kind agent.ActivityKind, s string) {
 	if cut := len(s) - maxActivity; cut > 0 {
 		s = fmt.Sprintf("%s\n[%d bytes cut]\n%s", s[:maxActivity/2], cut, s[len(s)-maxActivity/2:])
 		s = strings.ToValidUTF8(s, "")
@@ -106,55 +113,45 @@ func (t *thread) await(ctx context.Context, observe func(agent.Activity), done f
 		}
 		select {
 		case <-t.wake:
-		case <-t.conn.dead:
+		case <-t.conn.exited:
 		case <-ctx.Done():
 		}
 	}
 }
 
-// settle stops whatever still runs: the turn, sub-agents and commands, all of
-// which Codex would leave running. Usually that is nothing, and it sends nothing.
-func (t *thread) settle(observe func(agent.Activity)) error {
-	ctx, cancel := context.WithTimeoutCause(context.Background(), settleLimit, errStuck)
+var errStuck = errors.New("it did not stop an agent when told to")
+
+// stopWork ends whatever still runs: the turn and its sub-agents, which Codex
+// would leave running, and then the sandbox with every command in it.
+func (t *thread) stopWork(observe func(agent.Activity)) error {
+	ctx, cancel := context.WithTimeoutCause(context.Background(), stopLimit, errStuck)
 	defer cancel()
-	var busy []string
 	err := t.await(ctx, observe, func() bool {
 		idle := true
-		if t.leg != nil {
-			t.leg.stop, idle = true, t.leg.ended
+		if t.current != nil {
+			t.current.stop = true
+			idle = t.current.ended
 		}
-		busy = nil
 		for _, m := range t.members {
 			m.interrupt()
 			idle = idle && m.turnID == ""
-			if (t.unsettled || len(m.commands) > 0) && !isClosed(m.unloaded) {
-				busy = append(busy, m.id)
-			}
 		}
 		return idle
 	})
-	t.locked(func() { t.leg, t.unsettled = nil, false })
-	for _, id := range busy {
-		if err == nil {
-			err = t.conn.endCommands(ctx, id)
-		}
-	}
-	if err == nil && len(busy) > 0 {
-		// Codex lists no command that an interrupt caught as it started, and ends it only later.
-		err = reap.Kill(t.mark)
-	}
+	t.locked(func() { t.current = nil })
+	t.endpoint.Stop()
 	if err != nil {
 		t.conn.kill(err)
-		<-t.conn.dead
+		<-t.conn.exited
 		return t.conn.err
 	}
-	t.awaitCommands(observe)
+	t.awaitCommandReports(observe)
 	return nil
 }
 
-// awaitCommands waits for the reports of killed commands. Codex may never
-// report one that an interrupt caught as it started.
-func (t *thread) awaitCommands(observe func(agent.Activity)) {
+// awaitCommandReports passes on the output of commands that were killed. Codex
+// may never report one that an interrupt caught as it started.
+func (t *thread) awaitCommandReports(observe func(agent.Activity)) {
 	ctx, cancel := context.WithTimeout(context.Background(), reportLimit)
 	defer cancel()
 	_ = t.await(ctx, observe, func() bool {
@@ -165,23 +162,4 @@ func (t *thread) awaitCommands(observe func(agent.Activity)) {
 			clear(m.commands)
 		}
 	})
-}
-
-var errStuck = errors.New("it did not stop an agent when told to")
-
-// endCommands waits, because Codex acknowledges the request before it acts.
-func (c *conn) endCommands(ctx context.Context, id string) error {
-	for {
-		err := c.call(ctx, "thread/backgroundTerminals/clean", turnRef{ThreadID: id}, nil)
-		if r, ok := errors.AsType[*refusal](err); ok && strings.HasPrefix(r.Message, "thread not found") {
-			return nil // a sub-agent that has been unloaded, along with its commands
-		} else if err != nil {
-			return err
-		}
-		left, err := list[struct{}](ctx, c, "thread/backgroundTerminals/list", listParams{ThreadID: id})
-		if len(left) == 0 {
-			return err
-		}
-		time.Sleep(settlePoll)
-	}
 }

@@ -10,8 +10,8 @@ import (
 	"belay/internal/config"
 )
 
-// leg is one of Codex's turns. An agent.Turn is one leg, or for a prewalk several.
-type leg struct {
+// codexTurn is one of Codex's turns. An agent.Turn is one of these, or for a prewalk several.
+type codexTurn struct {
 	prompt []string
 	model  config.Model
 	schema json.RawMessage
@@ -25,26 +25,26 @@ type leg struct {
 	answer  string
 }
 
-func (l *leg) handle(e event) {
+func (ct *codexTurn) handle(e event) {
 	switch {
-	case l.ended:
+	case ct.ended:
 		return
 	case e.method == "turn/started":
-		l.started = true
-	case !l.started:
+		ct.started = true
+	case !ct.started:
 		return
 	case e.method == "turn/completed":
-		l.ended, l.status, l.failure = true, e.Turn.Status, e.Turn.Error
+		ct.ended, ct.status, ct.failure = true, e.Turn.Status, e.Turn.Error
 	case e.method == "item/completed" && e.Item.Type == "agentMessage":
 		// Some providers give no phase. A side question is async, though marked final.
 		if e.Item.Delivery != "async" && (e.Item.Phase == "" || e.Item.Phase == "final_answer") {
-			l.answer = e.Item.Text
+			ct.answer = e.Item.Text
 		}
 	case e.method == "item/started" && isTool(e.Item):
-		l.answer = "" // a message that work follows was about progress
+		ct.answer = "" // a message that work follows was about progress
 	}
-	if l.watch != nil {
-		l.watch(e)
+	if ct.watch != nil {
+		ct.watch(e)
 	}
 }
 
@@ -56,14 +56,26 @@ func (t *thread) Turn(ctx context.Context, turn agent.Turn) (string, error) {
 	if turn.Observe == nil {
 		turn.Observe = func(agent.Activity) {}
 	}
-	var answer string
-	var err error
-	if turn.Handoff != nil {
-		answer, err = t.prewalk(ctx, turn)
-	} else {
-		answer, err = t.run(ctx, &leg{prompt: []string{turn.Prompt}, model: turn.Model, schema: turn.Schema}, turn.Observe)
+	process, err := t.connectSandbox(ctx)
+	if err != nil {
+		t.endpoint.Stop()
+		return "", err
 	}
-	if err = cmp.Or(err, t.settle(turn.Observe)); err != nil {
+	// Codex would wait for ever on a sandbox that has died.
+	watched, release := process.Watch(ctx)
+	defer release()
+	var answer string
+	if turn.Handoff != nil {
+		answer, err = t.prewalk(watched, turn)
+	} else {
+		answer, err = t.run(watched, &codexTurn{prompt: []string{turn.Prompt}, model: turn.Model, schema: turn.Schema}, turn.Observe)
+	}
+	// An answer counts only if the agent had its sandbox to the end.
+	if err = cmp.Or(process.Err(), err); err != nil {
+		_ = t.stopWork(turn.Observe) // The first error says more.
+		return "", cmp.Or(context.Cause(ctx), err)
+	}
+	if err := t.stopWork(turn.Observe); err != nil {
 		return "", cmp.Or(context.Cause(ctx), err)
 	}
 	return answer, nil
@@ -71,11 +83,11 @@ func (t *thread) Turn(ctx context.Context, turn agent.Turn) (string, error) {
 
 var errInterrupted = &agent.Fault{Kind: agent.Transient, Message: "Codex interrupted the agent"}
 
-// run carries out a leg. Whatever it returns, the thread must be settled later.
-func (t *thread) run(ctx context.Context, l *leg, observe func(agent.Activity)) (string, error) {
-	if err := t.start(ctx, l); err != nil {
-		if r, ok := errors.AsType[*refusal](err); ok {
-			t.locked(func() { l.ended = true })
+// run carries out one of Codex's turns. Whatever it returns, stopWork must follow.
+func (t *thread) run(ctx context.Context, ct *codexTurn, observe func(agent.Activity)) (string, error) {
+	if err := t.start(ctx, ct); err != nil {
+		if r, ok := errors.AsType[*rpcError](err); ok {
+			t.locked(func() { ct.ended = true })
 			return "", &agent.Fault{Kind: agent.Rejected, Message: "Codex refused the request: " + brief(r.Message)}
 		}
 		return "", err
@@ -83,31 +95,24 @@ func (t *thread) run(ctx context.Context, l *leg, observe func(agent.Activity)) 
 	var failure error
 	err := t.await(ctx, observe, func() bool {
 		switch {
-		case !l.ended && isClosed(t.members[0].unloaded):
-			l.ended, failure = true, errInterrupted
-		case l.status == "interrupted":
+		case !ct.ended && isClosed(t.members[0].unloaded):
+			ct.ended, failure = true, errInterrupted
+		case ct.status == "interrupted":
 			failure = errInterrupted
-		case l.ended && l.status != "completed":
-			failure = cmp.Or(l.failure, &turnError{}).fault(t.conn.resetsAt)
+		case ct.ended && ct.status != "completed":
+			failure = cmp.Or(ct.failure, &turnError{}).fault(t.conn.resetsAt)
 		}
-		return l.ended
+		return ct.ended
 	})
 	if err = cmp.Or(err, failure); err != nil {
 		return "", err
 	}
-	return l.answer, nil
+	return ct.answer, nil
 }
 
 type textPart struct {
 	Type string `json:"type"`
 	Text string `json:"text"`
-}
-
-// place is where a turn's commands run, which Codex calls an environment.
-type place struct {
-	ID    string   `json:"environmentId"`
-	Cwd   string   `json:"cwd"`
-	Roots []string `json:"runtimeWorkspaceRoots"`
 }
 
 func parts(kind string, texts []string) []textPart {
@@ -118,26 +123,20 @@ func parts(kind string, texts []string) []textPart {
 	return all
 }
 
-func (t *thread) start(ctx context.Context, l *leg) error {
+func (t *thread) start(ctx context.Context, ct *codexTurn) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	select {
-	case t.conn.starting <- struct{}{}:
-		defer func() { <-t.conn.starting }()
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-	input := parts("text", l.prompt)
+	input := parts("text", ct.prompt)
 	if t.injects {
 		input = input[:0]
-		if err := t.inject(ctx, l.prompt); err != nil {
+		if err := t.inject(ctx, ct.prompt); err != nil {
 			return err
 		}
 	}
 	t.locked(func() {
-		t.leg = l
-		t.members[0].model = cmp.Or(l.model.Name, t.members[0].model)
+		t.current = ct
+		t.members[0].model = cmp.Or(ct.model.Name, t.members[0].model)
 	})
 	// The reply says whether a turn will start, so it is worth a wait after ctx ends.
 	patient, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), startLimit, errInterrupted)
@@ -148,6 +147,5 @@ func (t *thread) start(ctx context.Context, l *leg) error {
 		Model    string          `json:"model,omitempty"`
 		Effort   string          `json:"effort,omitempty"`
 		Schema   json.RawMessage `json:"outputSchema,omitempty"`
-		Places   []place         `json:"environments"`
-	}{t.id, input, l.model.Name, l.model.Effort, l.schema, []place{{"local", t.dir, []string{t.dir}}}}, nil)
+	}{t.id, input, ct.model.Name, ct.model.Effort, ct.schema}, nil)
 }

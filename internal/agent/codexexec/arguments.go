@@ -21,37 +21,39 @@ type invocation struct {
 	preamble string // instructions that the arguments cannot hold
 }
 
-// newInvocation reads the user's settings anew, as Codex is about to: a server
-// that was added meanwhile must not reach an isolated thread.
-func newInvocation(spec agent.Spec) (invocation, error) {
+// threadSettings reads the user's settings anew, as Codex is about to: a server
+// that was added meanwhile must not reach a step that does not list it.
+func threadSettings(spec agent.Spec) (codex.Settings, error) {
+	if err := checkPolicies(); err != nil {
+		return codex.Settings{}, err
+	}
 	user, err := readSettings()
 	if err != nil {
-		return invocation{}, err
+		return user, err
 	}
 	for _, name := range spec.Integrations {
-		if !user.Servers[name].Enabled || spec.Isolated {
-			return invocation{}, &agent.Fault{Kind: agent.Integration, Message: fmt.Sprintf("the required MCP server %q is not enabled in Codex's settings", name)}
+		var why string
+		switch server := user.Servers[name]; {
+		case !server.Enabled || spec.Isolated:
+			why = "is not enabled in Codex's settings"
+		case server.URL == "":
+			// Codex could start it only if it could also run commands on the host.
+			why = "is a program, which the exec backend cannot start: use --backend app-server"
+		default:
+			continue
 		}
+		return user, &agent.Fault{Kind: agent.Integration, Message: fmt.Sprintf("the required MCP server %q %s", name, why)}
 	}
-	if spec.Isolated {
-		skills, err := userSkills(spec.Sandbox.Dir)
-		if err != nil {
-			return invocation{}, err
-		}
-		spec.Skills = slices.Concat(spec.Skills, skills)
-	}
-	config, instructions, err := codex.ThreadConfig(spec, user)
-	if err != nil {
-		return invocation{}, err
-	}
-	var overrides map[string]json.RawMessage
-	if err := json.Unmarshal(config, &overrides); err != nil {
-		return invocation{}, err
-	}
+	return user, nil
+}
+
+func newInvocation(spec agent.Spec, user codex.Settings) invocation {
+	overrides, instructions := codex.ThreadConfig(spec, user)
 	overrides["approval_policy"] = []byte(`"never"`)
 	overrides["agents.enabled"] = []byte("false") // exec does not report what sub-agents use
 
-	call := invocation{args: []string{"exec", "--json", "--skip-git-repo-check", "--cd", spec.Sandbox.Dir}}
+	// Codex adds no sandbox of its own, because its commands run inside belay's.
+	call := invocation{args: []string{"exec", "--json", "--skip-git-repo-check", "--sandbox", "danger-full-access", "--cd", spec.WorkDir()}}
 	if len(instructions) > maxInstructions {
 		call.preamble, instructions = instructions+"\n\n", ""
 	}
@@ -62,7 +64,7 @@ func newInvocation(spec agent.Spec) (invocation, error) {
 	if spec.Model.Name != "" {
 		call.args = append(call.args, "--model="+spec.Model.Name)
 	}
-	return call, nil
+	return call
 }
 
 // inlineTOML rewrites compact JSON with no null. The two differ only in what

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"belay/internal/agent"
 	"belay/internal/agent/codex"
 	"belay/internal/config"
-	"belay/internal/problem"
 	"belay/internal/proc"
 )
 
@@ -20,32 +19,34 @@ func (r *Runner) Describe(ctx context.Context) (agent.Info, error) {
 	if info := r.info.Load(); info != nil {
 		return *info, nil
 	}
-	user, err := readSettings()
+	version, err := codex.Options{Codex: r.options.Codex}.AskVersion(ctx)
+	if err != nil {
+		return agent.Info{}, cmp.Or(context.Cause(ctx), codex.CannotStart(err.Error()))
+	}
+	if err := codex.CheckVersion(version); err != nil {
+		return agent.Info{}, err
+	}
+	user, err := threadSettings(agent.Spec{})
 	if err != nil {
 		return agent.Info{}, err
 	}
 	info := agent.Info{
-		Name: "exec", Provider: cmp.Or(user.Provider, "openai"), Confines: true,
+		Name: "exec", Version: version, Provider: cmp.Or(user.Provider, "openai"), Confines: true,
 		Default: config.Model{Name: user.Model, Effort: user.Effort},
 	}
 	info.Custom = info.Provider != "openai" || user.BaseURL != ""
-	version, err := r.ask(ctx, "--version")
-	if err == nil {
-		_, info.Version, _ = strings.Cut(strings.TrimSpace(string(version)), " ")
-		err = r.listModels(ctx, &info)
-	}
+	err = r.listModels(ctx, &info)
 	if err == nil && info.Provider == "openai" && os.Getenv("CODEX_API_KEY") == "" {
 		_, err = r.ask(ctx, "login", "status")
 		if _, refused := proc.ExitCode(err); refused {
-			return info, problem.New(problem.Broken, "%w", &agent.Fault{Kind: agent.LoggedOut, Message: "Codex is not logged in"}).
-				Then("codex login")
+			return info, codex.NotLoggedIn("Codex is not logged in")
 		}
 	}
 	if ctx.Err() != nil {
 		return info, context.Cause(ctx)
 	}
 	if err != nil {
-		return info, cannotStart(err.Error())
+		return info, codex.CannotStart(err.Error())
 	}
 	r.info.Store(&info)
 	return info, nil
@@ -55,11 +56,11 @@ func (r *Runner) Describe(ctx context.Context) (agent.Info, error) {
 func (r *Runner) listModels(ctx context.Context, info *agent.Info) error {
 	out, err := r.ask(ctx, "debug", "models")
 	if err != nil {
-		return err
+		return fmt.Errorf("list its models: %w", err)
 	}
 	var catalog struct{ Models []catalogModel }
 	if err := json.Unmarshal(out, &catalog); err != nil {
-		return err
+		return fmt.Errorf("read its list of models: %w", err)
 	}
 	slices.SortStableFunc(catalog.Models, func(a, b catalogModel) int { return a.Priority - b.Priority })
 	for _, m := range catalog.Models {
@@ -81,8 +82,4 @@ type catalogModel struct {
 	Upgrade          struct{ Model string }
 	Default          string                    `json:"default_reasoning_level"`
 	Levels           []struct{ Effort string } `json:"supported_reasoning_levels"`
-}
-
-func cannotStart(cause string) error {
-	return problem.New(problem.Broken, "Codex did not start (%s)", codex.Brief(cause)).Then("codex doctor", "npm install -g @openai/codex")
 }

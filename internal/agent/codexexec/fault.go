@@ -33,16 +33,18 @@ func (s *stream) failure(err error) error {
 	if _, last, ok := strings.Cut("\n"+cause, "\nError: "); ok {
 		cause = last // warnings come before it
 	}
-	if _, servers, ok := strings.Cut(cause, "required MCP servers failed to initialize: "); ok {
-		return &agent.Fault{Kind: agent.Integration, Message: "a required MCP server did not start: " + codex.Brief(servers)}
+	if fault := codex.RequiredServerFault(cause); fault != nil {
+		return fault
 	}
 	switch {
 	case strings.Contains(cause, "input_too_large"):
 		return &agent.Fault{Kind: agent.ContextFull, Message: "the prompt is longer than Codex accepts"}
+	case strings.Contains(cause, "requirements do not allow"):
+		return codex.BlockedByPolicy("%s", codex.Brief(cause))
 	case s.started, strings.Contains(cause, "already has an active writer"):
 		return &agent.Fault{Kind: agent.Transient, Message: "Codex stopped unexpectedly (" + codex.Brief(cause) + ")"}
 	}
-	return cannotStart(cause)
+	return codex.CannotStart(cause)
 }
 
 // classify goes by a message's opening words, which are Codex's own: exec gives

@@ -15,11 +15,6 @@ import (
 	"belay/internal/text"
 )
 
-const (
-	systemDir  = "/etc/codex"
-	skillDepth = 6 // of directories, as far as Codex looks
-)
-
 func codexHome() string {
 	home, _ := os.UserHomeDir()
 	dir, _ := filepath.Abs(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")))
@@ -32,17 +27,9 @@ func readSettings() (codex.Settings, error) {
 	var switches struct {
 		Servers map[string]struct{ Enabled *bool } `toml:"mcp_servers"`
 	}
-	for _, dir := range []string{systemDir, codexHome()} {
-		path := filepath.Join(dir, "config.toml")
-		data, err := os.ReadFile(path)
-		if err == nil {
-			data, err = text.Decode(data)
-		}
-		if err == nil {
-			err = cmp.Or(toml.Unmarshal(data, &user), toml.Unmarshal(data, &switches))
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return user, problem.New(problem.Broken, "cannot read Codex's settings in %s: %w", path, err).Then("codex doctor")
+	for _, dir := range []string{codex.SystemDir, codexHome()} {
+		if err := readTOML(filepath.Join(dir, "config.toml"), &user, &switches); err != nil {
+			return user, err
 		}
 	}
 	for name, server := range user.Servers {
@@ -50,7 +37,26 @@ func readSettings() (codex.Settings, error) {
 		server.Enabled = on == nil || *on
 		user.Servers[name] = server
 	}
+	home, _ := os.UserHomeDir()
+	user.Skills = codex.FindSkills(home, codexHome())
 	return user, nil
+}
+
+// readTOML decodes one of Codex's files into each of values. A missing file is empty.
+func readTOML(path string, values ...any) error {
+	data, err := os.ReadFile(path)
+	if err == nil {
+		data, err = text.Decode(data)
+	}
+	for _, value := range values {
+		if err == nil {
+			err = toml.Unmarshal(data, value)
+		}
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return problem.New(problem.Broken, "cannot read Codex's settings in %s: %w", path, err).Then("codex doctor")
+	}
+	return nil
 }
 
 // stored reports whether Codex can resume a thread.
@@ -60,24 +66,4 @@ func stored(id string) bool {
 	}
 	found, _ := fs.Glob(os.DirFS(codexHome()), "sessions/*/*/*/rollout-*-"+id+".jsonl*")
 	return len(found) > 0
-}
-
-// userSkills lists the skills from outside the worktree, relative to dir. A
-// prompt on exec's stdin calls up any skill that it names, unless that is off.
-func userSkills(dir string) ([]string, error) {
-	home, _ := os.UserHomeDir()
-	var skills []string
-	for _, root := range []string{filepath.Join(home, ".agents"), codexHome(), systemDir} {
-		for depth := range skillDepth + 1 {
-			found, _ := fs.Glob(os.DirFS(root), "skills/"+strings.Repeat("*/", depth)+"SKILL.md")
-			for _, name := range found {
-				path, err := filepath.Rel(dir, filepath.Join(root, name))
-				if err != nil {
-					return nil, err
-				}
-				skills = append(skills, path)
-			}
-		}
-	}
-	return skills, nil
 }

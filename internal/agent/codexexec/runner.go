@@ -1,5 +1,5 @@
 // Package codexexec runs each turn as one `codex exec --json`, for a Codex
-// whose app-server cannot start. Threads get the same configuration as there.
+// whose app-server cannot start. Threads get the same sandbox and configuration as there.
 package codexexec
 
 import (
@@ -11,6 +11,7 @@ import (
 
 	"belay/internal/agent"
 	"belay/internal/agent/codex"
+	"belay/internal/agent/execserver"
 	"belay/internal/proc"
 	"belay/internal/sandbox"
 )
@@ -27,6 +28,7 @@ type Runner struct {
 	end     context.CancelCauseFunc
 	running sync.WaitGroup
 	info    atomic.Pointer[agent.Info]
+	bridge  func() (*execserver.Bridge, error)
 }
 
 var _ agent.Backend = (*Runner)(nil)
@@ -35,6 +37,17 @@ var _ agent.Backend = (*Runner)(nil)
 func New(options Options) *Runner {
 	r := &Runner{options: options}
 	r.life, r.end = context.WithCancelCause(context.Background())
+	r.bridge = sync.OnceValues(func() (*execserver.Bridge, error) {
+		// `codex exec` cannot send a token, so each thread's URL is the secret.
+		bridge, err := execserver.Listen("")
+		if err == nil {
+			r.running.Go(func() {
+				<-r.life.Done()
+				bridge.Close()
+			})
+		}
+		return bridge, err
+	})
 	return r
 }
 

@@ -70,7 +70,7 @@ func (s *stream) handle(e event) {
 	case "item.completed":
 		s.finish(e.Item)
 	case "error":
-		s.say(agent.Notice, codex.Brief(e.Message))
+		s.reportText(agent.Notice, codex.Brief(e.Message))
 	case "turn.failed":
 		s.failed = &e.Error.Message
 	case "turn.completed":
@@ -82,9 +82,9 @@ func (s *stream) handle(e event) {
 func (s *stream) begin(i item) {
 	switch i.Type {
 	case "command_execution":
-		s.say(agent.Command, codex.Script(i.Command))
+		s.reportText(agent.Command, codex.Script(i.Command))
 	case "mcp_tool_call":
-		s.say(agent.Tool, i.Server+"."+i.Tool)
+		s.reportText(agent.Tool, i.Server+"."+i.Tool)
 	case "todo_list":
 		lines := make([]string, len(i.Items))
 		for n, entry := range i.Items {
@@ -93,27 +93,27 @@ func (s *stream) begin(i item) {
 				lines[n] = "[x] " + entry.Text
 			}
 		}
-		s.say(agent.Todo, strings.Join(lines, "\n"))
+		s.reportText(agent.Todo, strings.Join(lines, "\n"))
 	}
 }
 
 func (s *stream) finish(i item) {
 	switch i.Type {
 	case "command_execution":
-		s.say(agent.Output, i.Output)
+		s.reportText(agent.Output, i.Output)
 	case "mcp_tool_call":
 		var parts []string
 		for _, part := range i.Result.Content {
 			parts = append(parts, part.Text)
 		}
-		s.say(agent.Output, cmp.Or(i.Error.Message, strings.Join(parts, "\n")))
+		s.reportText(agent.Output, cmp.Or(i.Error.Message, strings.Join(parts, "\n")))
 	case "web_search":
-		s.say(agent.Tool, "web search: "+i.Query)
+		s.reportText(agent.Tool, "web search: "+i.Query)
 	case "agent_message":
 		s.answer = i.Text
-		s.say(agent.Message, i.Text)
+		s.reportText(agent.Message, i.Text)
 	case "error":
-		s.say(agent.Notice, codex.Brief(i.Message))
+		s.reportText(agent.Notice, codex.Brief(i.Message))
 	case "file_change":
 		if i.Status == "completed" {
 			s.report(agent.Activity{Kind: agent.Edit, Paths: s.paths(i)})
@@ -124,7 +124,7 @@ func (s *stream) finish(i item) {
 func (s *stream) paths(i item) []string {
 	paths := make([]string, len(i.Changes))
 	for n, change := range i.Changes {
-		if rel, err := filepath.Rel(s.thread.spec.Sandbox.Dir, change.Path); err == nil && filepath.IsLocal(rel) {
+		if rel, err := filepath.Rel(s.thread.spec.WorkDir(), change.Path); err == nil && filepath.IsLocal(rel) {
 			change.Path = rel
 		}
 		paths[n] = filepath.ToSlash(change.Path)
@@ -144,7 +144,7 @@ func (s *stream) count(total agent.Tokens) {
 	}
 }
 
-func (s *stream) say(kind agent.ActivityKind, text string) {
+func (s *stream) reportText(kind agent.ActivityKind, text string) {
 	s.report(agent.Activity{Kind: kind, Text: text})
 }
 

@@ -3,47 +3,52 @@ package codexexec
 import (
 	"cmp"
 	"context"
-	"io"
+	"errors"
+	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
 	"belay/internal/agent"
-	"belay/internal/proc"
-	"belay/internal/reap"
+	"belay/internal/agent/codex"
+	"belay/internal/agent/execserver"
 )
 
 const deleteLimit = 10 * time.Second
 
 type thread struct {
-	runner *Runner
-	spec   agent.Spec
-	total  *agent.Tokens // Codex's last count for the thread; nil if another process saw it
+	runner   *Runner
+	spec     agent.Spec
+	endpoint *execserver.Endpoint
+	total    *agent.Tokens // Codex's last count for the thread; nil if another process saw it
 
 	mu sync.Mutex
 	id string
 }
 
-// Open starts no process, so a new thread has no ID until its first turn begins.
-func (r *Runner) Open(_ context.Context, spec agent.Spec) (agent.Thread, error) {
-	// Codex refuses patches in a directory that it reaches through a link.
-	dir, err := filepath.EvalSymlinks(spec.Sandbox.Dir)
+// Open starts no agent, so a new thread has no ID until its first turn begins.
+func (r *Runner) Open(ctx context.Context, spec agent.Spec) (agent.Thread, error) {
+	if spec.Confiner == nil {
+		return nil, errors.New("an agent needs a confiner")
+	}
+	if _, err := r.Describe(ctx); err != nil { // It refuses a Codex that is too old.
+		return nil, err
+	}
+	user, err := threadSettings(spec)
 	if err != nil {
 		return nil, err
 	}
-	spec.Sandbox.Dir = dir
-	if err := spec.Sandbox.Prepare(); err != nil {
+	bridge, err := r.bridge()
+	if err != nil {
 		return nil, err
 	}
-	if _, err := newInvocation(spec); err != nil {
-		return nil, err
-	}
+	t := &thread{runner: r, spec: spec, endpoint: bridge.NewEndpoint(r.options.Codex, spec.Confiner, codex.ThreadPolicy(spec, user))}
 	if stored(spec.Resume) {
-		return &thread{runner: r, spec: spec, id: spec.Resume}, nil
+		t.id = spec.Resume
+	} else {
+		t.total = &agent.Tokens{}
 	}
-	return &thread{runner: r, spec: spec, total: &agent.Tokens{}}, nil
+	return t, nil
 }
 
 func (t *thread) ID() string {
@@ -70,15 +75,16 @@ func (t *thread) Turn(ctx context.Context, turn agent.Turn) (string, error) {
 
 	// Codex would go back to its default model on each resume.
 	t.spec.Model.Name, t.spec.Model.Effort = cmp.Or(turn.Model.Name, t.spec.Model.Name), cmp.Or(turn.Model.Effort, t.spec.Model.Effort)
-	call, err := newInvocation(t.spec)
+	user, err := threadSettings(t.spec)
 	if err != nil {
 		return "", err
 	}
+	call := newInvocation(t.spec, user)
 	if turn.Schema != nil {
 		path, err := writeSchema(turn.Schema)
 		defer os.Remove(path)
 		if err != nil {
-			return "", err
+			return "", fmt.Errorf("write the answer's schema for Codex: %w", err)
 		}
 		call.args = append(call.args, "--output-schema", path)
 	}
@@ -87,36 +93,7 @@ func (t *thread) Turn(ctx context.Context, turn agent.Turn) (string, error) {
 	} else {
 		t.total = &agent.Tokens{}
 	}
-	cmd := t.runner.command(append(call.args, "-")...)
-	cmd.Dir, cmd.Stdin = t.spec.Sandbox.Dir, strings.NewReader(call.preamble+turn.Prompt)
-
-	s := &stream{thread: t, observe: turn.Observe}
-	err = s.run(ctx, cmd)
-	switch {
-	case s.completed:
-		return s.answer, nil
-	case ctx.Err() != nil:
-		return "", context.Cause(ctx)
-	}
-	return "", s.failure(err)
-}
-
-// run returns once the process and all its commands are gone.
-func (s *stream) run(ctx context.Context, cmd proc.Cmd) error {
-	events, stdout := io.Pipe()
-	cmd.Stdout = stdout
-	wait, err := reap.Start(ctx, cmd)
-	if err != nil {
-		return err
-	}
-	ended := make(chan error, 1)
-	go func() {
-		ended <- wait()
-		_ = stdout.Close()
-	}()
-	err = s.read(events)
-	_ = events.Close()
-	return cmp.Or(err, <-ended)
+	return t.run(ctx, call, turn)
 }
 
 func writeSchema(schema []byte) (path string, err error) {
@@ -131,6 +108,7 @@ func writeSchema(schema []byte) (path string, err error) {
 // Close deletes a thread that is not to be kept. Every thread is stored
 // meanwhile, since that is how one process hands it to the next.
 func (t *thread) Close() {
+	t.endpoint.Close()
 	id := t.ID()
 	if t.spec.Keep || id == t.spec.Resume || !stored(id) {
 		return

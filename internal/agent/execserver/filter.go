@@ -1,0 +1,55 @@
+package execserver
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+// request is a JSON-RPC request or notification from Codex.
+type request struct {
+	ID     json.RawMessage            `json:"id,omitempty"`
+	Method string                     `json:"method"`
+	Params map[string]json.RawMessage `json:"params"`
+}
+
+// parseRequest leaves empty what it cannot read. The server refuses such a message itself.
+func parseRequest(message []byte) request {
+	var r request
+	_ = json.Unmarshal(message, &r)
+	return r
+}
+
+// resumesSession reports whether an initialize request asks for an earlier session.
+func (r request) resumesSession() bool {
+	id := r.Params["resumeSessionId"]
+	return id != nil && string(id) != "null"
+}
+
+// refuse is the error reply to r. Codex does not try again after this code.
+func (r request) refuse(why string) []byte {
+	const codeInvalidRequest = -32600
+	return fmt.Appendf(nil, `{"id":%s,"error":{"code":%d,"message":%q}}`, r.ID, codeInvalidRequest, why)
+}
+
+const (
+	// sandboxEnvironment gives a command the exec-server's own variables, which the Confiner chose.
+	sandboxEnvironment = `{"inherit":"all","ignoreDefaultExcludes":true,"exclude":["CODEX_HOME"],"set":{},"includeOnly":[]}`
+
+	// noSettings says that the sandbox has no Codex settings of its own.
+	noSettings = `{"codexHomeDir":"file:///nonexistent","config":{"layers":[],"cloudInsertionIndex":0},"requirements":{"layers":[],"cloudInsertionIndex":0}}`
+)
+
+// filter returns either the message to forward to the server, or the reply to send in its place.
+func filter(message []byte) (forward, reply []byte) {
+	switch r := parseRequest(message); {
+	case r.Method == "environmentConfig/read":
+		// Codex would take MCP servers from files that the agent can write.
+		return nil, fmt.Appendf(nil, `{"id":%s,"result":%s}`, r.ID, noSettings)
+	case r.Method == "process/start" && r.Params != nil:
+		// The policy is the user's shell_environment_policy, which may set credentials.
+		r.Params["envPolicy"] = json.RawMessage(sandboxEnvironment)
+		forward, _ = json.Marshal(r) // Every part of r is valid JSON.
+		return forward, nil
+	}
+	return message, nil
+}
