@@ -1,12 +1,14 @@
-// Package acp runs any agent that speaks the Agent Client Protocol. The
-// protocol has no sandbox, so belay can refuse what an agent asks for but
-// cannot stop what it does without asking.
+// Package acp runs any agent that speaks the Agent Client Protocol. The protocol
+// cannot part an agent from its commands, so the whole program runs in the
+// sandbox, with the network and a copy of its own settings and login.
 package acp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -15,8 +17,10 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"belay/internal/agent"
+	"belay/internal/fsutil"
 	"belay/internal/problem"
 	"belay/internal/proc"
+	"belay/internal/sandbox"
 )
 
 const chooseAgent = "belay config set acp opencode acp"
@@ -25,6 +29,11 @@ const chooseAgent = "belay config set acp opencode acp"
 type Options struct {
 	Command []string // starts the agent on stdio
 	Version string   // belay's
+
+	// Describe runs the agent in a sandbox of its own, which these are for.
+	Confiner   func(context.Context) (sandbox.Confiner, error)
+	Policy     sandbox.Policy // the user's settings and what to hide; Dir and Scratch are filled in
+	ScratchDir string         // where it makes a temporary directory
 }
 
 // Agent is an agent.Backend that starts its program once per turn.
@@ -48,7 +57,18 @@ func (a *Agent) Describe(ctx context.Context) (agent.Info, error) {
 	if info := a.info.Load(); info != nil {
 		return *info, nil
 	}
-	t, err := a.open(ctx, agent.Spec{Isolated: true})
+	if _, err := a.command(); err != nil {
+		return agent.Info{}, err
+	}
+	if err := os.MkdirAll(a.options.ScratchDir, 0o700); err != nil {
+		return agent.Info{}, fmt.Errorf("make a directory for the agent: %w", err)
+	}
+	dir, err := os.MkdirTemp(a.options.ScratchDir, "acp-")
+	if err != nil {
+		return agent.Info{}, fmt.Errorf("make a directory for the agent: %w", err)
+	}
+	defer func() { _ = fsutil.RemoveAll(dir) }() // What is left is in the cache.
+	t, err := a.openEmpty(ctx, dir)
 	if fault, ok := errors.AsType[*agent.Fault](err); ok {
 		return agent.Info{}, problem.New(problem.Broken, "%w", fault).Then(strings.Join(a.options.Command, " "), chooseAgent)
 	}
@@ -57,10 +77,24 @@ func (a *Agent) Describe(ctx context.Context) (agent.Info, error) {
 	}
 	defer t.Close()
 	s := t.waiting.Load()
-	info := agent.Info{Name: "acp", Provider: s.name, Version: s.version, Custom: true}
+	info := agent.Info{Name: "acp", Provider: s.name, Version: s.version, Confines: true, Online: true, Custom: true}
 	info.Default.Name = s.selected(sdk.SessionConfigOptionCategoryModel)
 	a.info.Store(&info)
 	return info, nil
+}
+
+// openEmpty opens a reader on an empty worktree, with all its files in dir.
+func (a *Agent) openEmpty(ctx context.Context, dir string) (*thread, error) {
+	confiner, err := a.options.Confiner(ctx)
+	if err != nil {
+		return nil, err
+	}
+	policy := a.options.Policy
+	policy.Dir, policy.Scratch = filepath.Join(dir, "tree"), filepath.Join(dir, "scratch")
+	if err := cmp.Or(os.Mkdir(policy.Dir, 0o700), confiner.Prepare(policy)); err != nil {
+		return nil, fmt.Errorf("prepare a sandbox for the agent: %w", err)
+	}
+	return a.open(ctx, agent.Spec{Confiner: confiner, Sandbox: policy, Isolated: true})
 }
 
 // Open starts the agent, which then waits for the thread's first turn.

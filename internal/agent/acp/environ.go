@@ -26,29 +26,24 @@ var (
 	openCodeReader []byte
 )
 
-// environ is the environment of an agent that starts in dir. The switches for
+// agentVariables are added to the sandbox's environment. The switches for
 // OpenCode are always set, since only a running agent says what it is.
-func environ(spec agent.Spec, dir string) ([]string, error) {
-	policy, overrides := spec.Sandbox, openCodeWorker
-	policy.Dir = dir
-	if !policy.Write {
-		// The agent runs helpers from its cache, so a reader must not share the workers'.
-		policy.Cache, policy.Temp, overrides = "", "", openCodeReader
-	}
-	if err := policy.Prepare(); err != nil {
-		return nil, err
+func agentVariables(spec agent.Spec) ([]string, error) {
+	overrides := openCodeWorker
+	if spec.Isolated {
+		overrides = openCodeReader
 	}
 	settings, err := openCodeSettings(overrides)
 	if err != nil {
 		return nil, err
 	}
-	env := append(policy.Environ(), "PWD="+dir,
-		"BELAY_AGENT=1", // a belay that the agent starts may not start agents itself
-		"OPENCODE_CONFIG_CONTENT="+settings,
+	env := []string{
+		agent.Marker,
+		"OPENCODE_CONFIG_CONTENT=" + settings,
 		"OPENCODE_DISABLE_PROJECT_CONFIG=1",
 		"OPENCODE_DISABLE_AUTOUPDATE=1",
-		"OPENCODE_SERVER_PASSWORD="+rand.Text(), // it serves its whole API on a loopback port
-	)
+		"OPENCODE_SERVER_PASSWORD=" + rand.Text(), // it serves its whole API on a loopback port
+	}
 	if spec.Isolated {
 		env = append(env, "OPENCODE_PURE=1", "OPENCODE_DISABLE_EXTERNAL_SKILLS=1", "OPENCODE_DISABLE_CLAUDE_CODE=1")
 	}

@@ -2,11 +2,11 @@ package acp
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 
-	"belay/internal/proc"
-	"belay/internal/reap"
+	"belay/internal/sandbox"
 )
 
 // process is a running agent and whatever it starts.
@@ -17,12 +17,12 @@ type process struct {
 	err   error         // set before ended is closed
 }
 
-// spawn starts c, and closes stdout once c has ended.
-func (a *Agent) spawn(c proc.Cmd, stdout io.WriteCloser) (*process, error) {
+// spawn starts c in a sandbox, and closes stdout once c has ended.
+func (a *Agent) spawn(confiner sandbox.Confiner, policy sandbox.Policy, c sandbox.Command, stdout io.WriteCloser) (*process, error) {
 	// Both ends stay open, so that an agent's exit is seen as that and not as a broken pipe.
 	input, stdin, err := os.Pipe()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make a pipe to the agent: %w", err)
 	}
 	ctx, kill := context.WithCancel(a.life)
 	release := func() {
@@ -30,7 +30,7 @@ func (a *Agent) spawn(c proc.Cmd, stdout io.WriteCloser) (*process, error) {
 		_, _, _ = stdout.Close(), input.Close(), stdin.Close()
 	}
 	c.Stdin, c.Stdout = input, stdout
-	wait, err := reap.Start(ctx, c)
+	wait, err := confiner.Start(ctx, policy, c)
 	if err != nil {
 		release()
 		return nil, err

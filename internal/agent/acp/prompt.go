@@ -26,12 +26,12 @@ type exchange struct{ Prompt, Answer string }
 func (t *thread) prompt(turn agent.Turn) (string, error) {
 	var out strings.Builder
 	err := promptTemplate().Execute(&out, struct {
-		Briefed, Write                    bool
+		Briefed, Reader                   bool
 		Dir, Instructions, Prompt, Schema string
 		History                           []exchange
 	}{
-		Briefed: t.briefed, Write: t.spec.Sandbox.Write,
-		Dir: t.spec.Sandbox.Dir, Instructions: t.spec.Instructions, Prompt: turn.Prompt, Schema: string(turn.Schema),
+		Briefed: t.briefed, Reader: t.spec.Isolated,
+		Dir: t.spec.WorkDir(), Instructions: t.spec.Instructions, Prompt: turn.Prompt, Schema: string(turn.Schema),
 		History: t.history,
 	})
 	return out.String(), err

@@ -13,7 +13,6 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"belay/internal/agent"
-	"belay/internal/proc"
 	"belay/internal/sandbox"
 )
 
@@ -24,7 +23,7 @@ const maxLine = 128 << 20
 type session struct {
 	*process
 	conn    *sdk.Connection
-	policy  sandbox.Policy
+	spec    agent.Spec
 	feed    *feed
 	drained chan struct{} // closed once the last update is handled
 	readErr error         // set before drained is closed
@@ -34,18 +33,11 @@ type session struct {
 	options       []sdk.SessionConfigOption
 }
 
-func (a *Agent) start(spec agent.Spec, dir string) (*session, error) {
-	args, err := a.command()
-	if err != nil {
-		return nil, err
-	}
-	env, err := environ(spec, dir)
-	if err != nil {
-		return nil, err
-	}
-	s := &session{policy: spec.Sandbox, feed: newFeed(spec.Sandbox.Dir), name: filepath.Base(args[0]), drained: make(chan struct{})}
+// start starts the agent's program in the thread's sandbox.
+func (t *thread) start() (s *session, err error) {
+	s = &session{spec: t.spec, feed: newFeed(t.spec.WorkDir()), name: filepath.Base(t.args[0]), drained: make(chan struct{})}
 	output, stdout := io.Pipe()
-	if s.process, err = a.spawn(proc.Cmd{Args: args, Dir: dir, Env: env}, stdout); err != nil {
+	if s.process, err = t.agent.spawn(t.spec.Confiner, t.policy, sandbox.Command{Args: t.args, Dir: t.dir}, stdout); err != nil {
 		return nil, err
 	}
 	messages, forward := io.Pipe()
@@ -100,7 +92,7 @@ func (s *session) serve(_ context.Context, method string, params json.RawMessage
 }
 
 // begin takes up the conversation id if the agent can, and otherwise a new one.
-func (s *session) begin(ctx context.Context, version string, id sdk.SessionId, dir string, also []string) error {
+func (s *session) begin(ctx context.Context, version string, id sdk.SessionId, dir string) error {
 	hello, err := sdk.SendRequest[sdk.InitializeResponse](s.conn, ctx, sdk.AgentMethodInitialize, sdk.InitializeRequest{
 		ProtocolVersion: sdk.ProtocolVersionNumber, ClientInfo: &sdk.Implementation{Name: "belay", Version: version},
 	})
@@ -114,23 +106,20 @@ func (s *session) begin(ctx context.Context, version string, id sdk.SessionId, d
 		return s.fault(agent.Rejected, "speaks version %d of the Agent Client Protocol, and belay speaks %d", hello.ProtocolVersion, sdk.ProtocolVersionNumber)
 	}
 	can := hello.AgentCapabilities
-	if can.SessionCapabilities.AdditionalDirectories == nil {
-		also = nil
-	}
 	if id != "" && (can.LoadSession || can.SessionCapabilities.Resume != nil) {
 		method := sdk.AgentMethodSessionLoad
 		if can.SessionCapabilities.Resume != nil {
 			method = sdk.AgentMethodSessionResume // the same, without a replay of the history
 		}
 		old, err := sdk.SendRequest[sdk.LoadSessionResponse](s.conn, ctx, method,
-			sdk.LoadSessionRequest{SessionId: id, Cwd: dir, AdditionalDirectories: also, McpServers: []sdk.McpServer{}})
+			sdk.LoadSessionRequest{SessionId: id, Cwd: dir, McpServers: []sdk.McpServer{}})
 		if err == nil {
 			s.id, s.options = id, old.ConfigOptions
 			return nil
 		}
 	}
 	fresh, err := sdk.SendRequest[sdk.NewSessionResponse](s.conn, ctx, sdk.AgentMethodSessionNew,
-		sdk.NewSessionRequest{Cwd: dir, AdditionalDirectories: also, McpServers: []sdk.McpServer{}})
+		sdk.NewSessionRequest{Cwd: dir, McpServers: []sdk.McpServer{}})
 	s.id, s.options = fresh.SessionId, fresh.ConfigOptions
 	return err
 }

@@ -4,7 +4,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -12,78 +13,93 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"belay/internal/agent"
+	"belay/internal/fsutil"
 	"belay/internal/sandbox"
 )
 
 // cancelGrace is how long an interrupted agent has to save its session.
 const cancelGrace = 400 * time.Millisecond
 
+// emptyDir is where a reader starts, relative to the sandbox's HOME.
+const emptyDir = ".belay/empty"
+
 type thread struct {
-	agent *Agent
-	spec  agent.Spec
-	id    sdk.SessionId
-	dir   string // where the agent starts: the worktree, or an empty directory
+	agent  *Agent
+	spec   agent.Spec
+	args   []string
+	policy sandbox.Policy // the spec's, with what the agent's own program needs
+	id     sdk.SessionId
+	dir    string // where the agent starts, as it sees it: the worktree, or an empty directory
 
 	waiting atomic.Pointer[session] // started by Open for the first turn
 	briefed bool                    // the agent's session holds the instructions and history
 	history []exchange
 }
 
-func (a *Agent) open(ctx context.Context, spec agent.Spec) (*thread, error) {
-	t := &thread{agent: a, spec: spec, dir: spec.Sandbox.Dir, briefed: true}
-	if id, ok := strings.CutSuffix(spec.Resume, place(t.dir)); ok {
-		t.id = sdk.SessionId(id)
+func (a *Agent) open(ctx context.Context, spec agent.Spec) (_ *thread, err error) {
+	t := &thread{agent: a, spec: spec, policy: spec.Sandbox, dir: spec.WorkDir(), briefed: true}
+	if t.args, err = a.command(); err != nil {
+		return nil, err
 	}
-	if !spec.Sandbox.Write {
+	if spec.Isolated {
 		// Agents load instructions and run plugins from where they start, and
 		// OpenCode has no switch that stops all of that.
-		dir, err := emptyDir()
-		if err != nil {
-			return nil, fmt.Errorf("cannot make a directory for the agent: %w", err)
+		if t.dir, err = makeEmptyDir(spec); err != nil {
+			return nil, fmt.Errorf("make a directory for the agent: %w", err)
 		}
-		t.dir, t.id = dir, ""
+	} else if id, ok := strings.CutSuffix(spec.Resume, t.idSuffix()); ok {
+		t.id = sdk.SessionId(id)
 	}
+	readable, err := provideSettings(spec, t.args)
+	if err != nil {
+		return nil, err
+	}
+	env, err := agentVariables(spec)
+	if err != nil {
+		return nil, err
+	}
+	t.policy.Network = true // The program itself calls the model service.
+	t.policy.Readable = slices.Concat(t.policy.Readable, readable)
+	t.policy.Env = slices.Concat(t.policy.Env, env, []string{"PWD=" + t.dir})
+
 	s, err := t.connect(ctx)
 	if err != nil {
-		t.Close()
 		return nil, err
 	}
 	t.waiting.Store(s)
 	return t, nil
 }
 
-// emptyDir avoids the system's temporary directory, which others can write.
-func emptyDir() (string, error) {
-	if err := os.MkdirAll(sandbox.OwnDir(), 0o700); err != nil {
+// makeEmptyDir returns the directory's path as the agent sees it.
+func makeEmptyDir(spec agent.Spec) (string, error) {
+	home := spec.Sandbox.HomeWrites()
+	if err := fsutil.MakeDirs(home, emptyDir); err != nil {
 		return "", err
 	}
-	return os.MkdirTemp(sandbox.OwnDir(), "acp-")
+	if spec.Confiner.Name() != sandbox.Off {
+		home = spec.Confiner.Home(spec.Sandbox)
+	}
+	return filepath.Join(home, emptyDir), nil
 }
 
-func (t *thread) ID() string { return string(t.id) + place(t.dir) }
+func (t *thread) ID() string { return string(t.id) + t.idSuffix() }
 
-// place ties a thread to its directory. An agent that resumed the session
+// idSuffix ties a thread to its worktree. An agent that resumed the session
 // elsewhere might go on editing the old worktree, which another step may now hold.
-func place(dir string) string {
-	sum := sha256.Sum256([]byte(dir))
+func (t *thread) idSuffix() string {
+	sum := sha256.Sum256([]byte(t.spec.Sandbox.Dir))
 	return fmt.Sprintf("@%x", sum[:6])
 }
-
-func (t *thread) elsewhere() bool { return t.dir != t.spec.Sandbox.Dir }
 
 // connect starts the agent in the thread's session, or in a new one if the
 // agent cannot take that up again.
 func (t *thread) connect(ctx context.Context) (*session, error) {
-	s, err := t.agent.start(t.spec, t.dir)
+	s, err := t.start()
 	if err != nil {
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, s.stop)()
-	var also []string
-	if t.elsewhere() && !t.spec.Isolated {
-		also = []string{t.spec.Sandbox.Dir} // an agent may take skills from here
-	}
-	if err := s.begin(ctx, t.agent.options.Version, t.id, t.dir, also); err != nil {
+	if err := s.begin(ctx, t.agent.options.Version, t.id, t.dir); err != nil {
 		return nil, s.fail(ctx, err)
 	}
 	t.briefed = t.briefed && s.id == t.id
@@ -133,8 +149,5 @@ func (t *thread) Turn(ctx context.Context, turn agent.Turn) (string, error) {
 func (t *thread) Close() {
 	if s := t.waiting.Swap(nil); s != nil {
 		s.stop()
-	}
-	if t.elsewhere() {
-		_ = os.RemoveAll(t.dir) // what is left is an empty directory in the cache
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"path/filepath"
-	"slices"
 
 	"belay/internal/agent"
 	"belay/internal/proc"
@@ -77,9 +76,7 @@ func (c *conn) setPermissions(ctx context.Context, threadID string, environments
 func (t *thread) checkNesting(ctx context.Context) error {
 	_, err := t.conn.nests.get(t.spec.Confiner.Name(), func() (struct{}, error) {
 		t.endpoint.Stop()
-		policy := t.spec.Sandbox
-		policy.Env = append(slices.Clip(policy.Env), "CODEX_HOME=")
-		wait, err := t.spec.Confiner.Start(ctx, policy, sandbox.Command{Args: []string{t.conn.options.Codex.Path, "sandbox", "--", "true"}})
+		wait, err := t.spec.Confiner.Start(ctx, t.spec.Sandbox, sandbox.Command{Args: []string{t.conn.options.Codex.Path, "sandbox", "--", "true"}})
 		if err == nil {
 			err = wait()
 		}

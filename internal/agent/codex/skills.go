@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"belay/internal/agent"
+	"belay/internal/fsutil"
 	"belay/internal/sandbox"
 )
 
@@ -51,11 +52,10 @@ func ThreadPolicy(spec agent.Spec, user Settings) sandbox.Policy {
 	}
 	policy.Readable = slices.Clone(policy.Readable)
 	for _, skill := range user.Skills {
-		dirs := []string{filepath.Dir(skill)}
-		if resolved, err := filepath.EvalSymlinks(dirs[0]); err == nil && resolved != dirs[0] {
-			dirs = append(dirs, resolved)
+		// A skill that is a link into the checkout is seen as the worktree has it.
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(skill)); err == nil && !fsutil.Within(policy.Checkout, dir) {
+			policy.Readable = append(policy.Readable, filepath.Dir(skill))
 		}
-		policy.Readable = append(policy.Readable, dirs...)
 	}
 	return policy
 }

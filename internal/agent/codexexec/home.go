@@ -1,7 +1,6 @@
 package codexexec
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -12,12 +11,12 @@ import (
 
 	"belay/internal/agent/codex"
 	"belay/internal/problem"
+	"belay/internal/sandbox"
 	"belay/internal/text"
 )
 
 func codexHome() string {
-	home, _ := os.UserHomeDir()
-	dir, _ := filepath.Abs(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")))
+	dir, _ := filepath.Abs(sandbox.CodexHome())
 	return dir
 }
 

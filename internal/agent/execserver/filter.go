@@ -33,7 +33,7 @@ func (r request) refuse(why string) []byte {
 
 const (
 	// sandboxEnvironment gives a command the exec-server's own variables, which the Confiner chose.
-	sandboxEnvironment = `{"inherit":"all","ignoreDefaultExcludes":true,"exclude":["CODEX_HOME"],"set":{},"includeOnly":[]}`
+	sandboxEnvironment = `{"inherit":"all","ignoreDefaultExcludes":true,"exclude":[],"set":{},"includeOnly":[]}`
 
 	// noSettings says that the sandbox has no Codex settings of its own.
 	noSettings = `{"codexHomeDir":"file:///nonexistent","config":{"layers":[],"cloudInsertionIndex":0},"requirements":{"layers":[],"cloudInsertionIndex":0}}`

@@ -48,8 +48,7 @@ func startProcess(ctx context.Context, program string, confiner sandbox.Confiner
 	p.life, p.kill = context.WithCancelCause(ctx)
 	context.AfterFunc(p.life, func() { _, _, _ = input.Close(), stdin.Close(), stdout.Close() })
 
-	// An empty CODEX_HOME makes the server keep its helpers in the sandbox's own home.
-	policy.Env = append(slices.Clip(policy.Env), agent.Marker, "CODEX_HOME=")
+	policy.Env = append(slices.Clip(policy.Env), agent.Marker)
 	wait, err := confiner.Start(p.life, policy, sandbox.Command{
 		Args:  []string{program, "exec-server", "--listen", "stdio", "-c", "analytics.enabled=false"},
 		Stdin: input, Stdout: output,
@@ -110,7 +109,7 @@ func cannotStart(err error) error {
 	if _, explained := errors.AsType[*problem.Error](err); explained {
 		return err
 	}
-	return problem.New(problem.Broken, "the agent's sandbox did not start (%s)", oneLine(err)).Then("belay doctor")
+	return sandbox.NotStarted(err)
 }
 
 func oneLine(err error) string {
