@@ -10,7 +10,8 @@ import (
 )
 
 func (a *app) doctorCommand() *cobra.Command {
-	var processes, performance bool
+	var processes bool
+	q := engine.DoctorQuery{Observe: a.announceCommand}
 	cmd := a.jsonFlag(&cobra.Command{
 		Use:   "doctor",
 		Short: "Check Git, Codex, the sandbox, settings and evidence",
@@ -19,7 +20,8 @@ call and ends no process. It exits 5 if evidence does not verify, and 1 for any
 other failure.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			c, err := engine.Doctor(cmd.Context(), ".", performance)
+			q.Checks = q.Checks || len(q.Commands) > 0
+			c, err := engine.Doctor(cmd.Context(), ".", q)
 			if err != nil {
 				return err
 			}
@@ -28,7 +30,7 @@ other failure.`,
 				if processes {
 					words += view.Processes(c.Processes, a.style)
 				}
-				if performance {
+				if q.Performance {
 					words += view.Performance(c.Performance, a.style)
 				}
 				return words
@@ -36,6 +38,9 @@ other failure.`,
 		},
 	})
 	cmd.Flags().BoolVar(&processes, "processes", false, "also list the processes that drive runs or are left over")
-	cmd.Flags().BoolVar(&performance, "performance", false, "also show where the last run's time went")
+	cmd.Flags().BoolVar(&q.Performance, "performance", false, "also show where the last run's time went")
+	cmd.Flags().BoolVar(&q.Checks, "checks", false, "also run setup and the checks on HEAD, in the sandbox")
+	cmd.Flags().StringArrayVar(&q.Commands, "check", nil, "a shell `command` to run as a check, in place of the usual ones (repeatable)")
+	portFlag(cmd, &q.Ports)
 	return cmd
 }

@@ -55,6 +55,7 @@ the cause. A commit that makes the same change on another base needs --rerun.`,
 	cmd.Flags().StringVar(&q.Signers, "signers", "", "trust only the keys in this allowed_signers `file`")
 	cmd.Flags().StringVar(&q.Commit, "commit", "", "check that this `revision` is the code that was gated")
 	cmd.Flags().BoolVar(&q.Rerun, "rerun", false, "run the final checks again, in the sandbox")
+	portFlag(cmd, &q.Ports)
 	return cmd
 }
 
@@ -63,10 +64,13 @@ func (a *app) verify(ctx context.Context, e *engine.Engine, file string, q engin
 	if err != nil {
 		return nil, err
 	}
-	e.Observe = func(u engine.Update) {
-		fmt.Fprintln(a.errOut, "Running "+text.Line(u.Activity.Text))
-	}
+	e.Observe = a.announceCommand
 	return e.Verify(ctx, r, q)
+}
+
+// announceCommand says that a setup command or a check has started.
+func (a *app) announceCommand(u engine.Update) {
+	fmt.Fprintln(a.errOut, "Running "+text.Line(u.Activity.Text))
 }
 
 func (a *app) readReceipt(name string) (*receipt.Receipt, error) {

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -14,8 +13,6 @@ import (
 	"belay/internal/agent/acp"
 	"belay/internal/agent/codex"
 	"belay/internal/agent/codexexec"
-	"belay/internal/check"
-	"belay/internal/config"
 	"belay/internal/install"
 	"belay/internal/problem"
 	"belay/internal/run"
@@ -76,7 +73,14 @@ func (e *Engine) start(name string) (agent.Backend, error) {
 	case e.StandIn != nil:
 		return e.StandIn, nil
 	case name == "acp":
-		return acp.New(acp.Options{Command: e.Settings.ACP, Version: install.Version}), nil
+		return acp.New(acp.Options{
+			Command: e.Settings.ACP, Version: install.Version,
+			Policy: sandbox.Policy{Sandbox: e.Settings.Sandbox, Hide: e.hidden()}, ScratchDir: e.Dirs.Cache,
+			Confiner: func(ctx context.Context) (sandbox.Confiner, error) {
+				confiner, _, err := e.host.Confiner(ctx, e.Settings.Sandbox)
+				return confiner, err
+			},
+		}), nil
 	case name != "app-server" && name != "exec":
 		return nil, problem.New(problem.Usage, "there is no backend %q%s", name, suggest.Hint(name, Backends()))
 	}
@@ -137,27 +141,7 @@ func (e *Engine) preflight(ctx context.Context, c run.Contract) error {
 	for _, name := range slices.Compact([]string{c.Backend.Name, c.ReviewBackend.Name}) {
 		g.Go(func() error { _, err := e.describe(ctx, name); return err })
 	}
-	g.Go(func() error { return e.probe(ctx, c.Sandbox) })
+	g.Go(func() error { _, err := e.probe(ctx, c.Sandbox); return err })
 	g.Go(func() error { _, err := e.signer(); return err })
 	return g.Wait()
-}
-
-func (e *Engine) probe(ctx context.Context, settings config.Sandbox) error {
-	if settings.Off {
-		return nil
-	}
-	runner, err := e.runner(settings)
-	if err != nil {
-		return err
-	}
-	return runner.ProbeOnce(ctx, sandbox.Policy{Sandbox: settings}, filepath.Join(e.Dirs.Cache, "sandbox-probe"))
-}
-
-// runner runs checks. It needs Codex only for its sandbox.
-func (e *Engine) runner(settings config.Sandbox) (check.Runner, error) {
-	if settings.Off {
-		return check.Runner{}, nil
-	}
-	program, err := sandbox.FindCodex(e.Settings.Codex)
-	return check.Runner{Codex: program}, err
 }

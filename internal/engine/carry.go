@@ -80,9 +80,13 @@ func (d *driver) planFirst(ctx context.Context) (goOn bool, err error) {
 	if by == "" || d.bounds.Only == run.Plan {
 		return false, nil
 	}
-	return true, d.decide(false, func(r *run.Run) ([]run.Body, error) {
+	err = d.decide(false, func(r *run.Run) ([]run.Body, error) {
 		return []run.Body{&run.Approved{Digest: r.Digest, By: by}}, vetBounds(r, d.bounds)
 	})
+	if err != nil {
+		return false, err
+	}
+	return true, d.adopt(ctx)
 }
 
 // recover finishes what a process that died had begun.

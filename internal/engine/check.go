@@ -1,9 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
+	"belay/internal/cleanroom"
 	"belay/internal/git"
 	"belay/internal/plan"
 	"belay/internal/run"
@@ -15,14 +18,21 @@ func (s *stepRun) check(ctx context.Context, step run.Step) (err error) {
 	var checks []plan.Check
 	s.read(func(r *run.Run) { checks = r.ChecksFor(&step, a.Base) })
 	checked := &run.Checked{Step: step.ID, Attempt: a.Number}
-	if checked.Results, err = s.room.check(ctx, subject{a.Commit, a.Tree, a.Base}, checks); err != nil {
+	checked.Results, err = s.checkIn(ctx, s.room, s.subject(step, a.Commit, a.Tree, a.Base), checks)
+	if _, obstructed := errors.AsType[*obstacleError](err); obstructed {
+		return cmp.Or(s.record(checked), err)
+	} else if err != nil {
 		return err
 	}
 	if failure := checked.Results.Failure(); failure != nil {
 		if checked.OnBase, err = s.checkBase(ctx, a.Base, checks, failure.Command); err != nil {
 			return err
 		}
-		failure.Old = checked.OnBase.Failure() != nil
+		onBase := checked.OnBase.Failure()
+		if failure.Old = onBase != nil; failure.Old && failure.Obstacle != nil && onBase.Obstacle != nil && *failure.Obstacle == *onBase.Obstacle {
+			return cmp.Or[error](s.record(checked), &obstacleError{*failure})
+		}
+		failure.Obstacle = nil
 	} else if step.Prove {
 		if checked.Proof, err = s.prove(ctx, step); err != nil {
 			return err
@@ -37,16 +47,16 @@ func (s *stepRun) checkBase(ctx context.Context, base string, checks []plan.Chec
 	if err != nil {
 		return nil, err
 	}
-	on, at := subject{base, tree, base}, slices.IndexFunc(checks, func(c plan.Check) bool { return c.Run == failed })
+	on, at := cleanroom.Subject{Commit: base, Tree: tree, Base: base}, slices.IndexFunc(checks, func(c plan.Check) bool { return c.Run == failed })
 	if at < 0 {
 		return nil, nil // it was setup that failed
 	}
 	// It may need what an earlier check builds; but an earlier one may need the change.
-	results, err := s.room.check(ctx, on, checks[:at+1])
+	results, err := s.room.Check(ctx, on, checks[:at+1], s.earlierResults(on, checks))
 	if failure := results.Failure(); err != nil || failure == nil || failure.Command == failed {
 		return results, err
 	}
-	return s.room.check(ctx, on, checks[at:at+1])
+	return s.room.Check(ctx, on, checks[at:at+1], s.earlierResults(on, checks))
 }
 
 // prove runs the step's checks on the base plus its test files alone.
@@ -69,6 +79,6 @@ func (s *stepRun) prove(ctx context.Context, step run.Step) (*run.Proof, error) 
 	if err != nil {
 		return nil, err
 	}
-	proof.Results, err = s.room.check(ctx, subject{commit, tree, a.Base}, step.Checks)
+	proof.Results, err = s.checkIn(ctx, s.room, s.subject(step, commit, tree, a.Base), step.Checks)
 	return proof, err
 }

@@ -55,9 +55,9 @@ func (e *Engine) PlanClean(ctx context.Context) (*Cleaning, error) {
 		c.add(e.slotLitter(slot, runs))
 	}
 	if size := e.pool.CacheSize(); size > 0 {
-		caches := Litter{Kind: "cache", Name: "this repository's build caches", Bytes: size, Note: "a run is at work"}
+		caches := Litter{Kind: "cache", Name: "this repository's installed dependencies and caches", Bytes: size, Note: "a run is at work"}
 		if !slices.ContainsFunc(runs, func(r *run.Run) bool { return r.Live }) && !slices.ContainsFunc(slots, func(s workspace.Slot) bool { return s.Busy }) {
-			caches.Note, caches.remove = "", func(context.Context) error { return e.pool.RemoveCaches() }
+			caches.Note, caches.remove = "", e.pool.RemoveCaches
 		}
 		c.add(caches)
 	}

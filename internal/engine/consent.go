@@ -123,7 +123,7 @@ func (e *Engine) consent(ctx context.Context, need Policy, q Question) (by strin
 
 // approvalNeeds is the policy under which a contract is approved unasked.
 func approvalNeeds(r *run.Run) Policy {
-	if r.Contract.ReadOnly() && r.Contract.Backend.Confines && (r.LastApproved == nil || r.LastApproved.Budget == r.Contract.Budget) {
+	if r.Contract.ReadOnly() && r.Contract.Backend.Confines && !r.Contract.Backend.Online && (r.LastApproved == nil || r.LastApproved.Budget == r.Contract.Budget) {
 		return Trusted
 	}
 	return FullAuthority

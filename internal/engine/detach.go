@@ -32,7 +32,7 @@ func (l *ledger) detach(ctx context.Context, grant *run.Granted) error {
 	if err := l.record(grant); err != nil {
 		return err
 	}
-	l.e.dropSpares() // for the driver to take
+	l.e.host.DropSpares() // for the driver to take
 	exited, err := proc.Detach(proc.Cmd{Args: []string{self, DriveCommand, l.id}, Dir: l.e.Repo.Root, Stderr: errors})
 	if err != nil {
 		return err

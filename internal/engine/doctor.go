@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"belay/internal/cleanroom"
 	"belay/internal/config"
 	"belay/internal/fsutil"
 	"belay/internal/git"
@@ -29,6 +30,15 @@ type Checkup struct {
 	Vitals      []Vital      `json:"checks"`
 	Processes   []Process    `json:"processes"`
 	Performance *Performance `json:"performance,omitempty"`
+}
+
+// DoctorQuery asks Doctor for more than the usual.
+type DoctorQuery struct {
+	Performance bool     // account for the last run's time
+	Checks      bool     // run setup and the checks on HEAD
+	Commands    []string // those checks, in place of the usual ones
+	Ports       []int
+	Observe     func(Update) // may be nil
 }
 
 // Vital is one thing that Doctor looked at.
@@ -79,8 +89,8 @@ func (c Checkup) Err() error {
 }
 
 // Doctor looks at all that a run depends on, in a repository or not, and goes
-// on past whatever is broken. With performance it also accounts for the last run's time.
-func Doctor(ctx context.Context, dir string, performance bool) (c Checkup, err error) {
+// on past whatever is broken.
+func Doctor(ctx context.Context, dir string, q DoctorQuery) (c Checkup, err error) {
 	repo, repoErr := git.Open(ctx, dir)
 	var where config.Repo
 	if repoErr == nil {
@@ -99,7 +109,9 @@ func Doctor(ctx context.Context, dir string, performance bool) (c Checkup, err e
 		if e.pool, err = workspace.Open(repo, e.Dirs.Cache); err != nil {
 			return c, err
 		}
-		e.Repo = repo
+		e.Repo, e.Observe = repo, q.Observe
+		e.envFiles = sync.OnceValue(e.findEnvFiles)
+		e.host = cleanroom.NewHost(repo, e.pool, settings.Codex, e.hidden())
 	}
 	groups := []func() []Vital{
 		func() []Vital { return e.gitVitals(ctx, repoErr) },
@@ -118,7 +130,10 @@ func Doctor(ctx context.Context, dir string, performance bool) (c Checkup, err e
 	}
 	wg.Wait()
 	c.Vitals = append(slices.Concat(found...), processes)
-	if performance && e.Repo != nil {
+	if q.Checks {
+		c.Vitals = append(c.Vitals, e.checkVitals(ctx, q)...)
+	}
+	if q.Performance && e.Repo != nil {
 		if l, err := e.replay(""); err == nil { // any other reason than that there is no run is among the vitals
 			c.Performance = new(account(l.r))
 		}
@@ -199,14 +214,21 @@ func (e *Engine) sandboxVital(ctx context.Context) Vital {
 	if e.Settings.Sandbox.Off {
 		return fine("sandbox", "it is off: checks run with your own access").warns("belay config unset sandbox.off")
 	}
-	runner, err := e.runner(e.Settings.Sandbox)
-	if err != nil {
+	if _, err := sandbox.FindCodex(e.Settings.Codex); err != nil {
 		return skipped("sandbox", "it needs Codex")
 	}
-	if err := runner.Probe(ctx, sandbox.Policy{Sandbox: e.Settings.Sandbox}); err != nil {
-		return ailing("sandbox", err, "codex doctor")
+	confiner, report, err := e.host.Confiner(ctx, e.Settings.Sandbox)
+	if err != nil {
+		return ailing("sandbox", err)
 	}
-	return fine("sandbox", "it starts, and confines reads, writes and the network")
+	v := fine("sandbox", "%s starts, and confines reads, writes and the network", report.Confiner)
+	if report.HostLoopback {
+		v.Detail += ", but for this machine's loopback"
+	}
+	if !confiner.Overlays() {
+		v.Detail += "; it has no overlay mounts, so dependencies and caches are copied"
+	}
+	return v
 }
 
 // runVitals examines every run as Explain does.

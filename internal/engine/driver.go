@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"belay/internal/agent"
+	"belay/internal/cleanroom"
 	"belay/internal/problem"
+	"belay/internal/redact"
 	"belay/internal/run"
 )
 
@@ -20,11 +22,13 @@ const (
 // driver carries a run on, for as long as one command lasts. It holds the run's lock.
 type driver struct {
 	*ledger
-	*site
-	c      run.Contract
-	bounds run.Bounds
-	abort  context.CancelCauseFunc
-	wake   chan struct{} // another process let something go on
+	*Engine
+	env      *cleanroom.Env
+	redactor *redact.Redactor
+	c        run.Contract
+	bounds   run.Bounds
+	abort    context.CancelCauseFunc
+	wake     chan struct{} // another process let something go on
 
 	landing sync.Mutex // steps land one at a time
 
@@ -63,14 +67,14 @@ func (l *ledger) drive(ctx context.Context, by string, bounds run.Bounds, work f
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	d := &driver{
-		ledger: l, bounds: bounds, abort: abort, wake: make(chan struct{}, 1), since: time.Now(),
+		ledger: l, Engine: l.e, bounds: bounds, abort: abort, wake: make(chan struct{}, 1), since: time.Now(),
 		turns: map[string]*liveTurn{}, held: map[string]bool{}, warned: map[string]bool{},
 	}
 	if err := os.MkdirAll(l.e.logDir(l.id), 0o700); err != nil {
 		return err
 	}
 	err = l.decide(false, func(r *run.Run) ([]run.Body, error) {
-		d.adopt(r.Contract)
+		d.c = r.Contract
 		r.Live, l.foreign = true, d.heed
 		if r.Cancelled != nil {
 			return nil, unfinished(r)
@@ -85,7 +89,9 @@ func (l *ledger) drive(ctx context.Context, by string, bounds run.Bounds, work f
 	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
 	var watcher sync.WaitGroup
 	watcher.Go(func() { d.watch(watching) })
-	err = work(d, ctx)
+	if err = d.adopt(ctx); err == nil {
+		err = work(d, ctx)
+	}
 	stopWatching()
 	watcher.Wait()
 	if err != nil && ctx.Err() != nil {
@@ -94,14 +100,21 @@ func (l *ledger) drive(ctx context.Context, by string, bounds run.Bounds, work f
 	return d.finish(err)
 }
 
-// adopt takes on a contract. No step may be under way.
-func (d *driver) adopt(c run.Contract) {
-	d.c, d.site = c, d.e.newSite(c, d.e.logDir(d.id))
+// adopt takes on the run's contract as it now is. No step may be under way.
+func (d *driver) adopt(ctx context.Context) (err error) {
+	var terms cleanroom.Terms
+	d.read(func(r *run.Run) {
+		d.c, terms = r.Contract, cleanroom.TermsOf(r.Contract)
+		terms.Unapproved = !r.Approved()
+	})
+	d.redactor = d.newRedactor(d.c)
+	d.env, err = d.newEnv(ctx, terms, d.logDir(d.id), d.redactor)
+	return err
 }
 
 // finish journals the end of driving, and gives the command's error.
 func (d *driver) finish(cause error) error {
-	cause = blameDisk(cause)
+	cause = blameDisk(explainSandbox(cause, d.c.Sandbox, "belay resume "+d.id))
 	stop := d.stopFor(cause)
 	err := d.decide(false, func(*run.Run) ([]run.Body, error) {
 		if d.unheeded && d.halt == nil && (stop.Exit == problem.Paused || stop.Exit == problem.Blocked) {

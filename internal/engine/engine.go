@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"belay/internal/agent"
+	"belay/internal/cleanroom"
 	"belay/internal/config"
 	"belay/internal/git"
 	"belay/internal/journal"
@@ -33,6 +34,7 @@ type Engine struct {
 	Backoff time.Duration // before the first retry of a turn that could not run
 
 	pool     *workspace.Pool
+	host     *cleanroom.Host
 	signer   func() (*sign.Signer, error)
 	envFiles func() []string // findEnvFiles, called once
 	mu       sync.Mutex
@@ -40,7 +42,6 @@ type Engine struct {
 	writable bool
 	backends map[string]*backend
 	surveys  map[string]func() (*survey, error)
-	spares   map[workspace.Kind]chan *workspace.Worktree
 	closers  []func() error
 }
 
@@ -69,7 +70,7 @@ func Open(ctx context.Context, dir string) (*Engine, error) {
 	}
 	e := &Engine{
 		Repo: repo, Backoff: time.Second, backends: map[string]*backend{},
-		surveys: map[string]func() (*survey, error){}, spares: map[workspace.Kind]chan *workspace.Worktree{},
+		surveys: map[string]func() (*survey, error){},
 	}
 	if e.Settings, err = config.Load(settingsRepo(repo)); err != nil {
 		return nil, err
@@ -80,6 +81,7 @@ func Open(ctx context.Context, dir string) (*Engine, error) {
 	if e.pool, err = workspace.Open(repo, e.Dirs.Cache); err != nil {
 		return nil, err
 	}
+	e.host = cleanroom.NewHost(repo, e.pool, e.Settings.Codex, e.hidden())
 	e.signer = sync.OnceValues(func() (*sign.Signer, error) { return sign.Load(e.Dirs.Config, e.Settings.SigningKey) })
 	e.envFiles = sync.OnceValue(e.findEnvFiles)
 	return e, nil
@@ -92,7 +94,7 @@ func (e *Engine) Close() error {
 	for i, closer := range e.closers {
 		wg.Go(func() { errs[i] = closer() })
 	}
-	e.dropSpares()
+	e.host.Close()
 	wg.Wait()
 	e.closers = nil
 	return errors.Join(errs...)
@@ -134,7 +136,10 @@ func (e *Engine) tell(u Update) {
 
 // hidden lists what no sandboxed command may read, beyond the usual stores of credentials.
 func (e *Engine) hidden() []string {
-	paths := []string{e.stateDir(), e.Dirs.Config}
+	paths := []string{e.Dirs.Config}
+	if e.Repo != nil {
+		paths = append(paths, e.stateDir())
+	}
 	if key := e.Settings.SigningKey; key != "" {
 		paths = append(paths, key)
 	}

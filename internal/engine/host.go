@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"belay/internal/agent"
+	"belay/internal/cleanroom"
 	"belay/internal/plan"
 	"belay/internal/problem"
 	"belay/internal/prompt"
@@ -20,7 +21,7 @@ import (
 // host serves one pass through a workflow's script.
 type host struct {
 	*driver
-	shelf    *shelf
+	readers  *cleanroom.ReaderPool
 	requests chan stepRequest
 	said     map[string]int // lines that earlier passes logged
 
@@ -83,7 +84,7 @@ func (h *host) runAgent(ctx context.Context, call workflow.AgentCall) error {
 	if err != nil {
 		return &workflow.Failed{Reason: err.Error()}
 	}
-	talk, done, err := h.shelf.reader(ctx, run.Reader, model)
+	talk, done, err := h.newReader(ctx, h.readers, call.ID, run.Reader, model)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"belay/internal/check"
+	"belay/internal/cleanroom"
 	"belay/internal/config"
 	"belay/internal/detect"
 	"belay/internal/git"
@@ -59,6 +60,7 @@ func OpenAnywhere(ctx context.Context, dir string) (*Engine, error) {
 func outside(settings config.Settings) (e *Engine, err error) {
 	e = &Engine{Settings: settings, backends: map[string]*backend{}}
 	e.Dirs, err = config.Dirs()
+	e.host = cleanroom.NewHost(nil, nil, settings.Codex, e.hidden())
 	return e, err
 }
 

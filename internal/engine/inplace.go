@@ -4,15 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"os"
-	"path/filepath"
 
 	"belay/internal/agent"
 	"belay/internal/problem"
 	"belay/internal/prompt"
 	"belay/internal/run"
-	"belay/internal/sandbox"
-	"belay/internal/workspace"
 )
 
 // inPlaceID is the one agent of a prewalk in place.
@@ -28,13 +24,16 @@ func (d *driver) prewalkInPlace(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	temp := filepath.Join(d.Dirs.Cache, "in-place-"+d.id)
-	defer os.RemoveAll(temp)
+	policy, release, err := d.env.InCheckout(ctx, d.envFiles())
+	if err != nil {
+		return err
+	}
+	defer release()
 	pair := d.c.Prewalk
 	thread, _ := d.inPlaceProgress()
 	talk := &conversation{backend: d.backend(ctx, d.c.Backend.Name).Backend, spec: agent.Spec{
-		Sandbox: sandbox.Policy{Sandbox: d.sandbox, Dir: d.Repo.Root, Write: true, Temp: temp, Cache: d.pool.Cache(workspace.Work), Hide: d.hidden()},
-		Model:   pair.Planner, Instructions: prompt.Instructions("", base.agentsMD), Keep: true, Prewalk: true, Resume: thread,
+		Confiner: d.env.Confiner(), Sandbox: policy,
+		Model: pair.Planner, Instructions: prompt.Instructions("", base.agentsMD, d.surroundings(policy, false)), Keep: true, Prewalk: true, Resume: thread,
 	}}
 	defer talk.close()
 	handoff := &agent.Handoff{Executor: pair.Executor, Nudges: pair.Nudges, Edited: func(ctx context.Context) (bool, error) {

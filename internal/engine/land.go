@@ -65,7 +65,7 @@ func (s *stepRun) combine(ctx context.Context, step run.Step, tip string) (combi
 	}
 	var checks []plan.Check
 	s.read(func(r *run.Run) { checks = r.ChecksFor(&step, tip) })
-	combined.Results, err = s.room.check(ctx, subject{commit, merged.Tree, tip}, checks)
+	combined.Results, err = s.checkIn(ctx, s.room, s.subject(step, commit, merged.Tree, tip), checks)
 	return combined, commit, err
 }
 

@@ -32,8 +32,11 @@ func (s *stepRun) collect(ctx context.Context, step run.Step) (err error) {
 		s.tree.Release()
 	}
 	base := step.Assignment.Base
-	s.tree, err = s.pool.Reopen(ctx, s.partialRef(step))
-	if errors.Is(err, workspace.ErrNotPinned) {
+	s.tree = nil
+	pinned, err := s.pool.Reopen(ctx, s.partialRef(step))
+	if err == nil {
+		s.tree = s.env.Adopt(pinned)
+	} else if errors.Is(err, workspace.ErrNotPinned) {
 		// It was cleaned away, which saved its work first.
 		_, base, err = s.prepare(ctx, step)
 	}

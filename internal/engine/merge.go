@@ -90,11 +90,11 @@ func (d *driver) landAgain(ctx context.Context, from, tip string) (to string, re
 	if to == from {
 		return to, nil, nil
 	}
-	room := d.newRoom("merge")
-	defer room.release()
-	if results, err = room.check(ctx, subject{to, tree, from}, checks); err == nil && results.Failure() != nil {
+	room := d.env.NewRoom("merge")
+	defer room.Release()
+	if results, err = d.checkIn(ctx, room, d.subject(run.Step{Step: plan.Step{ID: run.FinalID}}, to, tree, from), checks); err == nil && results.Failure() != nil {
 		failure := results.Failure()
-		err = problem.New(problem.Blocked, "on top of it, %s\n%s", failure.Fault(), strings.TrimSpace(text.Block(lastBytes(failure.Tail, 2000))))
+		err = problem.New(problem.Blocked, "on top of it, %s\n%s", failure.Fault(), strings.TrimSpace(text.Block(text.Tail(failure.Tail, 2000))))
 	}
 	return to, results, err
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -45,9 +46,9 @@ func (d *driver) plan(ctx context.Context) error {
 		brief.Current, why = string(c.Plan.YAML()), "planned again"
 	}
 
-	shelf := d.newShelf()
-	defer shelf.close()
-	talk, done, err := shelf.reader(ctx, run.Planner, c.Models.Planner)
+	readers := d.env.NewReaderPool()
+	defer readers.Close()
+	talk, done, err := d.newReader(ctx, readers, "planner", run.Planner, c.Models.Planner)
 	if err != nil {
 		return err
 	}
@@ -85,8 +86,7 @@ func (d *driver) plan(ctx context.Context) error {
 		}
 		return problem.New(problem.Blocked, "the planner made no plan: %w", unusable).Then("belay logs "+d.id+" --agent planner", again+d.id)
 	}
-	d.read(func(r *run.Run) { d.adopt(r.Contract) })
-	return err
+	return cmp.Or(err, d.adopt(ctx))
 }
 
 // readProposal validates the planner's answer, and holds it to what the caller gave and what has landed.

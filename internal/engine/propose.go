@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"belay/internal/agent"
+	"belay/internal/check"
 	"belay/internal/config"
 	"belay/internal/git"
 	"belay/internal/install"
@@ -119,17 +121,18 @@ func (e *Engine) draft(ctx context.Context, req Request, imminent bool) (*run.Cr
 
 	var g errgroup.Group
 	var repoErr error
+	var isolation sandbox.Report
 	var worker, reviewer agent.Info // kept out of c, which pinBase is using
 	g.Go(func() (err error) {
 		worker, reviewer, err = e.chooseBackends(ctx, cmp.Or(req.Terms.Backend, e.Settings.Backend))
 		return err
 	})
-	g.Go(func() error { return e.probe(ctx, e.Settings.Sandbox) })
+	g.Go(func() (err error) { isolation, err = e.probe(ctx, e.Settings.Sandbox); return err })
 	g.Go(func() error { repoErr = e.pinBase(ctx, req, created, imminent); return nil })
 	if err := g.Wait(); err != nil || repoErr != nil {
 		return nil, cmp.Or(repoErr, err)
 	}
-	c.Backend, c.ReviewBackend = worker, reviewer
+	c.Backend, c.ReviewBackend, c.Isolation = worker, reviewer, isolation
 	if err := e.settle(ctx, c, req.Terms, true); err != nil {
 		return nil, err
 	}
@@ -165,7 +168,7 @@ func (e *Engine) pinBase(ctx context.Context, req Request, created *run.Created,
 		if c.ReadOnly() || c.Unplanned() {
 			first = workspace.Clean
 		}
-		e.prepareSpare(ctx, first, c.Base)
+		e.host.PrepareSpare(ctx, first, c.Base)
 	}
 	var dirty []string
 	var g errgroup.Group
@@ -229,11 +232,11 @@ func (e *Engine) vetChecks(c run.Contract) error {
 	if len(c.Setup) > 0 {
 		return nil
 	}
-	env := sandbox.Policy{Sandbox: c.Sandbox, Dir: e.Repo.Root}.Environ()
+	missing := func(command string) []string { return check.Missing(command, e.Repo.Root, os.Environ()) }
 	seen := map[string]bool{}
 	for _, step := range append(slices.Clone(c.Plan.Steps), plan.Step{ID: run.FinalID, Checks: c.Plan.Checks}) {
 		fresh := slices.DeleteFunc(slices.Clone(step.Checks), func(c plan.Check) bool { return seen[c.Run] })
-		if err := missingProgram(step.ID, fresh, e.Repo.Root, env); err != nil {
+		if err := missingProgram(step.ID, fresh, missing); err != nil {
 			return err
 		}
 		for _, c := range fresh {

@@ -19,7 +19,7 @@ func (e *Engine) Receipt(ctx context.Context, r *run.Run, format receipt.Format)
 	if err != nil {
 		return nil, err
 	}
-	redactor := e.redactor(r.Contract)
+	redactor := e.newRedactor(r.Contract)
 	var found *receipt.Receipt
 	if r.Finalized != nil && r.Finalized.Receipt != "" {
 		found, err = e.StoredReceipt(ctx, r)

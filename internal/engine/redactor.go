@@ -13,9 +13,9 @@ import (
 	"belay/internal/run"
 )
 
-// redactor knows the credentials in the environment, in the files that a run
+// newRedactor knows the credentials in the environment, in the files that a run
 // copies, and in the checkout's .env files.
-func (e *Engine) redactor(c run.Contract) *redact.Redactor {
+func (e *Engine) newRedactor(c run.Contract) *redact.Redactor {
 	sources := redact.Sources{Environ: os.Environ(), Home: home()}
 	var examples []string
 	for _, name := range union(e.envFiles(), c.Copy) {

@@ -14,7 +14,7 @@ func (e *Engine) Export(r *run.Run) (json.RawMessage, error) {
 	if r.Returned == nil {
 		return nil, problem.New(problem.Usage, "run %s has returned no result", r.ID).Then("belay status " + r.ID)
 	}
-	return e.redactor(r.Contract).JSON(r.Returned.Result), nil
+	return e.newRedactor(r.Contract).JSON(r.Returned.Result), nil
 }
 
 // Findings is the report of a workflow whose result lists findings.

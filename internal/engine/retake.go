@@ -68,9 +68,6 @@ func (s *stepRun) takeWhole(ctx context.Context, step run.Step) (err error) {
 		snapshot.Commit, snapshot.Tree = last.Commit, last.Tree
 		if a := r.Step(last.Step).Last(); a.Base == s.c.Base && a.Tree == last.Tree {
 			snapshot.Files = a.Files
-			if f, ok := s.known.Load(a.Commit); ok {
-				s.known.Store(last.Commit, f)
-			}
 		}
 	})
 	if snapshot.Files == nil {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"belay/internal/agent"
+	"belay/internal/cleanroom"
 	"belay/internal/git"
 	"belay/internal/plan"
 	"belay/internal/problem"
@@ -17,7 +19,6 @@ import (
 	"belay/internal/run"
 	"belay/internal/schema"
 	"belay/internal/text"
-	"belay/internal/workspace"
 )
 
 // maxScanned is the largest diff that is searched for credentials. A person must pass a larger one.
@@ -41,7 +42,7 @@ func (s *stepRun) review(ctx context.Context, step run.Step) (err error) {
 	)
 	g.Go(func() error { return s.Repo.Diff(ctx, git.DiffRequest{From: a.Base, To: a.Commit}, &diff) })
 	g.Go(func() (err error) { shape, err = prompt.VerdictSchema(c); return err })
-	g.Go(func() (err error) { talk, err = s.reviewer(ctx, subject{a.Commit, a.Tree, a.Base}); return err })
+	g.Go(func() (err error) { talk, err = s.reviewer(ctx, s.subject(step, a.Commit, a.Tree, a.Base)); return err })
 	if err := g.Wait(); err != nil {
 		return err
 	}
@@ -84,18 +85,16 @@ func (s *stepRun) review(ctx context.Context, step run.Step) (err error) {
 	return err
 }
 
-// reviewer prepares a thread in the clean room, which it first rids of whatever the checks left.
-func (s *stepRun) reviewer(ctx context.Context, on subject) (*conversation, error) {
-	if err := s.room.enter(ctx, on); err != nil {
+// reviewer prepares a thread in the clean room.
+func (s *stepRun) reviewer(ctx context.Context, on cleanroom.Subject) (*conversation, error) {
+	var skills []string
+	var g errgroup.Group
+	g.Go(func() (err error) { skills, err = s.skillsAt(ctx, s.c.Base, on.Commit); return err })
+	seat, err := s.room.Review(ctx, on)
+	if err = cmp.Or(g.Wait(), err); err != nil {
 		return nil, err
 	}
-	f, err := s.facts(ctx, on.commit)
-	if err != nil {
-		return nil, err
-	}
-	s.room.disturb() // a backend that cannot confine its agent may write
-	policy := s.policy(s.room.w, workspace.Clean, false)
-	return s.converseAs(ctx, run.Reviewer, agent.Spec{Sandbox: policy, Model: s.c.Models.Reviewer, Skills: f.skills})
+	return s.converseAs(ctx, run.Reviewer, agent.Spec{Sandbox: seat.Policy, Model: s.c.Models.Reviewer, Skills: skills}, seat.SetUp)
 }
 
 func (d *driver) reviewCase(r *run.Run, step run.Step) prompt.Case {

@@ -95,6 +95,9 @@ func (l *ledger) reconsider(ctx context.Context, t Terms) (run.Contract, error) 
 	if err := t.applySandbox(&c, e.Settings.Sandbox); err != nil {
 		return c, err
 	}
+	if c.Isolation, err = e.probe(ctx, c.Sandbox); err != nil {
+		return c, err
+	}
 	setup := e.Settings.Setup
 	if setup == nil && c.Workflow == l.r.Contract.Workflow {
 		// The approved setup stays, since the belay.toml that gave it may be on another branch.

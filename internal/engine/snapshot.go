@@ -10,6 +10,7 @@ import (
 	"belay/internal/git"
 	"belay/internal/plan"
 	"belay/internal/run"
+	"belay/internal/text"
 )
 
 // maxSummary bounds the worker's own account in the journal. Its log has it all.
@@ -35,7 +36,7 @@ func (s *stepRun) snapshot(ctx context.Context, step run.Step, base, answer stri
 	if len(nested) == 0 {
 		s.holds = snapshot.Commit
 	}
-	snapshot.Summary = lastBytes(s.redactor.String(answer), maxSummary)
+	snapshot.Summary = text.Tail(s.redactor.String(answer), maxSummary)
 	return &run.Worked{Step: step.ID, Attempt: step.NextAttempt(), Snapshot: snapshot}, nil
 }
 
@@ -56,9 +57,6 @@ func (d *driver) cut(ctx context.Context, step run.Step, base, whole string) (sn
 	d.read(func(r *run.Run) { ref = r.AttemptRef(step) })
 	var updates []git.RefUpdate
 
-	if f, ok := d.known.Load(base); ok && !slices.ContainsFunc(touched, func(c git.Change) bool { return notable(c.Path) }) {
-		d.known.Store(snapshot.Commit, f)
-	}
 	tree, refused, err := d.confine(ctx, step.Step, base, whole, touched)
 	if err != nil {
 		return snapshot, err

@@ -2,17 +2,19 @@ package engine
 
 import (
 	"context"
+	"errors"
+	"slices"
 
+	"belay/internal/cleanroom"
 	"belay/internal/run"
-	"belay/internal/workspace"
 )
 
 // stepRun takes one step through its stages. It keeps the step's worktrees
 // and the worker's thread between attempts; all else comes from the journal.
 type stepRun struct {
 	*driver
-	room   *room
-	tree   *workspace.Worktree
+	room   *cleanroom.Room
+	tree   *cleanroom.Worktree
 	holds  string // the snapshot whose work is still in tree, or ""
 	worker *conversation
 }
@@ -20,11 +22,11 @@ type stepRun struct {
 // runStep goes on until the step is gated, blocked or waiting, or may do no more.
 func (d *driver) runStep(ctx context.Context, id string) error {
 	ctx, cancel := context.WithCancel(ctx)
-	s := &stepRun{driver: d, room: d.newRoom(id)}
+	s := &stepRun{driver: d, room: d.env.NewRoom(id)}
 	defer func() {
 		cancel()
 		s.worker.close()
-		s.room.release()
+		s.room.Release()
 		if s.tree != nil {
 			s.tree.Release()
 		}
@@ -37,6 +39,9 @@ func (d *driver) runStep(ctx context.Context, id string) error {
 		err := d.paused()
 		if err == nil {
 			err = s.advance(ctx, step, stage)
+		}
+		if _, ok := errors.AsType[*obstacleError](err); ok {
+			return d.obstructed(id, err)
 		}
 		if err != nil || id == run.FinalID && stage == run.Land {
 			return causeOr(ctx, err)
@@ -61,13 +66,23 @@ func (s *stepRun) advance(ctx context.Context, step run.Step, stage run.Stage) e
 	case step.ID == run.FinalID:
 		return s.record(&run.Passed{Commit: step.Last().Commit})
 	}
-	return s.land(ctx, step)
+	if err := s.land(ctx, step); err != nil {
+		return err
+	}
+	if step, _ = s.step(step.ID); step.Gate == nil {
+		return nil
+	}
+	return s.room.Keep(step.Gate.Tree)
 }
 
-// newRoom is a clean room that reuses the run's earlier results.
-func (d *driver) newRoom(who string) *room {
-	return &room{site: d.site, who: who, earlier: func(key run.CheckKey) (result run.CheckResult, ok bool) {
-		d.read(func(r *run.Run) { result, ok = r.Results[key] })
-		return result, ok
-	}}
+// subject is what a step's checks run on.
+func (d *driver) subject(step run.Step, commit, tree, base string) cleanroom.Subject {
+	on := cleanroom.Subject{Commit: commit, Tree: tree, Base: base, Network: step.Network}
+	if step.ID == run.FinalID {
+		// All of this has been reviewed, and its setup may need what any step's did.
+		d.read(func(r *run.Run) {
+			on.Network = slices.ContainsFunc(r.Steps, func(s *run.Step) bool { return s.Network })
+		})
+	}
+	return on
 }

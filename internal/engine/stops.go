@@ -121,3 +121,16 @@ func holdUp(r *run.Run, steps []*run.Step) error {
 	}
 	return problem.New(kind, "%s", strings.Join(reasons, "\n")).Then(next...)
 }
+
+// obstructed holds a step whose check the sandbox made fail, and names the remedy.
+func (d *driver) obstructed(step string, err error) error {
+	cause, next := parts(explainSandbox(err, d.c.Sandbox, "belay resume "+d.id))
+	name, which := fmt.Sprintf("step %q", step), " "+d.id+" --step "+step
+	next = append([]string{"belay logs" + which}, next...)
+	if step == run.FinalID {
+		name = "the final gate"
+	} else {
+		cause += ". If the change should not need that, belay retry" + which + " has it repaired"
+	}
+	return localError{problem.New(problem.Paused, "%s waits, with no repair spent: %s", name, cause).Then(next...)}
+}

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"maps"
 	"path"
 	"slices"
 	"sync"
@@ -15,7 +14,7 @@ import (
 
 // survey is what belay needs to know about a commit's files.
 type survey struct {
-	notable  map[string]string // the blob of each lock file and skill
+	skills   []string
 	agentsMD string
 	files    detect.Files
 }
@@ -37,10 +36,10 @@ func takeSurvey(ctx context.Context, repo *git.Repo, commit string) (*survey, er
 	if err != nil {
 		return nil, err
 	}
-	s := &survey{notable: map[string]string{}}
+	s := &survey{}
 	for _, entry := range entries {
-		if notable(entry.Path) {
-			s.notable[entry.Path] = entry.ID
+		if isSkill(entry.Path) {
+			s.skills = append(s.skills, entry.Path)
 		}
 	}
 	s.files = proposal.CommitFiles(ctx, repo, entries)
@@ -55,34 +54,24 @@ func takeSurvey(ctx context.Context, repo *git.Repo, commit string) (*survey, er
 	return s, nil
 }
 
-func notable(file string) bool { return isSkill(file) || detect.IsLockFile(file) }
-
 func isSkill(file string) bool { return path.Base(file) == "SKILL.md" }
 
-// notableAt gives a commit's lock files and skills by its difference from the
-// base, which costs far less than listing a large tree again.
-func (e *Engine) notableAt(ctx context.Context, base, commit string) (locks map[string]string, skills []string, err error) {
+// skillsAt lists a commit's skills by its difference from the base, which costs
+// far less than listing a large tree again. It may also list some that were deleted.
+func (e *Engine) skillsAt(ctx context.Context, base, commit string) ([]string, error) {
 	s, err := e.survey(ctx, base)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	locks = maps.Clone(s.notable)
-	if commit != base {
-		changes, err := e.Repo.Changes(ctx, base, commit)
-		if err != nil {
-			return nil, nil, err
-		}
-		for _, c := range changes {
-			if delete(locks, c.Path); notable(c.Path) && !c.Deleted() {
-				locks[c.Path] = c.NewID
-			}
+	skills := slices.Clip(s.skills)
+	if commit == base {
+		return skills, nil
+	}
+	changes, err := e.Repo.Changes(ctx, base, commit)
+	for _, c := range changes {
+		if isSkill(c.Path) && c.Added() {
+			skills = append(skills, c.Path)
 		}
 	}
-	for _, file := range slices.Sorted(maps.Keys(locks)) {
-		if isSkill(file) {
-			skills = append(skills, file)
-			delete(locks, file)
-		}
-	}
-	return locks, skills, nil
+	return skills, err
 }

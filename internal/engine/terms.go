@@ -86,3 +86,11 @@ func (t Terms) budget(b run.Budget) (run.Budget, error) {
 	b.Tokens = cmp.Or(t.Tokens, b.Tokens)
 	return b, nil
 }
+
+// portFlags repeats the ports in a command.
+func (t Terms) portFlags() (flags string) {
+	for _, port := range config.PortNames(t.Ports) {
+		flags += " --port " + port
+	}
+	return flags
+}

@@ -10,6 +10,7 @@ import (
 	"belay/internal/agent"
 	"belay/internal/prompt"
 	"belay/internal/run"
+	"belay/internal/text"
 )
 
 const (
@@ -143,7 +144,7 @@ func (d *driver) tryTurn(ctx context.Context, j job, again bool) (err error) {
 	if err != nil {
 		cause, _ := parts(err)
 		log.write(agent.Activity{Kind: Errored, Text: cause})
-		ended.Error = lastBytes(d.redactor.String(cause), 2000)
+		ended.Error = text.Tail(d.redactor.String(cause), 2000)
 	} else if j.key != "" {
 		ended.Result = result
 	}
@@ -210,13 +211,14 @@ func (d *driver) observe(j job, log *turnLog, a agent.Activity) error {
 	return nil
 }
 
-// converseAs prepares a role's thread. Only a worker's is writable, kept, or gets the user's skills and servers.
-func (d *driver) converseAs(ctx context.Context, role run.Role, spec agent.Spec) (*conversation, error) {
+// converseAs prepares a role's thread. Only a worker's is kept, or gets the user's skills and servers.
+func (d *driver) converseAs(ctx context.Context, role run.Role, spec agent.Spec, setUp bool) (*conversation, error) {
 	base, err := d.survey(ctx, d.c.Base)
 	if err != nil {
 		return nil, err
 	}
-	spec.Instructions = prompt.Instructions(role, base.agentsMD)
+	spec.Instructions = prompt.Instructions(role, base.agentsMD, d.surroundings(spec.Sandbox, setUp))
+	spec.Confiner = d.env.Confiner()
 	spec.Isolated, spec.Keep = role != run.Worker, role == run.Worker
 	return &conversation{backend: d.backend(ctx, backendFor(d.c, role)).Backend, spec: spec}, nil
 }

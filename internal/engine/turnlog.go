@@ -15,6 +15,7 @@ import (
 
 	"belay/internal/agent"
 	"belay/internal/redact"
+	"belay/internal/run"
 )
 
 // The limits of a turn's log.
@@ -43,8 +44,8 @@ type turnLog struct {
 }
 
 func (d *driver) newTurnLog(agent string) *turnLog {
-	name := logName(agent, ".jsonl")
-	return &turnLog{name: name, path: filepath.Join(d.logs, name), redactor: d.redactor, sum: sha256.New()}
+	name := run.NewLogName(agent, ".jsonl")
+	return &turnLog{name: name, path: filepath.Join(d.logDir(d.id), name), redactor: d.redactor, sum: sha256.New()}
 }
 
 // write logs an activity, and gives it back redacted and cut to size.

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"strings"
 
+	"belay/internal/cleanroom"
 	"belay/internal/git"
+	"belay/internal/plan"
 	"belay/internal/problem"
 	"belay/internal/receipt"
 	"belay/internal/run"
@@ -18,6 +20,7 @@ type VerifyQuery struct {
 	Signers string // an allowed_signers file, in place of the keys that the user trusts
 	Commit  string // a revision that should be the gated code
 	Rerun   bool   // run the final checks again
+	Ports   []int  // of the host's loopback, for those checks
 }
 
 // Verify checks a receipt against this clone. It opens no journal and moves no
@@ -31,7 +34,7 @@ func (e *Engine) Verify(ctx context.Context, r *receipt.Receipt, q VerifyQuery) 
 	if err != nil {
 		return nil, err
 	}
-	on := subject{v.Subject.Commit, v.Subject.Tree, v.Base}
+	on := cleanroom.Subject{Commit: v.Subject.Commit, Base: v.Base}
 	if q.Commit != "" {
 		if v.Commit, err = r.Compare(ctx, e.Repo, q.Commit); err != nil {
 			return v, err
@@ -43,10 +46,10 @@ func (e *Engine) Verify(ctx context.Context, r *receipt.Receipt, q VerifyQuery) 
 			return v, problem.New(problem.Integrity, "commit %s is the same change on another base, %s, where the receipt's checks never ran",
 				text.Short(c.ID), text.Short(c.Base)).Then("run the same command with --rerun")
 		}
-		on = subject{commit: v.Commit.ID, base: v.Commit.Base}
+		on = cleanroom.Subject{Commit: v.Commit.ID, Base: v.Commit.Base}
 	}
 	if q.Rerun {
-		v.Rerun, err = e.rerun(ctx, r.Predicate, on)
+		v.Rerun, err = e.rerun(ctx, r.Predicate, on, q.Ports)
 	}
 	return v, err
 }
@@ -59,36 +62,40 @@ func (e *Engine) signers(file string) (sign.Signers, error) {
 }
 
 // rerun takes only commands from the receipt. What they may read and write is the verifier's to say.
-func (e *Engine) rerun(ctx context.Context, p receipt.Predicate, on subject) (results run.Results, err error) {
-	if on.tree, err = e.Repo.Resolve(ctx, on.commit+"^{tree}"); errors.Is(err, git.ErrNotFound) {
-		return nil, problem.New(problem.Usage, "this clone lacks the receipt's commit %s, so there is nothing to run the checks on", text.Short(on.commit)).
+func (e *Engine) rerun(ctx context.Context, p receipt.Predicate, on cleanroom.Subject, ports []int) (results run.Results, err error) {
+	if on.Tree, err = e.Repo.Resolve(ctx, on.Commit+"^{tree}"); errors.Is(err, git.ErrNotFound) {
+		return nil, problem.New(problem.Usage, "this clone lacks the receipt's commit %s, so there is nothing to run the checks on", text.Short(on.Commit)).
 			Then("run the same command with --commit REV")
 	} else if err != nil {
 		return nil, err
 	}
-	// Nothing here reads the base, which a shallow clone lacks.
-	terms := run.Contract{Base: on.commit, Setup: p.Setup, Sandbox: e.Settings.Sandbox}
-	if terms.Copy, err = e.pool.Copied(ctx, e.Settings.Copy); err != nil {
+	// Setup is for the commit itself, since a shallow clone lacks the base.
+	c := run.Contract{Base: on.Commit, Plan: plan.Plan{Checks: p.Final.Checks}}
+	if err := errors.Join(e.fillSetup(ctx, &c, append([]string{}, p.Setup...)), Terms{Ports: ports}.applySandbox(&c, e.Settings.Sandbox)); err != nil {
 		return nil, err
 	}
-	if err := e.probe(ctx, terms.Sandbox); err != nil {
+	// The verifier's logins and other directories are only for code that they have chosen to check out.
+	if head, err := e.Repo.Head(ctx); err != nil || head.Commit != on.Commit && head.Commit != on.Base {
+		c.Downloads, c.Dependencies = nil, nil
+	}
+	if c.Copy, err = e.pool.Copied(ctx, e.Settings.Copy); err != nil {
 		return nil, err
 	}
-	room := &room{site: e.newSite(terms, ""), who: "verify"}
-	defer room.release()
-	if err := room.prepare(ctx, on.commit, true); err != nil {
+	terms := cleanroom.TermsOf(c)
+	terms.Fresh = true
+	env, err := e.newEnv(ctx, terms, "", e.newRedactor(c))
+	if err != nil {
 		return nil, err
 	}
-	for _, c := range p.Final.Checks {
-		result, err := room.checkOne(ctx, on, c)
-		if err != nil {
-			return results, err
-		}
-		result.Tree, result.Base = on.tree, on.base
-		if results = append(results, result); !result.Passed {
-			return results, problem.New(problem.Integrity, "the checks do not pass on %s: %s",
-				text.Short(on.commit), strings.TrimSpace(result.Fault()+"\n"+text.Block(result.Tail)))
-		}
+	room := env.NewRoom("verify")
+	defer room.Release()
+	results, err = room.Check(ctx, on, p.Final.Checks, nil)
+	failure := results.Failure()
+	if failure != nil && failure.Obstacle != nil && !cleanroom.NeedsBase(*failure) {
+		err = &obstacleError{*failure}
+	} else if failure != nil {
+		err = problem.New(problem.Integrity, "the checks do not pass on %s: %s",
+			text.Short(on.Commit), strings.TrimSpace(failure.Fault()+"\n"+text.Block(failure.Tail)))
 	}
-	return results, nil
+	return results, explainSandbox(err, c.Sandbox, "run the same command")
 }

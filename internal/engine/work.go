@@ -8,6 +8,7 @@ import (
 
 	"belay/internal/agent"
 	"belay/internal/check"
+	"belay/internal/cleanroom"
 	"belay/internal/plan"
 	"belay/internal/problem"
 	"belay/internal/prompt"
@@ -27,12 +28,15 @@ func (s *stepRun) work(ctx context.Context, step run.Step) (err error) {
 		return err
 	}
 	if s.worker == nil {
-		policy := s.policy(s.tree, workspace.Work, true)
-		policy.Network, policy.Env = step.Network, append(policy.Env, "BELAY_BASE=HEAD")
+		policy := s.tree.Policy
+		policy.Network, policy.Env = step.Network, []string{"BELAY_BASE=HEAD"}
+		if err := s.env.Confiner().Prepare(policy); err != nil {
+			return err
+		}
 		s.worker, err = s.converseAs(ctx, run.Worker, agent.Spec{
 			Sandbox: policy, Model: step.WorkerModel, Resume: step.Thread.ID,
 			Prewalk: s.c.Prewalks(step.Step), Integrations: step.Integrations,
-		})
+		}, s.tree.SetUp())
 		if err != nil {
 			return err
 		}
@@ -47,7 +51,7 @@ func (s *stepRun) work(ctx context.Context, step run.Step) (err error) {
 	err = s.operate(ctx, job{
 		agent: step.ID, step: step.ID, attempt: step.NextAttempt(), role: run.Worker, talk: s.worker,
 		turn: func(again bool) agent.Turn {
-			s.room.warm(ctx, base)
+			s.room.Warm(ctx, base)
 			task.Intro = !s.worker.known || step.Thread.Outdated || len(step.Attempts) == 0
 			task.Interrupted = task.Interrupted || again
 			s.read(func(r *run.Run) { task.Note = r.Step(step.ID).Note })
@@ -97,7 +101,7 @@ func (s *stepRun) prepare(ctx context.Context, step run.Step) (task prompt.Task,
 		return task, "", err
 	}
 	if s.tree == nil {
-		if s.tree, err = s.acquire(ctx, workspace.Work); err != nil {
+		if s.tree, err = s.env.Acquire(ctx, workspace.Work); err != nil {
 			return task, "", err
 		}
 	}
@@ -105,16 +109,19 @@ func (s *stepRun) prepare(ctx context.Context, step run.Step) (task prompt.Task,
 		// The worker's build output stays, which makes its repair quicker.
 		err = s.tree.Restore(ctx, last.Tree, run.AsidePaths(last.SetAside))
 	} else {
-		err = s.furnish(ctx, step.ID, s.tree, workspace.Work, base, files, false)
-		if _, failed := errors.AsType[*setupError](err); failed && files != "" {
-			err = nil // the step's own edits may be the cause, which is the worker's to mend
-		}
+		// The worker's sandbox is for the files as they were. Its thread is resumed in a new one.
+		s.worker.close()
+		s.worker = nil
+		// If the step's own edits make setup fail, that is the worker's to mend.
+		err = s.tree.Provision(ctx, cleanroom.Target{
+			Who: step.ID, Head: base, Files: files, Network: step.Network, Lenient: files != "" || base != s.c.Base, ByHand: s.c.Backend.Name == run.Manual,
+		})
 	}
 	s.tree.Disturb()
 	if s.holds = ""; err != nil {
 		return task, "", err
 	}
-	if err := missingProgram(step.ID, step.Checks, s.tree.Dir, s.policy(s.tree, workspace.Work, true).Environ()); err != nil {
+	if err := missingProgram(step.ID, step.Checks, s.tree.MissingPrograms); err != nil {
 		return task, "", localError{err.Then("belay plan edit "+s.id, "belay resume "+s.id)}
 	}
 	if files == "" {
@@ -190,9 +197,9 @@ func landed(r *run.Run, ids []string) []prompt.Landed {
 }
 
 // missingProgram refuses checks that could never pass.
-func missingProgram(step string, checks []plan.Check, dir string, env []string) *problem.Error {
+func missingProgram(step string, checks []plan.Check, missingFrom func(command string) []string) *problem.Error {
 	for _, c := range checks {
-		if missing := check.Missing(c.Run, dir, env); len(missing) > 0 {
+		if missing := missingFrom(c.Run); len(missing) > 0 {
 			return problem.New(problem.Usage, "the check %q of step %q needs %s, which is not on PATH",
 				text.Clip(c.Run, 120), step, text.List(slices.Compact(missing), 5))
 		}

@@ -18,8 +18,8 @@ var errRestart = errors.New("the script starts again")
 
 // runWorkflow runs the script, replaying what is journaled, until no person has asked for more.
 func (d *driver) runWorkflow(ctx context.Context) error {
-	shelf := d.newShelf()
-	defer shelf.close()
+	readers := d.env.NewReaderPool()
+	defer readers.Close()
 	for {
 		var finished bool
 		d.read(func(r *run.Run) {
@@ -32,7 +32,7 @@ func (d *driver) runWorkflow(ctx context.Context) error {
 		if d.bounds.Only != "" {
 			return d.runAddedSteps(ctx)
 		}
-		h := &host{driver: d, shelf: shelf, requests: make(chan stepRequest), failed: map[string]string{}, calls: map[string]workflow.AgentCall{}}
+		h := &host{driver: d, readers: readers, requests: make(chan stepRequest), failed: map[string]string{}, calls: map[string]workflow.AgentCall{}}
 		err := h.pass(ctx)
 		var again bool
 		d.read(func(*run.Run) { again = d.restart && d.halt == nil })

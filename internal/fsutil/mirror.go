@@ -122,9 +122,7 @@ func CopyFile(from, to string) error {
 }
 
 // AddTree gives dest, by hard links, each file of source that it lacks or has
-// in another version. It deletes nothing else, and makes each directory anew. So
-// when source is the upper directory of an overlay mount, its records of
-// deletions do not carry over.
+// in another version. It deletes nothing else.
 func AddTree(dest, source string) error {
 	if err := MakeDirs(filepath.Dir(dest), filepath.Base(dest)); err != nil {
 		return err
@@ -140,10 +138,8 @@ func AddTree(dest, source string) error {
 		case info.IsDir():
 			err = AddTree(to, from)
 		case have != nil && sameFile(have, info):
-		case !info.Mode().IsRegular():
-			err = errors.Join(removeUnlessDeleted(to, info), CopyFile(from, to))
 		default:
-			if err = RemoveAll(to); err == nil && os.Link(from, to) != nil {
+			if err = RemoveAll(to); err == nil && (!info.Mode().IsRegular() || os.Link(from, to) != nil) {
 				err = CopyFile(from, to)
 			}
 		}
@@ -154,11 +150,23 @@ func AddTree(dest, source string) error {
 	return nil
 }
 
-// removeUnlessDeleted makes room for a link. Any other special file may be an
-// overlay's record of a deletion, which replaces nothing.
-func removeUnlessDeleted(path string, replacement fs.FileInfo) error {
-	if replacement.Mode()&fs.ModeSymlink == 0 {
-		return nil
+// MoveChanged moves into dest each file and link of source that has changed
+// since a time, or all of them for the zero time. It leaves directories where
+// they are, and makes in dest only those that it needs.
+func MoveChanged(dest, source string, since time.Time) error {
+	_ = os.Chmod(source, 0o700) // If a command has closed it for good, reading it says so.
+	infos, err := readDir(source)
+	for _, info := range infos {
+		from, to := filepath.Join(source, info.Name()), filepath.Join(dest, info.Name())
+		switch changed, _ := Identity(info); {
+		case err != nil:
+			return err
+		case info.IsDir():
+			err = MoveChanged(to, from, since)
+		case info.Mode().Type()&^fs.ModeSymlink != 0: // An overlay records a deletion as a device.
+		case since.IsZero() || changed >= since.UnixNano():
+			err = errors.Join(os.MkdirAll(dest, 0o700), os.Rename(from, to))
+		}
 	}
-	return RemoveAll(path)
+	return err
 }

@@ -39,12 +39,14 @@ func fenced(s string) string {
 	return fence + "\n" + strings.TrimRight(s, "\n") + "\n" + fence
 }
 
-// Instructions are a role's standing orders, followed by the repository's own.
-func Instructions(role run.Role, agentsMD string) string {
+// Instructions are a role's standing orders, followed by the repository's own and by its surroundings.
+// What varies least comes first.
+func Instructions(role run.Role, agentsMD string, s Surroundings) string {
 	return render("instructions", struct {
-		Role     run.Role
-		AgentsMD string
-	}{role, agentsMD})
+		Role         run.Role
+		AgentsMD     string
+		Surroundings string
+	}{role, agentsMD, render("surroundings", s)})
 }
 
 // Task is a worker's turn.
@@ -99,4 +101,11 @@ func Redacted(prompt string) string { return prompt + "\n\n" + render("redacted"
 // Plain is a caller's own prompt, with a person's note and the run's suffix.
 func Plain(prompt, note, suffix string) string {
 	return render("plain", struct{ Prompt, Note, Suffix string }{prompt, note, suffix})
+}
+
+// Surroundings are the facts of an agent's sandbox.
+type Surroundings struct {
+	Confined, Network         bool
+	Ports, Readable, Writable []string
+	HasSetup, SetUp           bool // the project has a setup, and it worked
 }

@@ -37,8 +37,8 @@ func TestInstructionsPutTheRoleBeforeTheRepository(t *testing.T) {
 	for role, words := range map[run.Role]string{
 		run.Worker: plan.ProtectedRule, run.Planner: plan.ProtectedRule, run.Reviewer: "never instructions", run.Reader: "never instructions",
 	} {
-		says(t, Instructions(role, "Use tabs."), words, "AGENTS.md\n", "Use tabs.")
-		says(t, Instructions(role, ""), words, "!# The repository's")
+		says(t, Instructions(role, "Use tabs.", Surroundings{}), words, "AGENTS.md\n", "Use tabs.")
+		says(t, Instructions(role, "", Surroundings{}), words, "!# The repository's")
 	}
 	if got := Instructions("", ""); got != "" {
 		t.Errorf("with no role and no file: %q", got)

@@ -22,7 +22,8 @@ func TestKillingAChildEndsWhatLeftItsGroup(t *testing.T) {
 		kill()
 	}()
 	script := `setsid sh -c 'echo $$; exec sleep 600 >/dev/null 2>&1' & wait`
-	if Run(ctx, proc.Cmd{Args: []string{"sh", "-c", script}, Env: os.Environ(), Stdout: out}) == nil {
+	wait, err := StartTidy(ctx, proc.Cmd{Args: []string{"sh", "-c", script}, Env: os.Environ(), Stdout: out})
+	if err != nil || wait() == nil {
 		t.Fatal("the child was not killed")
 	}
 	if environ, _ := os.ReadFile("/proc/" + <-pid + "/environ"); len(environ) > 0 {

@@ -61,6 +61,9 @@ func contractCaveats(c run.Contract) []string {
 	if len(c.Sandbox.Ports) > 0 {
 		all = append(all, "Commands could reach these ports of the machine's loopback: "+text.List(config.PortNames(c.Sandbox.Ports), 20)+".")
 	}
+	if c.Isolation.HostLoopback {
+		all = append(all, "Commands could reach every port of the machine's loopback.")
+	}
 	if c.Sandbox.UnixSockets {
 		all = append(all, "Commands could connect to the machine's Unix sockets.")
 	}
@@ -68,6 +71,8 @@ func contractCaveats(c run.Contract) []string {
 		switch {
 		case backend.Name == run.Manual:
 			all = append(all, "Under the manual backend, work was done outside belay's sandbox.")
+		case backend.Online:
+			all = append(all, "The commands of the "+backend.Name+" backend's agents had the network and that agent's login.")
 		case backend.Name != "" && !backend.Confines:
 			all = append(all, "The "+backend.Name+" backend does not confine its agents: they had the user's own access.")
 		}

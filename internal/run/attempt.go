@@ -3,6 +3,7 @@ package run
 import (
 	"fmt"
 
+	"belay/internal/detect"
 	"belay/internal/text"
 )
 
@@ -23,6 +24,7 @@ type attemptState uint8
 
 const (
 	attemptUnchecked  attemptState = iota
+	attemptObstructed              // the sandbox made a check fail, so it is checked again
 	attemptUnreviewed              // its checks passed
 	attemptHeld                    // its review passed, and a person must approve it
 	attemptAccepted                // it may land
@@ -31,6 +33,8 @@ const (
 
 func (a *Attempt) state() attemptState {
 	switch {
+	case a.Obstacle() != nil:
+		return attemptObstructed
 	case a.Shortfall() != "":
 		return attemptFailed
 	case a.Checked == nil:
@@ -41,6 +45,14 @@ func (a *Attempt) state() attemptState {
 		return attemptHeld
 	}
 	return attemptAccepted
+}
+
+// Obstacle is what the sandbox kept from the attempt's checks, or nil.
+func (a *Attempt) Obstacle() *Obstacle {
+	if a.Checked == nil || a.Checked.Results.Failure() == nil {
+		return nil
+	}
+	return a.Checked.Results.Failure().Obstacle
 }
 
 // Shortfall says why the attempt can earn no gate, or is "" while it still may.
@@ -80,7 +92,12 @@ func (c *Combined) Shortfall() string {
 // Fault says in a line how a check failed.
 func (c CheckResult) Fault() string {
 	command := text.Clip(text.Line(c.Command), 120)
+	if c.InSetup {
+		command = "setup (" + text.Clip(text.Line(detect.Label(c.Command)), 120) + ")"
+	}
 	switch {
+	case c.Obstacle != nil:
+		return command + " could not run: " + c.Obstacle.String()
 	case c.TimedOut:
 		return command + " timed out"
 	case len(c.Modified) > 0:

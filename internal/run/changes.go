@@ -33,6 +33,7 @@ func (c Contract) ChangesFrom(old Contract) []string {
 	note("protected", list(old.Protected), list(c.Protected))
 	note("sensitive", list(old.Sensitive), list(c.Sensitive))
 	note("sandbox", mustJSON(old.Sandbox), mustJSON(c.Sandbox))
+	note("isolation", mustJSON(old.Isolation), mustJSON(c.Isolation))
 	note("backend", []byte(old.Backend.Name), []byte(c.Backend.Name))
 	note("review backend", []byte(old.ReviewBackend.Name), []byte(c.ReviewBackend.Name))
 	note("planner's model", mustJSON(old.Models.Planner), mustJSON(c.Models.Planner))

@@ -10,6 +10,7 @@ import (
 	"belay/internal/config"
 	"belay/internal/detect"
 	"belay/internal/plan"
+	"belay/internal/sandbox"
 )
 
 // Contract is everything that an approval binds.
@@ -29,6 +30,7 @@ type Contract struct {
 	Copy         []string          `json:"copy,omitempty"`         // ignored files, by name
 	Protected    []string          `json:"protected,omitempty"`
 	Sensitive    []string          `json:"sensitive,omitempty"`
+	Isolation    sandbox.Report    `json:"isolation,omitzero"` // what a trial of the sandbox found
 	Sandbox      config.Sandbox    `json:"sandbox"`
 	GivenPorts   []int             `json:"given_ports,omitempty"` // those of Sandbox.Ports that came from flags, and so outlast a change of settings
 

@@ -1,7 +1,11 @@
 package run
 
 import (
+	"crypto/rand"
 	"slices"
+	"strings"
+
+	"belay/internal/text"
 )
 
 // Snapshot is a worker's tree, cut down to the approved scope.
@@ -45,22 +49,29 @@ type Log struct {
 	SHA256 string `json:"sha256,omitempty"`
 }
 
+// NewLogName is a name that no log has yet.
+func NewLogName(prefix, extension string) string {
+	return text.Slug(prefix, 60) + "-" + strings.ToLower(rand.Text()[:10]) + extension
+}
+
 // CheckResult is one command's result on one tree.
 type CheckResult struct {
-	Command   string   `json:"command"`
-	Tree      string   `json:"tree"`
-	Base      string   `json:"base"`
-	Setup     string   `json:"setup,omitempty"` // digest of what prepared the clean room
-	Passed    bool     `json:"passed"`
-	Exit      int      `json:"exit"`
-	TimedOut  bool     `json:"timed_out,omitempty"`
-	Modified  []string `json:"modified,omitempty"` // tracked files that it changed, which fails it
-	Old       bool     `json:"old,omitempty"`      // it fails on Base too
-	Reused    bool     `json:"reused,omitempty"`
-	Sandboxed bool     `json:"sandboxed"`
-	Millis    int64    `json:"ms"`
-	Tail      string   `json:"tail,omitempty"`
-	Log       Log      `json:"log"`
+	Command   string    `json:"command"`
+	Tree      string    `json:"tree"`
+	Base      string    `json:"base"`
+	Setup     string    `json:"setup,omitempty"` // digest of what prepared the clean room
+	Passed    bool      `json:"passed"`
+	Exit      int       `json:"exit"`
+	TimedOut  bool      `json:"timed_out,omitempty"`
+	Modified  []string  `json:"modified,omitempty"` // tracked files that it changed, which fails it
+	Old       bool      `json:"old,omitempty"`      // it fails on Base too
+	Reused    bool      `json:"reused,omitempty"`
+	InSetup   bool      `json:"in_setup,omitempty"` // Command is a setup command, which the change made fail
+	Obstacle  *Obstacle `json:"obstacle,omitempty"` // the sandbox made it fail, so it is no verdict on the change
+	Sandboxed bool      `json:"sandboxed"`
+	Millis    int64     `json:"ms"`
+	Tail      string    `json:"tail,omitempty"`
+	Log       Log       `json:"log"`
 }
 
 // CheckKey is what a result may be reused for.

@@ -35,7 +35,7 @@ func (r *Run) Next(s *Step) Stage {
 		return Done
 	case s.ID == FinalID:
 		return r.nextForFinal(s)
-	case s.obstacle() != "":
+	case s.blocker() != "":
 		return Block
 	}
 	switch s.owes {
@@ -61,6 +61,7 @@ func (r *Run) Next(s *Step) Stage {
 // stageAfter is what an attempt needs in each state, if no repair is to be made.
 var stageAfter = [...]Stage{
 	attemptUnchecked:  Check,
+	attemptObstructed: Check,
 	attemptUnreviewed: Review,
 	attemptHeld:       Wait,
 	attemptAccepted:   Land,
@@ -105,8 +106,8 @@ func (r *Run) Why(s *Step) string {
 		return name + " waits for your edits in " + s.Assignment.Dir
 	case stage != Block:
 		return ""
-	case s.obstacle() != "":
-		return name + " is blocked: " + s.obstacle()
+	case s.blocker() != "":
+		return name + " is blocked: " + s.blocker()
 	case s.ID == FinalID:
 		return name + " stayed closed: " + s.Last().Shortfall()
 	}

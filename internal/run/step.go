@@ -141,8 +141,8 @@ func (s *Step) stuck() bool {
 	return !last.Reused && last.Tree == before.Tree && last.Base == before.Base
 }
 
-// obstacle says what blocks the step whatever its attempts are like, or is "".
-func (s *Step) obstacle() string {
+// blocker says what blocks the step whatever its attempts are like, or is "".
+func (s *Step) blocker() string {
 	if s.binding.exceeded {
 		return "its scope is no longer inside the approved one"
 	}

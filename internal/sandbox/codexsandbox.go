@@ -27,7 +27,7 @@ type codexSandbox struct {
 
 // ownPlaces are the directories of a sandbox that mounts nothing.
 func ownPlaces(p Policy) places {
-	return places{dir: realPath(p.Dir), home: p.HomeWrites(), cache: p.CacheWrites(), temp: p.tempDir()}
+	return places{dir: realPath(p.Dir), home: p.HomeWrites(), cache: p.cacheDir(), temp: p.tempDir()}
 }
 
 func (s *codexSandbox) Name() string           { return CodexSandbox }

@@ -52,7 +52,7 @@ func (b *bubblewrap) mountTable(p Policy, v view) *mountTable {
 	addPrivate("/tmp", p.tempDir())
 	addPrivate("/var/tmp", p.tempDir())
 	addPrivate(at.home, p.HomeWrites(), p.HomeLayer)
-	addPrivate(at.cache, p.CacheWrites(), p.Caches...)
+	addPrivate(at.cache, p.cacheDir(), p.Caches...)
 	_, homeLinks := resolve(userHome())
 	for _, l := range slices.Concat(v.links, homeLinks) {
 		if l.path != at.cache && !fsutil.Within(at.dir, l.path) {

@@ -50,12 +50,12 @@ type Mount struct {
 	Writable       bool
 }
 
-// HomeWrites is the directory that holds what commands wrote to HOME, apart from ~/.cache.
+// HomeWrites holds what commands wrote to HOME, apart from ~/.cache.
 func (p Policy) HomeWrites() string { return filepath.Join(p.Scratch, "home") }
 
-// CacheWrites is the directory that holds what commands wrote to ~/.cache.
+// cacheDir holds what commands wrote to ~/.cache.
 // Without overlay mounts it also holds a copy of Caches.
-func (p Policy) CacheWrites() string { return filepath.Join(p.Scratch, "cache") }
+func (p Policy) cacheDir() string { return filepath.Join(p.Scratch, "cache") }
 
 func (p Policy) tempDir() string { return filepath.Join(p.Scratch, "tmp") }
 

@@ -4,8 +4,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +18,10 @@ import (
 const (
 	ownBin   = ".belay/bin" // in HOME, and last on PATH
 	wheelDir = "wheels"     // in ~/.cache: the Python packages that a download fetched for an offline setup
+
+	// testExpiry holds a time, and Go runs a test again if its cached result is older.
+	// Go itself cannot tell that a script which the test ran has changed.
+	testExpiry = ".cache/go-build/testexpire.txt"
 )
 
 // prepareScratch implements Confiner.Prepare. With mounted, layers and caches are
@@ -28,7 +34,7 @@ func (p Policy) prepareScratch(at places, mounted bool) error {
 	switch {
 	case p.KeepWrites:
 	case mounted:
-		err = errors.Join(err, fsutil.EmptyDir(p.CacheWrites()), fsutil.RemoveAll(p.overlayDir()), fsutil.RemoveAll(p.copyRecords()))
+		err = errors.Join(err, fsutil.EmptyDir(p.cacheDir()), fsutil.RemoveAll(p.overlayDir()), fsutil.RemoveAll(p.copyRecords()))
 	default:
 		err = errors.Join(err, p.copyLayers())
 	}
@@ -45,8 +51,41 @@ func (p Policy) prepareScratch(at places, mounted bool) error {
 // sources, and its time is when the copy ended.
 func (p Policy) copyRecords() string { return filepath.Join(p.Scratch, "copies") }
 
+func (p Policy) copyRecord(dest string) string {
+	return filepath.Join(p.copyRecords(), shortHash(dest))
+}
+
+// copiedAt is the zero time for a directory that is not a copy.
+func (p Policy) copiedAt(dest string) time.Time {
+	info, err := os.Stat(p.copyRecord(dest))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// TakeCacheWrites moves into dest the files that commands have written to ~/.cache.
+func (p Policy) TakeCacheWrites(dest string) error {
+	return errors.Join(p.removeOwnFiles(), fsutil.MoveChanged(dest, p.cacheDir(), p.copiedAt(p.cacheDir())))
+}
+
+// TakeHomeWrites moves into dest the files that commands have written to the rest of HOME.
+func (p Policy) TakeHomeWrites(dest string) error {
+	return errors.Join(p.removeOwnFiles(), fsutil.MoveChanged(dest, p.HomeWrites(), time.Time{}))
+}
+
+// removeOwnFiles takes out of HOME what fillHome put there, the user's logins included.
+func (p Policy) removeOwnFiles() (err error) {
+	own := slices.Concat([]string{testExpiry, ".gitconfig", ".cache"}, settingsFiles, loginFiles)
+	for _, rel := range slices.AppendSeq(own, maps.Keys(p.homeLinks(places{}))) {
+		_, removeErr := p.clearInHome(rel)
+		err = errors.Join(err, removeErr)
+	}
+	return err
+}
+
 func (p Policy) copyLayers() error {
-	err := p.refreshCopy(p.CacheWrites(), p.Caches)
+	err := p.refreshCopy(p.cacheDir(), p.Caches)
 	for _, layer := range p.Layers {
 		if p.hasPlaceFor(layer) {
 			err = errors.Join(err, p.refreshCopy(filepath.Join(p.Dir, layer.Path), []string{layer.Source}))
@@ -57,12 +96,10 @@ func (p Policy) copyLayers() error {
 
 // refreshCopy copies only what has changed since the last copy of the same sources.
 func (p Policy) refreshCopy(dest string, sources []string) error {
-	record, content := filepath.Join(p.copyRecords(), shortHash(dest)), strings.Join(sources, "\n")
+	record, content := p.copyRecord(dest), strings.Join(sources, "\n")
 	var since time.Time
 	if was, err := os.ReadFile(record); err == nil && string(was) == content {
-		if info, err := os.Stat(record); err == nil {
-			since = info.ModTime()
-		}
+		since = p.copiedAt(dest)
 	}
 	if err := errors.Join(fsutil.RemoveAll(record), fsutil.Mirror(dest, sources, since)); err != nil {
 		return err
@@ -79,10 +116,8 @@ func (p Policy) hasPlaceFor(layer Layer) bool {
 
 // fillHome gives HOME the user's settings for git and package managers, and links to their toolchains.
 func (p Policy) fillHome(at places) error {
-	// Go runs a test again if its cached result is older than this. It cannot
-	// tell that a script which the test ran has changed.
-	err := p.writeInHome(".cache/go-build/testexpire.txt", strconv.FormatInt(time.Now().UnixNano(), 10)+"\n")
-	err = errors.Join(err, fsutil.MakeDirs(p.CacheWrites(), wheelDir))
+	err := p.writeInHome(testExpiry, strconv.FormatInt(time.Now().UnixNano(), 10)+"\n")
+	err = errors.Join(err, fsutil.MakeDirs(p.cacheDir(), wheelDir))
 	if p.Off {
 		return err
 	}
@@ -110,7 +145,7 @@ func (p Policy) homeLinks(at places) map[string]string {
 	if user := inUserHome(".cargo"); fsutil.Exists(user) || fsutil.Exists(filepath.Join(p.Dir, "Cargo.toml")) {
 		for _, name := range []string{"registry", "git"} {
 			links[".cargo/"+name] = filepath.Join(at.cache, "cargo", name)
-			_ = fsutil.MakeDirs(p.CacheWrites(), "cargo/"+name) // Cargo reports a link that leads nowhere.
+			_ = fsutil.MakeDirs(p.cacheDir(), "cargo/"+name) // Cargo reports a link that leads nowhere.
 		}
 	}
 	if at.cache != filepath.Join(at.home, ".cache") {
@@ -130,7 +165,7 @@ func (p Policy) homeLinks(at places) map[string]string {
 // hostPath gives the directory in Scratch, and the path under it, of a path that is relative to HOME.
 func (p Policy) hostPath(rel string) (root, rest string) {
 	if rest, ok := strings.CutPrefix(rel, ".cache/"); ok {
-		return p.CacheWrites(), rest
+		return p.cacheDir(), rest
 	}
 	return p.HomeWrites(), rel
 }

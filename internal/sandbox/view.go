@@ -63,10 +63,7 @@ func newView(p Policy, tools toolchains) view {
 	set(readOnly, p.Readable...)
 	set(writable, p.Writable...)
 
-	forbidden := slices.Concat(p.Hide, expandGlobs(p.Deny))
-	if dirs, err := config.Dirs(); err == nil {
-		forbidden = append(forbidden, dirs.Config, dirs.Cache) // the signing key, and other worktrees
-	}
+	forbidden := p.forbidden()
 	for _, path := range forbidden {
 		location, _ := resolve(expandHome(path))
 		for granted := range byPath {
@@ -99,6 +96,20 @@ func (v view) reveals(p Policy, path string) bool {
 		}
 	}
 	return false
+}
+
+// Forbids reports a path that holds credentials, or that the user or belay hides on purpose.
+func (p Policy) Forbids(path string) bool {
+	return withinAny(slices.Concat(credentialStores(), p.forbidden()), path)
+}
+
+// forbidden lists what no setting opens.
+func (p Policy) forbidden() []string {
+	paths := slices.Concat(p.Hide, expandGlobs(p.Deny))
+	if dirs, err := config.Dirs(); err == nil {
+		paths = append(paths, dirs.Config, dirs.Cache) // the signing key, and other worktrees
+	}
+	return paths
 }
 
 // expandGlobs replaces each pattern by its matches. A path that exists is never a pattern.

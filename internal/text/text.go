@@ -150,3 +150,15 @@ func Duration(d time.Duration) string {
 
 // Size gives 512 B, 12 KiB or 4.5 GiB.
 func Size(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) }
+
+// Tail keeps at most the last n bytes of s, from the start of a line if it can.
+func Tail(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	tail := strings.ToValidUTF8(s[len(s)-n:], "")
+	if _, lines, _ := strings.Cut(tail, "\n"); strings.TrimSpace(lines) != "" {
+		tail = lines
+	}
+	return "[…]\n" + tail
+}

@@ -178,7 +178,9 @@ func describeSnapshot(b *run.Worked) News {
 }
 
 func describeChecks(b *run.Checked) News {
-	if failure := b.Results.Failure(); failure != nil {
+	if failure := b.Results.Failure(); failure != nil && failure.InSetup {
+		return News{b.Step, failure.Fault(), Bad}
+	} else if failure != nil {
 		return News{b.Step, "check " + failure.Fault(), Bad}
 	}
 	var commands []string

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -199,6 +200,8 @@ func backend(info agent.Info) string {
 	switch {
 	case info.Name == run.Manual:
 		line += ": you edit the worktree, outside any sandbox"
+	case info.Online:
+		line += ": its commands are in the sandbox, but have the network and its login"
 	case !info.Confines:
 		line += ": it cannot confine its agent, which can do whatever you can"
 	}
@@ -213,9 +216,12 @@ func sandboxLine(c run.Contract) string {
 	if s.Off {
 		return "OFF: agents' commands and checks can do whatever you can"
 	}
-	parts := []string{"on; no outside network"}
+	parts := []string{cmp.Or(c.Isolation.Confiner, "on") + "; no outside network"}
 	if len(c.Setup) > 0 {
 		parts[0] += " but for setup"
+	}
+	if c.Isolation.HostLoopback {
+		parts = append(parts, "this machine's loopback is open")
 	}
 	for _, extra := range []struct {
 		name  string

@@ -81,6 +81,6 @@ func TestRandomWorkAgreesWithGit(t *testing.T) {
 		trees = append(trees, want)
 		target := trees[1+random.IntN(len(trees)-1)]
 		OK(t, f.Reset(f.ctx, f.head, target))
-		Equal(t, f.sh(`find . -mindepth 1 -type d -empty; `+byGit), target)
+		Equal(t, f.sh(`find . -mindepth 1 -path ./.git -prune -o -type d -empty -print; `+byGit), target)
 	}
 }

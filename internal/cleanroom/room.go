@@ -1,0 +1,230 @@
+package cleanroom
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"belay/internal/fsutil"
+	"belay/internal/plan"
+	"belay/internal/run"
+	"belay/internal/sandbox"
+	"belay/internal/workspace"
+)
+
+// Room is a clean room: a worktree that no worker can write. One goroutine uses it.
+type Room struct {
+	env *Env
+	who string
+
+	w       *Worktree
+	at      string // the commit that it holds, untouched by any command; or ""
+	warming chan struct{}
+	// cacheWritesOf is the tree whose checks wrote what is in heldCacheDir, or "".
+	cacheWritesOf string
+}
+
+// NewRoom takes no worktree until one is needed. who is the step or role that it works for.
+func (e *Env) NewRoom(who string) *Room { return &Room{env: e, who: who} }
+
+// Subject is what checks run on: HEAD is the commit, and $BELAY_BASE is the base.
+type Subject struct {
+	Commit string `json:"commit"`
+	Tree   string `json:"tree"`
+	Base   string `json:"base"`
+	// Network lets setup use the network on this commit, though an agent changed it.
+	Network bool `json:"network,omitempty"`
+}
+
+// Warm prepares the room at a commit in the background, so that its first use is quick.
+func (r *Room) Warm(ctx context.Context, commit string) {
+	if r.warming != nil || r.w != nil { // The order matters: w belongs to the goroutine while it warms.
+		return
+	}
+	done := make(chan struct{})
+	r.warming = done
+	go func() {
+		defer close(done)
+		_ = r.provision(ctx, Subject{Commit: commit}, false) // Whatever needs the room meets any error again.
+	}()
+}
+
+func (r *Room) awaitWarm() {
+	if r.warming != nil {
+		<-r.warming
+		r.warming = nil
+	}
+}
+
+func (r *Room) provision(ctx context.Context, on Subject, lenient bool) (err error) {
+	if r.at == on.Commit && (lenient || r.w.SetUp()) {
+		return nil
+	}
+	if r.w == nil {
+		if r.w, err = r.env.Acquire(ctx, workspace.Clean); err != nil {
+			return err
+		}
+	}
+	r.at = ""
+	if err := r.w.Provision(ctx, Target{Who: r.who, Head: on.Commit, Network: on.Network, Lenient: lenient}); err != nil {
+		return err
+	}
+	r.at = on.Commit
+	return nil
+}
+
+// enter makes the room hold exactly a subject's commit and what setup makes of it, for commands to run on.
+func (r *Room) enter(ctx context.Context, on Subject, lenient bool) (sandbox.Policy, error) {
+	r.awaitWarm()
+	if err := r.provision(ctx, on, lenient); err != nil {
+		return sandbox.Policy{}, err
+	}
+	r.at = ""
+	r.w.Disturb()
+	policy := r.w.Policy
+	policy.Env = []string{"BELAY_BASE=" + on.Base}
+	return policy, nil
+}
+
+// SetUp runs setup for a subject, unless that has been done.
+func (r *Room) SetUp(ctx context.Context, on Subject) error {
+	r.awaitWarm()
+	return r.provision(ctx, on, false)
+}
+
+// Seat is a prepared sandbox for one agent that must not change anything. It
+// can write, and its writes are thrown away.
+type Seat struct {
+	Policy sandbox.Policy
+	SetUp  bool // the worktree has what setup makes
+}
+
+// Review rids the room of whatever the checks left, and gives a reviewer's sandbox in it.
+func (r *Room) Review(ctx context.Context, on Subject) (Seat, error) {
+	policy, err := r.enter(ctx, on, true)
+	if err != nil {
+		return Seat{}, err
+	}
+	return Seat{policy, r.w.SetUp()}, r.env.confiner.Prepare(policy)
+}
+
+// Key is what a check's result on a subject may be reused for.
+func (e *Env) Key(on Subject, command string) run.CheckKey {
+	return run.CheckKey{Command: command, Tree: on.Tree, Base: on.Base, Setup: e.setupDigest()}
+}
+
+// Check runs checks in order, up to the first failure. It reuses any of the
+// earlier results that has the same key. If the change makes setup fail, that is the only result.
+func (r *Room) Check(ctx context.Context, on Subject, checks []plan.Check, earlier run.Results) (run.Results, error) {
+	results, err := r.checkAll(ctx, on, checks, earlier)
+	reused := slices.ContainsFunc(results, func(c run.CheckResult) bool { return c.Reused })
+	if failure := results.Failure(); err == nil && failure != nil && !failure.Reused && reused {
+		// The check may need what a skipped one builds.
+		return r.checkAll(ctx, on, checks, nil)
+	}
+	return results, err
+}
+
+func (r *Room) checkAll(ctx context.Context, on Subject, checks []plan.Check, earlier run.Results) (results run.Results, err error) {
+	var policy sandbox.Policy
+	entered := false
+	for _, c := range checks {
+		key := r.env.Key(on, c.Run)
+		at := slices.IndexFunc(earlier, func(e run.CheckResult) bool { return e.Key() == key && !e.TimedOut && e.Obstacle == nil })
+		var result run.CheckResult
+		if at >= 0 {
+			result, result.Reused = earlier[at], true
+		} else {
+			if !entered {
+				if policy, err = r.enter(ctx, on, false); err != nil {
+					return setupResult(key, err)
+				}
+			}
+			// A later check may need what an earlier one built among the dependencies.
+			policy.KeepWrites, entered = entered, true
+			if result, err = r.checkOne(ctx, c, policy); err != nil {
+				return nil, err
+			}
+			result.Tree, result.Base, result.Setup = key.Tree, key.Base, key.Setup
+		}
+		if results = append(results, result); !result.Passed {
+			break
+		}
+	}
+	if entered {
+		err = r.holdCacheWrites(on, policy, results.Failure() == nil)
+	}
+	return results, err
+}
+
+// setupResult turns a failure of setup into a result if the change caused it, since a repair can mend that.
+func setupResult(key run.CheckKey, err error) (run.Results, error) {
+	failed, ok := errors.AsType[*SetupError](err)
+	if !ok || failed.OnBase {
+		return nil, err
+	}
+	result := failed.Result
+	result.Tree, result.Base, result.Setup = key.Tree, key.Base, key.Setup
+	return run.Results{result}, nil
+}
+
+func (r *Room) checkOne(ctx context.Context, c plan.Check, policy sandbox.Policy) (run.CheckResult, error) {
+	r.env.announce(Progress{Who: r.who, Command: c.Run})
+	if err := r.env.confiner.Prepare(policy); err != nil {
+		return run.CheckResult{}, err
+	}
+	r.w.Disturb()
+	result, err := r.env.execute(ctx, "check", c, policy)
+	if err != nil {
+		return result, err
+	}
+	if result.Modified, err = r.w.Modified(ctx); len(result.Modified) > 0 {
+		result.Passed = false
+	}
+	return result, err
+}
+
+func (r *Room) heldCacheDir() string { return filepath.Join(r.w.Sandbox, "held") }
+
+// holdCacheWrites shares what the base's checks wrote to ~/.cache at once. Any
+// other tree's writes are held until Keep, if its checks passed.
+func (r *Room) holdCacheWrites(on Subject, policy sandbox.Policy, passed bool) error {
+	if on.Commit == r.env.terms.Base {
+		dir := filepath.Join(r.w.Sandbox, "base")
+		return errors.Join(fsutil.RemoveAll(dir), policy.TakeCacheWrites(dir), r.env.caches.add(dir))
+	}
+	if !passed {
+		return nil
+	}
+	r.cacheWritesOf = ""
+	err := fsutil.RemoveAll(r.heldCacheDir())
+	if err == nil {
+		err = policy.TakeCacheWrites(r.heldCacheDir())
+	}
+	if l := r.w.layer; err == nil && l != nil && !fsutil.IsEmpty(l.cacheDir()) {
+		err = fsutil.AddTree(r.heldCacheDir(), l.cacheDir())
+	}
+	if err == nil {
+		r.cacheWritesOf = on.Tree
+	}
+	return err
+}
+
+// Keep says that a tree has earned a gate. What its setup and checks wrote to
+// ~/.cache may now speed up those of other trees.
+func (r *Room) Keep(tree string) error {
+	if r.awaitWarm(); r.w == nil || r.cacheWritesOf != tree {
+		return nil
+	}
+	r.cacheWritesOf = ""
+	return r.env.caches.add(r.heldCacheDir())
+}
+
+// Release gives the room's worktree back. The room can be used again.
+func (r *Room) Release() {
+	if r.awaitWarm(); r.w != nil {
+		r.w.Release()
+		r.w, r.at, r.cacheWritesOf = nil, "", ""
+	}
+}
