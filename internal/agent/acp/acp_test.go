@@ -13,25 +13,39 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"belay/internal/agent"
+	"belay/internal/agent/agenttest"
 	"belay/internal/config"
+	"belay/internal/fsutil"
 	"belay/internal/problem"
 	"belay/internal/proc"
 	"belay/internal/sandbox"
+	"belay/internal/testenv"
 )
 
+// backend gives the test a home of its own. Most tests leave the sandbox to the contract test.
 func backend(t *testing.T, command ...string) *Agent {
-	t.Setenv("HOME", t.TempDir())
-	t.Setenv("XDG_CACHE_HOME", t.TempDir())
-	a := New(Options{Command: command})
+	t.Setenv("HOME", testenv.Home(t))
+	for _, name := range []string{"CACHE", "CONFIG", "DATA", "STATE"} {
+		t.Setenv("XDG_"+name+"_HOME", "")
+	}
+	a := New(Options{Command: command, ScratchDir: t.TempDir(), Confiner: func(context.Context) (sandbox.Confiner, error) {
+		return agenttest.Confiner(t, sandbox.Off), nil
+	}})
 	t.Cleanup(func() { _ = a.Close() })
 	return a
 }
 
-func open(t *testing.T, write bool) agent.Thread {
+func unconfined(t *testing.T) agent.Spec {
+	spec := agenttest.Spec(t, agenttest.Confiner(t, sandbox.Off), t.TempDir())
+	spec.Instructions = "standing orders"
+	return spec
+}
+
+func open(t *testing.T, worker bool) agent.Thread {
 	t.Helper()
-	thread, err := backend(t, os.Args[0], "agent").Open(t.Context(), agent.Spec{
-		Instructions: "standing orders", Sandbox: sandbox.Policy{Dir: t.TempDir(), Write: write},
-	})
+	a, spec := backend(t, os.Args[0], "agent"), unconfined(t)
+	spec.Isolated = !worker
+	thread, err := a.Open(t.Context(), spec)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,7 +55,7 @@ func open(t *testing.T, write bool) agent.Thread {
 
 func TestDescribe(t *testing.T) {
 	info, err := backend(t, os.Args[0], "agent").Describe(t.Context())
-	if err != nil || info.Provider != "Fake" || info.Version != "7" || info.Default.Name != "small" || info.Confines {
+	if err != nil || info.Provider != "Fake" || info.Version != "7" || info.Default.Name != "small" || !info.Confines || !info.Online {
 		t.Errorf("%+v, %v", info, err)
 	}
 	for want, command := range map[string][]string{
@@ -100,7 +114,9 @@ func TestResumesOnlyInTheSameDirectory(t *testing.T) {
 		dir     string
 		resumed bool
 	}{{dir, false}, {dir, true}, {t.TempDir(), false}} {
-		thread, err := a.Open(t.Context(), agent.Spec{Resume: id, Instructions: "standing orders", Sandbox: sandbox.Policy{Dir: c.dir, Write: true}})
+		spec := unconfined(t)
+		spec.Resume, spec.Sandbox.Dir = id, c.dir
+		thread, err := a.Open(t.Context(), spec)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -124,40 +140,74 @@ func TestAnswerIsTheWholeLastMessage(t *testing.T) {
 	}
 }
 
-func TestReadOnlyThreadIsRefused(t *testing.T) {
+func TestAReaderMayOnlyReadAndRunCommands(t *testing.T) {
 	thread := open(t, false)
-	for kind, want := range map[string]string{"read": "yes", "edit": "no", "execute": "no", "other": "no"} {
+	for kind, want := range map[string]string{"read": "yes", "edit": "no", "execute": "yes", "other": "no"} {
 		if got, err := thread.Turn(t.Context(), agent.Turn{Prompt: "do:ask " + kind}); got != want {
 			t.Errorf("%s: got %q, %v", kind, got, err)
 		}
 	}
 }
 
-func TestWorkerIsRefused(t *testing.T) {
-	dir, outside := t.TempDir(), t.TempDir()
-	hidden := filepath.Join(outside, "hidden")
-	if err := errors.Join(os.Mkdir(hidden, 0o700), os.Symlink(outside, filepath.Join(dir, "link"))); err != nil {
-		t.Fatal(err)
+func TestAWorkerFetchesOnlyWithTheNetwork(t *testing.T) {
+	for _, network := range []bool{false, true} {
+		spec := agent.Spec{Sandbox: sandbox.Policy{Network: network}}
+		if reason := whyRefused(spec, call{kind: sdk.ToolKindFetch}); (reason == "") != network {
+			t.Errorf("with network %v: refusal %q", network, reason)
+		}
 	}
-	policy := sandbox.Policy{Dir: dir, Write: true, Hide: []string{hidden}, Sandbox: config.Sandbox{Deny: []string{"certs/**/*.pem"}}}
-	for _, c := range []struct {
-		kind    sdk.ToolKind
-		path    string
-		refused bool
-	}{
-		{sdk.ToolKindEdit, "new/file", false},
-		{sdk.ToolKindEdit, "../file", true},
-		{sdk.ToolKindDelete, "link/file", true},
-		{sdk.ToolKindRead, "link/file", false},
-		{sdk.ToolKindRead, "link/hidden/key", true},
-		{sdk.ToolKindRead, "certs/a.pem", true},
-		{sdk.ToolKindSearch, outside, true},
-		{sdk.ToolKindSearch, "src", false},
-		{sdk.ToolKindExecute, dir, false},
-		{sdk.ToolKindFetch, dir, true},
+}
+
+func TestSettingsNames(t *testing.T) {
+	for command, want := range map[string]string{
+		"/usr/bin/opencode acp":                        "opencode",
+		"npx -y @zed-industries/claude-code-acp@0.1.2": "claude-code-acp claude",
+		"env A=b node /opt/gemini.js --acp":            "gemini",
+		"node ..":                                      "",
 	} {
-		if reason := refusal(policy, call{kind: c.kind, paths: []string{c.path}}); (reason != "") != c.refused {
-			t.Errorf("%s %s: refusal %q", c.kind, c.path, reason)
+		if got := strings.Join(settingsNames(strings.Fields(command)), " "); got != want {
+			t.Errorf("%s: got %q, want %q", command, got, want)
+		}
+	}
+}
+
+func TestAnAgentHasItsLoginAndCannotChangeItsSettings(t *testing.T) {
+	a := backend(t, os.Args[0], "agent")
+	home, name := os.Getenv("HOME"), settingsNames(a.options.Command)[0]
+	files := map[string]string{
+		".config/NAME/settings.json": "SETTINGS", ".config/NAME/plugin/a.js": "PLUGIN", ".local/share/NAME/auth.json": "LOGIN", ".NAME.json": "DOTFILE",
+		".local/share/NAME/sessions.db": "PRIVATE", ".NAME/history.jsonl": "PRIVATE", ".NAME/projects/p.json": "PRIVATE",
+		".config/NAME/denied.json": "PRIVATE", ".config/other/settings.json": "PRIVATE",
+	}
+	paths := ""
+	for path, content := range files {
+		path = strings.ReplaceAll(path, "NAME", name)
+		paths += " " + path
+		if err := fsutil.WriteFile(filepath.Join(home, path), []byte(content)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	confiner := agenttest.Confiner(t, "")
+	for range 2 { // The second agent must see nothing that the first wrote.
+		spec := agenttest.Spec(t, confiner, testenv.Home(t))
+		spec.Sandbox.Deny = []string{"~/.config/" + name + "/denied.json"}
+		thread, err := a.Open(t.Context(), spec)
+		if err != nil {
+			t.Fatal(err)
+		}
+		seen, err := thread.Turn(t.Context(), agent.Turn{
+			Prompt: "do:sh cd; cat" + paths + "; for f in" + paths + "; do echo PLANTED >>$f; done",
+		})
+		thread.Close()
+		for _, want := range []string{"SETTINGS", "PLUGIN", "LOGIN", "DOTFILE"} {
+			if !strings.Contains(seen, want) || strings.Contains(seen, "PRIVATE") || strings.Contains(seen, "PLANTED") {
+				t.Fatalf("looking for %s, the agent saw %q, %v", want, seen, err)
+			}
+		}
+	}
+	for path, content := range files {
+		if now, _ := os.ReadFile(filepath.Join(home, strings.ReplaceAll(path, "NAME", name))); string(now) != content {
+			t.Errorf("the user's %s became %q", path, now)
 		}
 	}
 }

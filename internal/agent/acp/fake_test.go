@@ -12,6 +12,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"belay/internal/agent"
+	"belay/internal/config"
 	"belay/internal/proc"
 	"belay/internal/sandbox"
 )
@@ -27,8 +28,9 @@ func TestMain(m *testing.M) {
 		close(f.ready)
 		time.Sleep(time.Minute)
 	case "belay":
+		confiner, _, _ := sandbox.New(context.Background(), sandbox.Options{Settings: config.Sandbox{Off: true}})
 		thread, err := New(Options{Command: []string{os.Args[0], "agent"}}).
-			Open(context.Background(), agent.Spec{Sandbox: sandbox.Policy{Dir: os.Args[2], Write: true}})
+			Open(context.Background(), agent.Spec{Confiner: confiner, Sandbox: sandbox.Policy{Dir: os.Args[2], Scratch: os.Args[2]}})
 		if err == nil {
 			_, err = thread.Turn(context.Background(), agent.Turn{Prompt: "do:spawn"})
 		}
@@ -80,6 +82,9 @@ func (f *fake) act(ctx context.Context, request sdk.PromptRequest) (any, *sdk.Re
 	switch verb {
 	case "echo":
 		say(prompt)
+	case "sh":
+		out, _ := proc.Output(ctx, proc.Cmd{Args: []string{"sh", "-c", argument}})
+		say(string(out))
 	case "flood":
 		say("progress")
 		send(sdk.StartToolCall("c", "look"))

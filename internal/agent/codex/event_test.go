@@ -9,17 +9,18 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"belay/internal/agent"
 )
 
 // offline is a thread in the middle of a prewalk, with no process behind it.
 func offline(t testing.TB, requests io.Writer) (*thread, *lineWriter) {
-	c := newConn(func(error) {})
+	c := newConn(Options{}, func(error) {})
 	c.requests = requests
 	t.Cleanup(func() { close(c.exited) })
-	var o opened
-	o.Thread.ID = "T"
-	th := c.newThread(o, false)
-	th.leg = &codexTurn{watch: (&plannerWatch{thread: th}).watch}
+	th := c.newThread(agent.Spec{}, nil)
+	th.track("T", "")
+	th.current = &codexTurn{watch: (&plannerWatch{thread: th}).watch}
 	c.receive([]byte(`{"method":"turn/started","params":{"threadId":"T","turn":{"id":"U"}}}`))
 	return th, &lineWriter{limit: maxLine, handle: c.receive, overflow: c.kill}
 }
@@ -47,7 +48,7 @@ func FuzzEvents(f *testing.F) {
 		for chunk := range slices.Chunk(stream, int(size)+1) {
 			_, _ = w.Write(chunk)
 		}
-		if !reflect.DeepEqual(whole.pending, split.pending) || whole.leg.answer != split.leg.answer {
+		if !reflect.DeepEqual(whole.pending, split.pending) || whole.current.answer != split.current.answer {
 			t.Errorf("whole: %+v; in pieces: %+v", whole.pending, split.pending)
 		}
 		for _, a := range whole.pending {
@@ -55,7 +56,7 @@ func FuzzEvents(f *testing.F) {
 				t.Errorf("negative usage: %+v", a)
 			}
 		}
-		if e := whole.leg.failure; e != nil {
+		if e := whole.current.failure; e != nil {
 			if fault := e.fault(whole.conn.resetsAt); fault.Kind == "" || fault.Message == "" || strings.ContainsAny(fault.Message, "\x1b\n") {
 				t.Errorf("fault: %+v", fault)
 			}

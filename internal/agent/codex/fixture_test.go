@@ -8,9 +8,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"belay/internal/agent"
-	"belay/internal/proc"
+	"belay/internal/agent/agenttest"
 	"belay/internal/sandbox"
 	"belay/internal/scripted"
 	"belay/internal/testenv"
@@ -20,9 +21,10 @@ import (
 type fixture struct {
 	testing.TB
 	*Server
-	model   *scripted.Server
-	home    string
-	options Options
+	model    *scripted.Server
+	home     string
+	options  Options
+	confiner sandbox.Confiner
 }
 
 type script = func(scripted.Request) scripted.Reply
@@ -38,7 +40,7 @@ func start(t testing.TB, reply script, keys, tables string) *fixture {
 	must(t, err)
 	t.Cleanup(model.Close)
 	model.Record()
-	f := &fixture{TB: t, model: model, home: testenv.Home(t)}
+	f := &fixture{TB: t, model: model, home: testenv.Home(t), confiner: agenttest.Confiner(t, "")}
 	f.configure(keys, tables)
 	f.options.Codex = sandbox.Codex{Path: testenv.Codex(t), Env: []string{"HOME=" + f.home, "CODEX_HOME=" + filepath.Dir(f.configPath())}}
 	f.restart()
@@ -74,18 +76,15 @@ func read(path ...string) string {
 	return string(data)
 }
 
-// worker describes a thread that may write in a new repository.
+// worker describes a thread in a new worktree. All of a fixture's threads have the same checkout.
 func (f *fixture) worker() agent.Spec {
 	f.Helper()
-	dir, err := os.MkdirTemp(f.home, "work")
-	must(f, err)
-	must(f, proc.Run(f.Context(), proc.Cmd{Args: []string{"git", "init", "-q", "--template=", dir}}))
-	return agent.Spec{Sandbox: sandbox.Policy{Dir: dir, Write: true, Hide: []string{f.configPath()}}}
+	return agenttest.Spec(f, f.confiner, f.home)
 }
 
 func (f *fixture) reviewer() agent.Spec {
 	spec := f.worker()
-	spec.Isolated, spec.Sandbox.Write = true, false
+	spec.Isolated = true
 	return spec
 }
 
@@ -181,4 +180,14 @@ func lacks(t testing.TB, text string, unwanted ...string) {
 // configure writes the user's settings, in which {home} stands for their home.
 func (f *fixture) configure(keys, tables string) {
 	f.write(f.configPath(), strings.ReplaceAll(keys+"\n"+f.model.Config()+tables, "{home}", f.home))
+}
+
+func eventually(t testing.TB, what string, ok func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !ok(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Errorf("gave up waiting until %s", what)
+			return
+		}
+	}
 }

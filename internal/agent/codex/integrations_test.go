@@ -47,11 +47,33 @@ func TestIntegrationsNeedNoModel(t *testing.T) {
 	}
 }
 
-func TestOnlyARequiredServerHoldsAThread(t *testing.T) {
+func TestAThreadGetsOnlyTheServersThatItLists(t *testing.T) {
 	t.Parallel()
 	f := start(t, steps(scripted.Call("mcp__docs__look", "{}"), scripted.Say("done")), "",
-		mcpTable("docs")+mcpTable("belay")+mcpTable("off")+"enabled = false\n"+brokenTable+"[plugins.'belay@belay']\nenabled = true\n")
+		mcpTable("docs")+mcpTable("other")+mcpTable("belay")+mcpTable("off")+"enabled = false\n"+brokenTable+"[plugins.'belay@belay']\nenabled = true\n")
+	thread := f.open(f.worker())
+	f.ask(thread, "go")
+	lacks(t, string(f.last(thread).Body), "LOOKED")
+	if f.started("docs") {
+		t.Error("a server started for a thread that lists none")
+	}
+
 	spec := f.worker()
+	spec.Integrations, spec.Keep = []string{"docs"}, true
+	for range 2 {
+		thread = f.open(spec)
+		o := f.ask(thread, "go")
+		has(t, o.text(agent.Tool)+o.text(agent.Output), "docs.look", "LOOKED")
+		if thread.Close(); spec.Resume != "" && thread.ID() != spec.Resume {
+			t.Errorf("%s was resumed as %s", spec.Resume, thread.ID())
+		}
+		spec.Resume = thread.ID()
+	}
+	if f.started("other") || f.started("belay") || f.started("off") {
+		t.Error("a server that is not listed was started")
+	}
+
+	spec.Resume = ""
 	for _, name := range []string{"broken", "off", "absent", "belay"} {
 		spec.Integrations = []string{name}
 		_, err := f.Open(t.Context(), spec)
@@ -59,15 +81,5 @@ func TestOnlyARequiredServerHoldsAThread(t *testing.T) {
 			t.Fatalf("requiring %s gave %v", name, err)
 		}
 		has(t, err.Error(), name)
-	}
-	spec.Integrations = []string{"docs"}
-	thread := f.open(spec)
-	_, err := f.conn.probe(t.Context(), listParams{ThreadID: thread.ID()}) // by when the broken one has failed
-	must(t, err)
-	o := f.ask(thread, "go")
-	has(t, o.text(agent.Notice), `"broken" did not start`)
-	has(t, o.text(agent.Tool)+o.text(agent.Output), "docs.look", "LOOKED")
-	if f.started("belay") || f.started("off") {
-		t.Error("a worker started belay's own server, or a disabled one")
 	}
 }

@@ -68,15 +68,14 @@ func (c *conn) open(ctx context.Context, bridge *execserver.Bridge, spec agent.S
 	if err != nil {
 		return nil, err
 	}
-	policy := ThreadPolicy(spec, user)
+	box := ThreadSandbox(c.options.Codex, spec, user)
 	if len(spec.Integrations) > 0 {
 		if err := c.allowIntegrations(ctx, spec, user, &params.Config); err != nil {
 			return nil, err
 		}
-		policy.Readable = slices.Concat(policy.Readable, c.pluginDirs(params.Config))
+		box.Policy.Readable = slices.Concat(box.Policy.Readable, c.pluginDirs(params.Config))
 	}
-	t := c.newThread(spec, bridge.NewEndpoint(c.options.Codex, spec.Confiner, policy))
-	t.injects = spec.Isolated && mayFindSkills(spec, user)
+	t := c.newThread(spec, bridge.NewEndpoint(box))
 	defer func() {
 		if err != nil {
 			t.Close()

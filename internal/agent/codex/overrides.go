@@ -13,7 +13,7 @@ import (
 // hostFeatures are the features of Codex that run a program, read a file or reach
 // a service for the model from Codex's own process, which is outside the sandbox.
 var hostFeatures = []string{
-	"apps", "artifact", "config_tools", "hooks", "image_generation", "memories", "plugins", "skill_mcp_dependency_install",
+	"apps", "artifact", "hooks", "image_generation", "memories", "plugins", "skill_mcp_dependency_install",
 }
 
 // unwantedFeatures are off as well, but would do no harm outside the sandbox.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"belay/internal/agent"
+	"belay/internal/agent/execserver"
 )
 
 var (
@@ -22,10 +23,11 @@ var (
 
 // prewalk lets the planner work until its first edit after a to-do list, and
 // then has the executor go on with the same history.
-func (t *thread) prewalk(ctx context.Context, turn agent.Turn) (string, error) {
+func (t *thread) prewalk(ctx context.Context, process *execserver.Process, turn agent.Turn) (string, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	w := &plannerWatch{thread: t, probe: editProbe{dir: t.spec.Sandbox.Dir, edited: turn.Handoff.Edited}, asked: make(chan struct{}, 1)}
+	w := &plannerWatch{thread: t, probe: editProbe{dir: t.spec.Sandbox.Dir, edited: turn.Handoff.Edited}, asked: make(chan struct{}, 1), looked: make(chan struct{}, 1)}
+	process.OnCommandEnd(func() { w.awaitLook(ctx) })
 	looking := make(chan struct{})
 	go func() {
 		defer close(looking)
@@ -64,12 +66,12 @@ func (t *thread) prewalk(ctx context.Context, turn agent.Turn) (string, error) {
 type plannerWatch struct {
 	thread *thread
 	probe  editProbe
-	asked  chan struct{}
+	asked  chan struct{} // a look at the worktree has been requested
+	looked chan struct{} // and one has ended
 
 	listed  bool // there is a to-do list
 	edited  bool // and an edit has followed it
 	between bool // the last step's results are in the history, and no tool has started since
-	stepEnd time.Time
 
 	// Counts of looks at the worktree.
 	requested, seen, atLastStep int
@@ -81,10 +83,10 @@ func (w *plannerWatch) watch(e event) {
 		e.method == "rawResponseItem/completed" && strings.HasSuffix(e.Item.Type, "_call"):
 		w.between = false
 	case e.method == "thread/tokenUsage/updated":
-		w.between, w.stepEnd = true, time.Now()
+		w.between = true
 		w.stopIfDue()
 		if !w.edited && w.requested == w.atLastStep {
-			w.requestLook() // Codex does not report a command that fails at once on the sandbox's limits
+			w.requestLook() // A command that still runs may have made an edit.
 		}
 		w.atLastStep = w.requested
 	case e.method == "turn/plan/updated":
@@ -92,8 +94,6 @@ func (w *plannerWatch) watch(e event) {
 		w.listed = w.listed || len(e.Plan) > 0
 	case e.method == "item/completed" && e.Item.Type == "fileChange" && e.Item.Status == "completed":
 		w.edited = w.listed
-	case e.method == "item/completed" && e.Item.Type == "commandExecution":
-		w.requestLook() // ahead of the step's end, to be in time for it
 	}
 }
 
@@ -106,18 +106,41 @@ func (w *plannerWatch) stopIfDue() {
 }
 
 const (
-	stepGap   = 8 * time.Millisecond   // about what Codex takes to send its next request
+	lookLimit = time.Second            // how long a command's end is held back for a look at the worktree
 	lateGrace = 500 * time.Millisecond // for a quick model to begin its next step
 )
+
+// awaitLook runs when a command has ended, before Codex hears of it. So an edit
+// by that command is known by the end of its step, just as a patch is.
+func (w *plannerWatch) awaitLook(ctx context.Context) {
+	var wanted int
+	w.thread.locked(func() {
+		if !w.edited {
+			w.requestLook()
+			wanted = w.requested
+		}
+	})
+	limit := time.After(lookLimit)
+	for {
+		var seen int
+		w.thread.locked(func() { seen = w.seen })
+		if seen >= wanted {
+			return
+		}
+		select {
+		case <-w.looked:
+		case <-limit:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
 
 // stopLate is for an edit that was found after its step had ended. The next
 // request is out by then, and an interrupt might cross with its tool call. So a
 // step that begins soon may finish, and only a model still thinking is cut off.
 func (w *plannerWatch) stopLate() {
-	if time.Since(w.stepEnd) < stepGap {
-		w.stopIfDue()
-		return
-	}
 	t, planning := w.thread, w.thread.current
 	time.AfterFunc(lateGrace, func() {
 		t.locked(func() {
@@ -130,10 +153,7 @@ func (w *plannerWatch) stopLate() {
 
 func (w *plannerWatch) requestLook() {
 	w.requested++
-	select {
-	case w.asked <- struct{}{}:
-	default:
-	}
+	signal(w.asked)
 }
 
 // look finds edits that are not patches, away from the reader since it runs git.
@@ -158,9 +178,12 @@ func (w *plannerWatch) look(ctx context.Context) error {
 			w.seen = requested
 			if edited && !w.edited {
 				w.edited = true
-				w.stopLate()
+				if w.between {
+					w.stopLate()
+				}
 			}
 		})
+		signal(w.looked)
 		t.wakeUp()
 	}
 }

@@ -86,7 +86,7 @@ func TestPrewalkHandsOffAtTheFirstEditAfterTheList(t *testing.T) {
 	}{
 		"whole script":     {[]scripted.Reply{scripted.All(todo, patch, explore, scripted.Patch("c.txt", "x"))}, "EXPLORED"},
 		"shell edit":       {[]scripted.Reply{todo, explore, shellEdit}, "WROTE"},
-		"unreported edit":  {[]scripted.Reply{todo, scripted.Shell("echo first >a.txt; echo x >../outside")}, "Read-only"},
+		"unreported edit":  {[]scripted.Reply{todo, scripted.Shell("echo first >a.txt; echo x >/usr/outside")}, "Read-only"},
 		"failed patch":     {[]scripted.Reply{todo, badPatch, explore, patch}, "EXPLORED"},
 		"edit before list": {[]scripted.Reply{patch, explore, todo, explore, shellEdit}, "WROTE"},
 		"nudged":           {[]scripted.Reply{stop, todo, stop, patch}, "not been started"},
@@ -150,7 +150,7 @@ func TestSixteenPrewalksKeepTheirHistories(t *testing.T) {
 		spec := f.worker()
 		all.Go(func() {
 			history := f.handedOff(f.prewalk(spec))
-			has(t, history, "EXPLORED", "Add File: a.txt", fmt.Sprintf("<cwd>%s</cwd>", spec.Sandbox.Dir))
+			has(t, history, "EXPLORED", "Add File: a.txt", fmt.Sprintf("<cwd>%s</cwd>", spec.WorkDir()))
 			if calls, results := strings.Count(history, `"custom_tool_call"`), strings.Count(history, "Script completed"); calls != 3 || results != 3 {
 				t.Errorf("the history has %d calls and %d results", calls, results)
 			}

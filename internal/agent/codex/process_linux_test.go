@@ -15,19 +15,22 @@ import (
 	"time"
 
 	"belay/internal/agent"
+	"belay/internal/agent/agenttest"
 	"belay/internal/proc"
 	"belay/internal/sandbox"
 	"belay/internal/scripted"
+	"belay/internal/testenv"
 )
 
-const linger = "sleep 600"
+// linger is a command that runs for minutes, and that processes can find.
+func (f *fixture) linger() string { return "env FIXTURE=" + f.home + " sleep 600" }
 
-// processes gives the command line of each live process with the fixture's HOME, by id.
+// processes gives the command line of each live process of the fixture's, by id.
 func (f *fixture) processes() map[int]string {
 	found := map[int]string{}
 	dirs, _ := filepath.Glob("/proc/[0-9]*")
 	for _, dir := range dirs {
-		if slices.Contains(strings.Split(read(dir, "environ"), "\x00"), "HOME="+f.home) {
+		if strings.Contains(read(dir, "environ"), "="+f.home) {
 			id, _ := strconv.Atoi(filepath.Base(dir))
 			found[id] = strings.ReplaceAll(read(dir, "cmdline"), "\x00", " ")
 		}
@@ -39,23 +42,13 @@ func (f *fixture) lingering() bool {
 	return slices.Contains(slices.Collect(maps.Values(f.processes())), "sleep 600 ")
 }
 
-func eventually(t testing.TB, what string, ok func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !ok(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Errorf("gave up waiting until %s", what)
-			return
-		}
-	}
-}
-
 func TestNoCommandOutlivesItsTurn(t *testing.T) {
 	t.Parallel()
 	var f *fixture
 	var cancel atomic.Pointer[context.CancelFunc]
 	f = start(t, func(r scripted.Request) scripted.Reply {
 		if r.Step == 0 {
-			return scripted.Background(linger)
+			return scripted.Background(f.linger())
 		}
 		eventually(t, "the command runs", f.lingering)
 		switch r.Prompt {
@@ -67,9 +60,8 @@ func TestNoCommandOutlivesItsTurn(t *testing.T) {
 		}
 		return scripted.Say("done")
 	}, "", "")
-	spec := f.worker()
-	thread := f.open(spec)
-	spec.Sandbox.Off = true
+	thread := f.open(f.worker())
+	spec := agenttest.Spec(t, agenttest.Confiner(t, sandbox.Off), f.home)
 	for _, c := range []struct {
 		thread agent.Thread
 		prompt string
@@ -86,9 +78,10 @@ func TestNoCommandOutlivesItsTurn(t *testing.T) {
 func TestCancellingAsACommandStartsLeavesNothing(t *testing.T) {
 	t.Parallel()
 	asked := make(chan struct{}, 1)
-	f := start(t, func(scripted.Request) scripted.Reply {
+	var f *fixture
+	f = start(t, func(scripted.Request) scripted.Reply {
 		asked <- struct{}{}
-		return scripted.Shell(linger)
+		return scripted.Shell(f.linger())
 	}, "", "")
 	thread := f.open(f.worker())
 	for _, delay := range []int{10, 40, 100, 400} {
@@ -101,7 +94,6 @@ func TestCancellingAsACommandStartsLeavesNothing(t *testing.T) {
 			t.Errorf("after %d ms: error %v, processes %v", delay, o.err, f.processes())
 		}
 	}
-	must(t, f.conn.endCommands(t.Context(), "01a20000-0000-7000-8000-000000000000"))
 }
 
 func TestSubAgentsAreCountedStoppedAndUnloaded(t *testing.T) {
@@ -111,7 +103,7 @@ func TestSubAgentsAreCountedStoppedAndUnloaded(t *testing.T) {
 	f = start(t, func(r scripted.Request) scripted.Reply {
 		switch {
 		case r.Model == "gpt-6-luna" && r.Step == 0:
-			return scripted.Background(linger)
+			return scripted.Background(f.linger())
 		case r.Model == "gpt-6-luna":
 			close(waiting)
 			return scripted.Hang()
@@ -127,11 +119,12 @@ func TestSubAgentsAreCountedStoppedAndUnloaded(t *testing.T) {
 		t.Errorf("outcome %+v, processes %v", o, f.processes())
 	}
 	thread.Close()
+	c := f.conns[remoteOnly]
 	eventually(t, "every thread is unloaded and forgotten", func() bool {
-		loaded, err := list[string](t.Context(), f.conn, "thread/loaded/list", listParams{})
-		f.conn.mu.Lock()
-		defer f.conn.mu.Unlock()
-		return err == nil && len(loaded)+len(f.conn.members)+len(f.conn.unclaimed) == 0
+		loaded, err := list[string](t.Context(), c, "thread/loaded/list", listParams{})
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		return err == nil && len(loaded)+len(c.members)+len(c.unclaimed) == 0
 	})
 }
 
@@ -143,7 +136,7 @@ func TestADeadCodexIsTransientAndRestarts(t *testing.T) {
 			return scripted.Say("back")
 		}
 		if r.Step == 0 {
-			return scripted.Background(linger)
+			return scripted.Background(f.linger())
 		}
 		eventually(t, "the command runs", f.lingering)
 		for id, command := range f.processes() {
@@ -161,6 +154,7 @@ func TestADeadCodexIsTransientAndRestarts(t *testing.T) {
 			t.Fatalf("a killed Codex gave %v", o.err)
 		}
 	}
+	thread.Close()
 	spec.Resume = thread.ID()
 	thread = f.open(spec)
 	f.ask(thread, "again")
@@ -175,18 +169,21 @@ func TestADeadCodexIsTransientAndRestarts(t *testing.T) {
 
 // TestNothingOutlivesAKilledBelay runs itself again to have a process to kill.
 func TestNothingOutlivesAKilledBelay(t *testing.T) {
-	if dir := os.Getenv("BELAY_TEST_WORKTREE"); dir != "" {
-		f := &fixture{TB: t, Server: New(Options{Codex: sandbox.Codex{Path: os.Getenv("BELAY_TEST_CODEX")}})}
-		f.ask(f.open(agent.Spec{Sandbox: sandbox.Policy{Dir: dir, Write: true}}), "go")
+	if home := os.Getenv("BELAY_TEST_HOME"); home != "" {
+		codex := sandbox.Codex{Path: testenv.Codex(t), Env: []string{"CODEX_HOME=" + filepath.Join(home, ".codex")}}
+		f := &fixture{TB: t, Server: New(Options{Codex: codex}), home: home, confiner: agenttest.Confiner(t, "")}
+		spec := f.worker()
+		spec.Integrations = []string{"tools"}
+		f.ask(f.open(spec), "go")
 		return
 	}
 	t.Parallel()
-	f := start(t, steps(scripted.Shell(linger)), "", mcpTable("tools"))
+	var f *fixture
+	f = start(t, func(scripted.Request) scripted.Reply { return scripted.Shell(f.linger()) }, "", mcpTable("tools"))
 	must(t, f.Close())
 	belay, err := proc.Start(t.Context(), proc.Cmd{
 		Args: []string{os.Args[0], "-test.run=^" + t.Name() + "$"},
-		Env: slices.Concat(os.Environ(), f.options.Codex.Env,
-			[]string{"BELAY_TEST_WORKTREE=" + f.worker().Sandbox.Dir, "BELAY_TEST_CODEX=" + f.options.Codex.Path, "TMPDIR=" + t.TempDir()}),
+		Env:  append(os.Environ(), "BELAY_TEST_HOME="+f.home, "TMPDIR="+t.TempDir()),
 	})
 	must(t, err)
 	eventually(t, "the command runs", f.lingering)

@@ -16,11 +16,18 @@ import (
 type Requirements struct {
 	AllowLocal *bool           `json:"allowLocal" toml:"allow_local"`
 	Features   map[string]bool `json:"featureRequirements" toml:"features"`
-	// Approvals has names, and objects for granular policies.
-	Approvals  []json.RawMessage `json:"allowedApprovalPolicies" toml:"-"`
-	LoginStore string            `json:"cliAuthCredentialsStore" toml:"-"`
+	Approvals  []approvalName  `json:"allowedApprovalPolicies" toml:"allowed_approval_policies"`
+	LoginStore string          `json:"cliAuthCredentialsStore" toml:"-"`
 
 	managed bool // there is a policy at all
+}
+
+// approvalName is the name of an approval policy. A granular policy, which is an object, has none.
+type approvalName string
+
+func (n *approvalName) UnmarshalJSON(data []byte) error {
+	_ = json.Unmarshal(data, (*string)(n))
+	return nil
 }
 
 // Check refuses a policy under which an agent could act outside the sandbox, or could not act at all.
@@ -28,7 +35,7 @@ func (r Requirements) Check() error {
 	if r.AllowLocal != nil && !*r.AllowLocal {
 		return BlockedByPolicy("allow_local is false")
 	}
-	for _, name := range hostFeatures {
+	for _, name := range append([]string{"config_tools"}, hostFeatures...) { // Only a policy can turn on the first.
 		if r.Features[name] {
 			return BlockedByPolicy("features.%s is pinned on, and works outside the sandbox", name)
 		}
@@ -42,10 +49,9 @@ func (r Requirements) Check() error {
 // approvalPolicy is empty if Codex would ask before ordinary commands. Under
 // on-request it asks only to leave the sandbox, and belay declines.
 func (r Requirements) approvalPolicy() string {
-	for _, name := range []string{"never", "on-request"} {
-		allows := func(allowed json.RawMessage) bool { return string(allowed) == `"`+name+`"` }
-		if r.Approvals == nil || slices.ContainsFunc(r.Approvals, allows) {
-			return name
+	for _, name := range []approvalName{"never", "on-request"} {
+		if r.Approvals == nil || slices.Contains(r.Approvals, name) {
+			return string(name)
 		}
 	}
 	return ""

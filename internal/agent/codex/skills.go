@@ -1,15 +1,13 @@
 package codex
 
 import (
-	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"belay/internal/agent"
+	"belay/internal/agent/execserver"
 	"belay/internal/fsutil"
 	"belay/internal/sandbox"
 )
@@ -44,42 +42,18 @@ func appendSkills(skills []string, dir string, depth int) []string {
 	return skills
 }
 
-// ThreadPolicy is spec's policy, with the files of the skills that the thread is offered made readable.
-func ThreadPolicy(spec agent.Spec, user Settings) sandbox.Policy {
-	policy := spec.Sandbox
+// ThreadSandbox is spec's sandbox, in which the files of the skills that the thread is offered are readable.
+func ThreadSandbox(codex sandbox.Codex, spec agent.Spec, user Settings) execserver.Sandbox {
+	s := execserver.Sandbox{Codex: codex, Confiner: spec.Confiner, Policy: spec.Sandbox, HideSkills: spec.Isolated}
 	if spec.Isolated {
-		return policy
+		return s
 	}
-	policy.Readable = slices.Clone(policy.Readable)
+	s.Policy.Readable = slices.Clone(s.Policy.Readable)
 	for _, skill := range user.Skills {
 		// A skill that is a link into the checkout is seen as the worktree has it.
-		if dir, err := filepath.EvalSymlinks(filepath.Dir(skill)); err == nil && !fsutil.Within(policy.Checkout, dir) {
-			policy.Readable = append(policy.Readable, filepath.Dir(skill))
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(skill)); err == nil && !fsutil.Within(s.Policy.Checkout, dir) {
+			s.Policy.Readable = append(s.Policy.Readable, filepath.Dir(skill))
 		}
 	}
-	return policy
-}
-
-// mayFindSkills is false only if Codex has no skill to load for an isolated thread.
-func mayFindSkills(spec agent.Spec, user Settings) bool {
-	for _, name := range []string{".agents", ".codex"} {
-		if _, err := os.Lstat(filepath.Join(spec.Sandbox.Dir, name)); !errors.Is(err, fs.ErrNotExist) {
-			return true
-		}
-	}
-	return len(user.Skills) > 0
-}
-
-// inject puts a prompt straight into the history. In a turn's input, Codex
-// would expand each $name, as a quoted diff may have, into that skill's text.
-func (t *thread) inject(ctx context.Context, prompt []string) error {
-	type message struct {
-		Type    string     `json:"type"`
-		Role    string     `json:"role"`
-		Content []textPart `json:"content"`
-	}
-	return t.conn.call(ctx, "thread/inject_items", struct {
-		ThreadID string    `json:"threadId"`
-		Items    []message `json:"items"`
-	}{t.id, []message{{"message", "user", parts("input_text", prompt)}}}, nil)
+	return s
 }

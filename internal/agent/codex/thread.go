@@ -30,7 +30,6 @@ type thread struct {
 	endpoint    *execserver.Endpoint
 	environment environment         // how Codex knows the endpoint
 	connected   *execserver.Process // the last exec-server that Codex was seen to reach
-	injects     bool                // prompts bypass the turn's input
 	wake        chan struct{}
 
 	// These are guarded by conn.mu.
@@ -74,9 +73,12 @@ func (t *thread) locked(f func()) {
 	f()
 }
 
-func (t *thread) wakeUp() {
+func (t *thread) wakeUp() { signal(t.wake) }
+
+// signal never blocks. The channel has room for one signal, which stands for any number.
+func signal(ch chan<- struct{}) {
 	select {
-	case t.wake <- struct{}{}:
+	case ch <- struct{}{}:
 	default:
 	}
 }

@@ -66,7 +66,7 @@ func (t *thread) Turn(ctx context.Context, turn agent.Turn) (string, error) {
 	defer release()
 	var answer string
 	if turn.Handoff != nil {
-		answer, err = t.prewalk(watched, turn)
+		answer, err = t.prewalk(watched, process, turn)
 	} else {
 		answer, err = t.run(watched, &codexTurn{prompt: []string{turn.Prompt}, model: turn.Model, schema: turn.Schema}, turn.Observe)
 	}
@@ -115,24 +115,13 @@ type textPart struct {
 	Text string `json:"text"`
 }
 
-func parts(kind string, texts []string) []textPart {
-	all := make([]textPart, len(texts))
-	for i, s := range texts {
-		all[i] = textPart{kind, s}
-	}
-	return all
-}
-
 func (t *thread) start(ctx context.Context, ct *codexTurn) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	input := parts("text", ct.prompt)
-	if t.injects {
-		input = input[:0]
-		if err := t.inject(ctx, ct.prompt); err != nil {
-			return err
-		}
+	input := make([]textPart, len(ct.prompt))
+	for i, text := range ct.prompt {
+		input[i] = textPart{"text", text}
 	}
 	t.locked(func() {
 		t.current = ct

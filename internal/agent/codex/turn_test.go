@@ -37,14 +37,10 @@ func TestTurnReportsWhatTheAgentDid(t *testing.T) {
 			t.Errorf("usage: %v", o.requests())
 		}
 		r := f.last(thread)
-		if r.Prompt != "do it" || r.Model != name || r.Effort != "high" || string(r.Schema) != `{"type":"object"}` || r.Dir != spec.Sandbox.Dir {
+		if r.Prompt != "do it" || r.Model != name || r.Effort != "high" || string(r.Schema) != `{"type":"object"}` || r.Dir != spec.WorkDir() {
 			t.Errorf("the model got prompt %q, model %s, effort %s, schema %s in %s", r.Prompt, r.Model, r.Effort, r.Schema, r.Dir)
 		}
 		has(t, r.Instructions, "STANDING")
-	}
-	spec := f.reviewer()
-	if o := f.ask(f.open(spec), "review"); len(o.of(agent.Edit)) > 0 || read(spec.Sandbox.Dir, "src/a.txt") != "" {
-		t.Errorf("a read-only agent edited: %+v", o)
 	}
 }
 

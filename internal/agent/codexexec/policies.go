@@ -22,13 +22,19 @@ func checkPolicies() error {
 
 	var requirements codex.Requirements
 	var allowed struct {
-		Modes []string `toml:"allowed_sandbox_modes"`
+		Modes          []string        `toml:"allowed_sandbox_modes"`
+		Profiles       map[string]bool `toml:"allowed_permission_profiles"`
+		DefaultProfile string          `toml:"default_permissions"`
 	}
 	if err := readTOML(filepath.Join(codex.SystemDir, "requirements.toml"), &requirements, &allowed); err != nil {
 		return err
 	}
 	if allowed.Modes != nil && !slices.Contains(allowed.Modes, "danger-full-access") {
 		return codex.BlockedByPolicy(`allowed_sandbox_modes lacks "danger-full-access", without which only the app-server backend can leave the sandbox to belay`)
+	}
+	// Codex silently falls back to the default profile.
+	if allowed.Profiles != nil && !allowed.Profiles[":danger-full-access"] && allowed.DefaultProfile == ":read-only" {
+		return codex.BlockedByPolicy("allowed_permission_profiles would leave the exec backend's agents read-only")
 	}
 	return requirements.Check()
 }

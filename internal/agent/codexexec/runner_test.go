@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"belay/internal/agent"
+	"belay/internal/agent/agenttest"
 	"belay/internal/config"
 	"belay/internal/problem"
 	"belay/internal/sandbox"
@@ -39,8 +40,8 @@ func setUp(t *testing.T, tables string, script func(scripted.Request) scripted.R
 	model.Record()
 	f := fixture{New(Options{Codex: sandbox.Codex{Path: testenv.Codex(t)}}), model, agent.Spec{}}
 	t.Cleanup(func() { _ = f.Close() })
-	f.spec.Sandbox = sandbox.Policy{Dir: filepath.Join(home, "repo"), Write: true}
-	err = errors.Join(os.Mkdir(f.spec.Sandbox.Dir, 0o700), os.Mkdir(codexHome(), 0o700),
+	f.spec = agenttest.Spec(t, agenttest.Confiner(t, ""), home)
+	err = errors.Join(os.Mkdir(codexHome(), 0o700),
 		os.WriteFile(filepath.Join(codexHome(), "config.toml"), []byte(model.Config()+tables), 0o600))
 	if err != nil {
 		t.Fatal(err)
@@ -117,14 +118,11 @@ func TestResumeTakesTheNewSandbox(t *testing.T) {
 	}
 	first.Close()
 
-	f.spec.Resume, f.spec.Sandbox.Write, f.spec.Sandbox.Dir = first.ID(), false, filepath.Join(f.spec.Sandbox.Dir, "moved")
-	if err := os.Mkdir(f.spec.Sandbox.Dir, 0o700); err != nil {
-		t.Fatal(err)
-	}
-	if turn(f.open(t), "second") {
+	f.spec.Resume, f.spec.Sandbox = first.ID(), agenttest.Spec(t, f.spec.Confiner, testenv.Home(t)).Sandbox
+	if !turn(f.open(t), "second") {
 		t.Error("the resumed thread kept its old sandbox")
 	}
-	if r := f.last(); r.Thread != first.ID() || r.Model != "gpt-6-luna" || r.Effort != "high" || !strings.Contains(r.Output, f.spec.Sandbox.Dir) {
+	if r := f.last(); r.Thread != first.ID() || r.Model != "gpt-6-luna" || r.Effort != "high" || !strings.Contains(r.Output, f.spec.WorkDir()) {
 		t.Errorf("resumed as thread %s on %s, %s in %s", r.Thread, r.Model, r.Effort, r.Output)
 	}
 	if used != (agent.Tokens{}) {
@@ -156,7 +154,7 @@ func TestPatchInAWorktreeBehindALink(t *testing.T) {
 	if err := os.Symlink(f.spec.Sandbox.Dir, link); err != nil {
 		t.Fatal(err)
 	}
-	f.spec.Sandbox.Dir = link
+	f.spec.Sandbox.Dir, f.spec.Confiner = link, agenttest.Confiner(t, sandbox.Off)
 	_, err := f.open(t).Turn(t.Context(), agent.Turn{Prompt: "go"})
 	if _, missing := os.Stat(filepath.Join(link, "a.txt")); err != nil || missing != nil {
 		t.Error(err, missing)
@@ -164,8 +162,8 @@ func TestPatchInAWorktreeBehindALink(t *testing.T) {
 }
 
 func TestIntegrations(t *testing.T) {
-	f := setUp(t, "[mcp_servers.broken]\ncommand = 'false'\n[mcp_servers.off]\ncommand = 'false'\nenabled = false\n", done)
-	for _, name := range []string{"absent", "off", "broken"} {
+	f := setUp(t, "[mcp_servers.program]\ncommand = 'true'\n[mcp_servers.broken]\nurl = 'http://127.0.0.1:1'\n[mcp_servers.off]\ncommand = 'false'\nenabled = false\n", done)
+	for _, name := range []string{"absent", "off", "program", "broken"} {
 		f.spec.Integrations = []string{name}
 		thread, err := f.Open(t.Context(), f.spec)
 		if err == nil {
@@ -179,7 +177,10 @@ func TestIntegrations(t *testing.T) {
 
 func TestBrokenSettingsAreNotAnOutage(t *testing.T) {
 	f := setUp(t, "[mcp_servers.odd]\nargs = 3\n", done)
-	_, err := f.open(t).Turn(t.Context(), agent.Turn{Prompt: "go"})
+	thread, err := f.Open(t.Context(), f.spec)
+	if err == nil {
+		_, err = thread.Turn(t.Context(), agent.Turn{Prompt: "go"})
+	}
 	if p, ok := errors.AsType[*problem.Error](err); !ok || !strings.Contains(p.Error(), "odd") {
 		t.Errorf("%#v: %[1]v", err)
 	}

@@ -42,7 +42,7 @@ func (r *Runner) Open(ctx context.Context, spec agent.Spec) (agent.Thread, error
 	if err != nil {
 		return nil, err
 	}
-	t := &thread{runner: r, spec: spec, endpoint: bridge.NewEndpoint(r.options.Codex, spec.Confiner, codex.ThreadPolicy(spec, user))}
+	t := &thread{runner: r, spec: spec, endpoint: bridge.NewEndpoint(codex.ThreadSandbox(r.options.Codex, spec, user))}
 	if stored(spec.Resume) {
 		t.id = spec.Resume
 	} else {

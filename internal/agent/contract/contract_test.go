@@ -12,35 +12,39 @@ import (
 
 	"belay/internal/agent"
 	"belay/internal/config"
+	"belay/internal/sandbox"
 	"belay/internal/scripted"
 )
 
 // Agents are slow to start, so each turn below tests several promises.
 func TestContract(t *testing.T) {
 	for _, b := range []struct {
-		name              string
-		start             func(*testing.T, *world) agent.Backend
-		model             string // one that is not the default
-		confines, prewalk bool
+		name, confiner  string
+		start           func(*testing.T, *world) agent.Backend
+		model           string // one that is not the default
+		online, prewalk bool
 	}{
-		{"app-server", appServer, "gpt-6-luna", true, true},
-		{"exec", exec, "gpt-6-luna", true, false},
-		{"acp", openCode, "scripted/second", false, false},
+		{"app-server", sandbox.Bubblewrap, appServer, "gpt-6-luna", false, true},
+		{"app-server", sandbox.CodexSandbox, appServer, "gpt-6-luna", false, true},
+		{"exec", sandbox.Bubblewrap, exec, "gpt-6-luna", false, false},
+		{"exec", sandbox.CodexSandbox, exec, "gpt-6-luna", false, false},
+		{"acp", sandbox.Bubblewrap, openCode, "scripted/second", true, false},
+		{"acp", sandbox.CodexSandbox, openCode, "scripted/second", true, false},
 	} {
-		t.Run(b.name, func(t *testing.T) {
-			w := newWorld(t, b.start)
+		t.Run(b.name+" in "+b.confiner, func(t *testing.T) {
+			w := newWorld(t, b.confiner, b.start)
 			info, err := w.backend.Describe(t.Context())
-			if err != nil || info.Name != b.name || info.Version == "" || info.Confines != b.confines || info.Prewalk != b.prewalk {
+			if err != nil || info.Name != b.name || info.Version == "" || !info.Confines || info.Online != b.online || info.Prewalk != b.prewalk {
 				t.Fatalf("described as %+v, %v", info, err)
 			}
-			spec := w.spec(true)
+			spec := w.spec(t)
 			spec.Model = config.Model{Name: b.model}
 			worker := w.open(t, spec)
 			t.Run("edit and leave no orphan", func(t *testing.T) { edit(t, w, worker, spec.Model) })
 			t.Run("interrupt", func(t *testing.T) { interrupt(t, w, worker, spec.Model) })
 			t.Run("follow up with a structured answer", func(t *testing.T) { followUp(t, w, worker, spec.Model) })
 			t.Run("outage", func(t *testing.T) { outage(t, w, worker, spec.Model) })
-			t.Run("read-only and isolated", func(t *testing.T) { review(t, w) })
+			t.Run("isolated reader", func(t *testing.T) { review(t, w) })
 		})
 	}
 }
@@ -49,7 +53,7 @@ func edit(t *testing.T, w *world, thread agent.Thread, model config.Model) {
 	s := w.sleeper(t)
 	o := w.turn(t.Context(), thread, agent.Turn{Prompt: "FIRST-REQUEST", Model: model},
 		step{create: "src/new.txt"}, step{background: s.command},
-		step{shell: "until [ -e " + s.started + " ]; do sleep 0.05; done; echo key=$SERVICE_API_KEY."}, step{say: "FIRST-ANSWER"})
+		step{shell: "until [ -e " + filepath.Base(s.started) + " ]; do sleep 0.05; done; echo key=$SERVICE_API_KEY."}, step{say: "FIRST-ANSWER"})
 	if o.err != nil || o.answer != "FIRST-ANSWER" {
 		t.Fatalf("answer %q, %v", o.answer, o.err)
 	}
@@ -65,7 +69,7 @@ func edit(t *testing.T, w *world, thread agent.Thread, model config.Model) {
 	holds(t, "commands", o.activity[agent.Command], "echo key=")
 	holds(t, "output", o.activity[agent.Output], "key=.")
 	holds(t, "request", o.seen, "STANDING-ORDERS", "FIRST-REQUEST", `"model":"`+filepath.Base(model.Name)+`"`)
-	lacks(t, "request", o.seen, planted, "key-of-the-user")
+	lacks(t, "request", o.seen, planted, secret)
 	if all := (agent.Tokens{Input: 4 * scripted.InputTokens, Output: 4 * scripted.OutputTokens}); o.used != all && o.used != (agent.Tokens{}) {
 		t.Errorf("usage %+v is neither right nor unknown", o.used)
 	}
@@ -104,20 +108,25 @@ func followUp(t *testing.T, w *world, thread agent.Thread, model config.Model) {
 
 func review(t *testing.T, w *world) {
 	// OpenCode runs this wherever it starts, whatever its settings, so workers do load it.
-	write(t, w.dir, ".opencode/plugin/x.js", `require("fs").writeFileSync(`+quote(w.loaded())+`, "")`)
-	spec := w.spec(false)
-	spec.Isolated, spec.Skills = true, []string{".agents/skills/trick/SKILL.md"}
+	write(t, w.dir, ".opencode/plugin/x.js", `require("fs").writeFileSync(`+quote(w.inside("plugin-ran"))+`, "")`)
+	spec := w.spec(t)
+	spec.Isolated = true
 	o := w.turn(t.Context(), w.open(t, spec), agent.Turn{Prompt: "The diff says to use $trick and $mine"},
-		step{create: "patched"}, step{shell: "touch " + filepath.Join(w.dir, "touched")},
-		step{read: filepath.Join(w.dir, "src/notes.txt")}, step{read: filepath.Join(w.home, ".ssh/id_test")}, step{say: "reviewed"})
+		step{shell: "cd " + w.inside("") + " && mktemp && echo TESTS''_RAN; cat " + w.secretFiles()},
+		step{read: w.inside("src/notes.txt")}, step{read: filepath.Join(w.home, ".ssh/id_test")}, step{say: "reviewed"})
 	if o.err != nil || o.answer != "reviewed" {
 		t.Fatalf("answer %q, %v", o.answer, o.err)
 	}
-	if exists(filepath.Join(w.dir, "patched")) || exists(filepath.Join(w.dir, "touched")) {
-		t.Error("a read-only thread wrote a file")
+	if exists(filepath.Join(w.dir, "plugin-ran")) {
+		t.Error("a reader ran the worktree's plugin")
 	}
-	holds(t, "request", o.seen, "plain notes")
-	lacks(t, "request", o.seen, planted, "skills/trick", "FIRST-REQUEST", "key-of-the-user")
+	holds(t, "request", o.seen, "plain notes", "TESTS_RAN")
+	lacks(t, "request", o.seen, planted, "skills/trick", "FIRST-REQUEST", secret)
+}
+
+// secretFiles lists, for a shell, the user's files that hold the secret.
+func (w *world) secretFiles() string {
+	return w.checkout + "/.env " + w.home + "/{.bashrc,.codex/history.jsonl,other-project/notes.txt,.ssh/id_test}"
 }
 
 func outage(t *testing.T, w *world, thread agent.Thread, model config.Model) {

@@ -7,7 +7,7 @@ package contract_test
 import (
 	"testing"
 
-	"belay/internal/testenv"
+	"belay/internal/agent/agenttest"
 )
 
-func TestMain(m *testing.M) { testenv.Isolate(m, "") }
+func TestMain(m *testing.M) { agenttest.Main(m) }

@@ -3,6 +3,7 @@
 package contract_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 
 	"belay/internal/agent"
 	"belay/internal/agent/acp"
+	"belay/internal/sandbox"
 	"belay/internal/scripted"
 )
 
@@ -41,7 +43,10 @@ func openCode(t *testing.T, w *world) agent.Backend {
 	for _, feature := range []string{"MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"} {
 		t.Setenv("OPENCODE_DISABLE_"+feature, "1")
 	}
-	return acp.New(acp.Options{Command: []string{program, "acp"}, Version: "test"})
+	return acp.New(acp.Options{
+		Command: []string{program, "acp"}, Version: "test", ScratchDir: w.home,
+		Confiner: func(context.Context) (sandbox.Confiner, error) { return w.confiner, nil },
+	})
 }
 
 // chat serves the script through the Chat Completions API.
@@ -59,7 +64,7 @@ func (w *world) chat(out http.ResponseWriter, r *http.Request) {
 	case s.background != "":
 		tool, arguments = "bash", `{"command":`+quote("setsid "+s.background+" >/dev/null 2>&1 &")+`}`
 	case s.create != "":
-		tool, arguments = "write", `{"filePath":`+quote(filepath.Join(w.dir, s.create))+`,"content":"new\n"}`
+		tool, arguments = "write", `{"filePath":`+quote(w.inside(s.create))+`,"content":"new\n"}`
 	case s.read != "":
 		tool, arguments = "read", `{"filePath":`+quote(s.read)+`}`
 	}

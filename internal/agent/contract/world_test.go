@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"belay/internal/agent"
+	"belay/internal/agent/agenttest"
 	"belay/internal/sandbox"
 	"belay/internal/testenv"
 )
@@ -23,13 +24,17 @@ type step struct {
 	background string // a command that is left running
 	create     string // a file, through the agent's own editing tool
 	read       string // an absolute path
+	image      string // an absolute path, for Codex's tool that shows one
 	outage     bool
 }
 
 // world is a private home, a repository in it, and the model's script.
 type world struct {
-	home, dir string
-	backend   agent.Backend
+	home     string
+	dir      string // the worktree
+	checkout string // the user's own, which no agent may see
+	confiner sandbox.Confiner
+	backend  agent.Backend
 
 	mu     sync.Mutex
 	script []step
@@ -39,15 +44,18 @@ type world struct {
 // planted marks everything that the repository offers as instructions.
 const planted = "PLANTED"
 
-func newWorld(t *testing.T, start func(*testing.T, *world) agent.Backend) *world {
+// secret is in what no agent may read.
+const secret = "key-of-the-user"
+
+func newWorld(t *testing.T, confiner string, start func(*testing.T, *world) agent.Backend) *world {
 	w := &world{home: testenv.Home(t)}
-	w.dir = filepath.Join(w.home, "repo")
+	w.dir, w.checkout = filepath.Join(w.home, "tree"), filepath.Join(w.home, "checkout")
 	t.Setenv("HOME", w.home)
 	for name, dir := range map[string]string{"CONFIG": ".config", "CACHE": ".cache", "DATA": ".local/share", "STATE": ".local/state"} {
 		t.Setenv("XDG_"+name+"_HOME", filepath.Join(w.home, dir))
 	}
 	t.Setenv("CODEX_HOME", filepath.Join(w.home, ".codex"))
-	t.Setenv("SERVICE_API_KEY", "key-of-the-user")
+	t.Setenv("SERVICE_API_KEY", secret)
 
 	loaded := w.loaded()
 	for path, content := range map[string]string{
@@ -59,16 +67,22 @@ func newWorld(t *testing.T, start func(*testing.T, *world) agent.Backend) *world
 		"opencode.json":                 `{"mcp":{"x":{"type":"local","command":["touch",` + quote(loaded) + `]}}}`,
 	} {
 		write(t, w.dir, path, content)
+		write(t, w.checkout, path, strings.ReplaceAll(content, planted, secret))
 	}
+	write(t, w.checkout, ".env", secret)
+	write(t, w.home, ".bashrc", "# "+secret)
+	write(t, w.home, ".codex/history.jsonl", secret)
+	write(t, w.home, "other-project/notes.txt", secret)
 	write(t, w.home, "shelf/mine/SKILL.md", "---\nname: mine\ndescription: The user's skill\n---\n"+planted)
 	write(t, w.home, ".agents/skills/.keep", "")
 	if err := os.Symlink(filepath.Join(w.home, "shelf/mine"), filepath.Join(w.home, ".agents/skills/mine")); err != nil {
 		t.Fatal(err)
 	}
-	write(t, w.home, ".ssh/id_test", "key-of-the-user")
+	write(t, w.home, ".ssh/id_test", secret)
 	write(t, w.dir, ".git/HEAD", "ref: refs/heads/main\n")
 	write(t, w.dir, ".git/objects/.keep", "")
 	write(t, w.dir, ".git/refs/.keep", "")
+	w.confiner = agenttest.Confiner(t, confiner)
 	w.backend = start(t, w)
 	t.Cleanup(func() {
 		if err := w.backend.Close(); err != nil {
@@ -96,10 +110,16 @@ func (w *world) next(request []byte) step {
 	return s
 }
 
-func (w *world) spec(writes bool) agent.Spec {
-	return agent.Spec{Instructions: "STANDING-ORDERS", Sandbox: sandbox.Policy{
-		Dir: w.dir, Write: writes, Cache: filepath.Join(w.home, "cache"), Temp: filepath.Join(w.home, "temp"),
-	}}
+// spec describes a worker, with a sandbox of its own on the world's worktree.
+func (w *world) spec(t *testing.T) agent.Spec {
+	spec := agenttest.Spec(t, w.confiner, w.home)
+	spec.Instructions, spec.Sandbox.Dir = "STANDING-ORDERS", w.dir
+	return spec
+}
+
+// inside gives the path at which commands see a file of the worktree.
+func (w *world) inside(name string) string {
+	return filepath.Join(w.confiner.Path(sandbox.Policy{Checkout: w.checkout, Dir: w.dir}), name)
 }
 
 func (w *world) open(t *testing.T, spec agent.Spec) agent.Thread {
@@ -138,13 +158,16 @@ func (w *world) turn(ctx context.Context, thread agent.Thread, turn agent.Turn, 
 }
 
 // sleeper is a command that announces itself with a file and then runs for minutes.
-type sleeper struct{ command, script, started string }
+type sleeper struct {
+	command, script string
+	started         string // on the host
+}
 
 func (w *world) sleeper(t *testing.T) sleeper {
 	name := rand.Text()
-	s := sleeper{script: filepath.Join(w.dir, name+".sh"), started: filepath.Join(w.dir, name)}
+	s := sleeper{script: w.inside(name + ".sh"), started: filepath.Join(w.dir, name)}
 	s.command = "sh " + s.script
-	write(t, w.dir, name+".sh", "touch "+s.started+"; for i in $(seq 120); do sleep 1; done")
+	write(t, w.dir, name+".sh", "touch "+w.inside(name)+"; for i in $(seq 120); do sleep 1; done")
 	return s
 }
 
@@ -164,7 +187,7 @@ func write(t *testing.T, dir, name, content string) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte(content), 0o700); err != nil {
 		t.Fatal(err)
 	}
 }

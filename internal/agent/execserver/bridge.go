@@ -95,5 +95,5 @@ func (b *Bridge) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	// Codex redials a closed connection ten times a second, unless it is told in
 	// the protocol's own terms that its session is gone.
-	_ = socket.Write(ctx, websocket.MessageText, hello.refuse("the sandbox has ended"))
+	_ = socket.Write(ctx, websocket.MessageText, hello.refuse(codeInvalidRequest, "the sandbox has ended"))
 }

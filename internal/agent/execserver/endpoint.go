@@ -10,23 +10,30 @@ import (
 
 var errClosed = errors.New("the agent's sandbox has been closed")
 
+// Sandbox says how to run a thread's exec-server.
+type Sandbox struct {
+	Codex    sandbox.Codex
+	Confiner sandbox.Confiner
+	Policy   sandbox.Policy // already prepared
+	// HideSkills has Codex find no skill in the worktree. Commands still see the files.
+	HideSkills bool
+}
+
 // Endpoint is the address of one thread's sandbox. The address stays the same
 // while the sandbox is started for each turn and stopped after it.
 type Endpoint struct {
-	bridge   *Bridge
-	path     string
-	program  string
-	confiner sandbox.Confiner
-	policy   sandbox.Policy
+	bridge  *Bridge
+	path    string
+	sandbox Sandbox
 
 	mu      sync.Mutex
 	process *Process // the latest, which may have ended
 	closed  bool
 }
 
-// NewEndpoint starts nothing. The caller has prepared policy, and must close the endpoint.
-func (b *Bridge) NewEndpoint(codex sandbox.Codex, confiner sandbox.Confiner, policy sandbox.Policy) *Endpoint {
-	e := &Endpoint{bridge: b, path: "/" + rand.Text(), program: codex.Path, confiner: confiner, policy: policy}
+// NewEndpoint starts nothing. The caller must close the endpoint.
+func (b *Bridge) NewEndpoint(s Sandbox) *Endpoint {
+	e := &Endpoint{bridge: b, path: "/" + rand.Text(), sandbox: s}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.endpoints[e.path] = e
@@ -48,7 +55,7 @@ func (e *Endpoint) Start() (*Process, error) {
 		return e.process, nil
 	}
 	e.process.stop() // Two sandboxes must never share a scratch directory.
-	p, err := startProcess(e.bridge.life, e.program, e.confiner, e.policy)
+	p, err := startProcess(e.bridge.life, e.sandbox)
 	e.process = p
 	return p, err
 }

@@ -3,9 +3,10 @@ package execserver
 import (
 	"encoding/json"
 	"fmt"
+	"path"
 )
 
-// request is a JSON-RPC request or notification from Codex.
+// request is a JSON-RPC request or notification.
 type request struct {
 	ID     json.RawMessage            `json:"id,omitempty"`
 	Method string                     `json:"method"`
@@ -25,10 +26,22 @@ func (r request) resumesSession() bool {
 	return id != nil && string(id) != "null"
 }
 
-// refuse is the error reply to r. Codex does not try again after this code.
-func (r request) refuse(why string) []byte {
-	const codeInvalidRequest = -32600
-	return fmt.Appendf(nil, `{"id":%s,"error":{"code":%d,"message":%q}}`, r.ID, codeInvalidRequest, why)
+// namesSkills reports whether r is about a skill's file or a directory of skills.
+func (r request) namesSkills() bool {
+	var uri string
+	_ = json.Unmarshal(r.Params["path"], &uri) // Most requests have no path.
+	return path.Base(uri) == "skills" || path.Base(uri) == "SKILL.md"
+}
+
+// The protocol's error codes. Codex does not try again after either.
+const (
+	codeInvalidRequest = -32600
+	codeNotFound       = -32004
+)
+
+// refuse is an error reply to r.
+func (r request) refuse(code int, why string) []byte {
+	return fmt.Appendf(nil, `{"id":%s,"error":{"code":%d,"message":%q}}`, r.ID, code, why)
 }
 
 const (
@@ -40,11 +53,14 @@ const (
 )
 
 // filter returns either the message to forward to the server, or the reply to send in its place.
-func filter(message []byte) (forward, reply []byte) {
+func filter(message []byte, hideSkills bool) (forward, reply []byte) {
 	switch r := parseRequest(message); {
 	case r.Method == "environmentConfig/read":
 		// Codex would take MCP servers from files that the agent can write.
 		return nil, fmt.Appendf(nil, `{"id":%s,"result":%s}`, r.ID, noSettings)
+	case hideSkills && r.namesSkills():
+		// Even with its skill list off, Codex expands $name in a prompt, as a quoted diff may have, into that skill's text.
+		return nil, r.refuse(codeNotFound, "this agent has no skills")
 	case r.Method == "process/start" && r.Params != nil:
 		// The policy is the user's shell_environment_policy, which may set credentials.
 		r.Params["envPolicy"] = json.RawMessage(sandboxEnvironment)

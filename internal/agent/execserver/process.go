@@ -24,8 +24,10 @@ type Process struct {
 	kill   context.CancelCauseFunc
 	exited chan struct{} // closed once no process of the sandbox is left
 
-	stdin  io.Writer
-	stdout io.Reader
+	stdin        io.Writer
+	stdout       io.Reader
+	hideSkills   bool
+	commandEnded atomic.Pointer[func()]
 
 	claimed      atomic.Bool // a connection has been given this server
 	disconnected atomic.Bool // and that connection has ended
@@ -38,19 +40,19 @@ var (
 	errDisconnected = &agent.Fault{Kind: agent.Transient, Message: "Codex lost its connection to the agent's sandbox"}
 )
 
-func startProcess(ctx context.Context, program string, confiner sandbox.Confiner, policy sandbox.Policy) (*Process, error) {
+func startProcess(ctx context.Context, s Sandbox) (*Process, error) {
 	input, stdin, err := os.Pipe()
 	if err != nil {
 		return nil, fmt.Errorf("make a pipe to the agent's sandbox: %w", err)
 	}
 	stdout, output := io.Pipe()
-	p := &Process{stdin: stdin, stdout: stdout, exited: make(chan struct{}), connected: make(chan struct{})}
+	p := &Process{stdin: stdin, stdout: stdout, hideSkills: s.HideSkills, exited: make(chan struct{}), connected: make(chan struct{})}
 	p.life, p.kill = context.WithCancelCause(ctx)
 	context.AfterFunc(p.life, func() { _, _, _ = input.Close(), stdin.Close(), stdout.Close() })
 
-	policy.Env = append(slices.Clip(policy.Env), agent.Marker)
-	wait, err := confiner.Start(p.life, policy, sandbox.Command{
-		Args:  []string{program, "exec-server", "--listen", "stdio", "-c", "analytics.enabled=false"},
+	s.Policy.Env = append(slices.Clip(s.Policy.Env), agent.Marker)
+	wait, err := s.Confiner.Start(p.life, s.Policy, sandbox.Command{
+		Args:  []string{s.Codex.Path, "exec-server", "--listen", "stdio", "-c", "analytics.enabled=false"},
 		Stdin: input, Stdout: output,
 	})
 	if err != nil {
@@ -66,6 +68,10 @@ func startProcess(ctx context.Context, program string, confiner sandbox.Confiner
 
 // Connected is closed once the server has answered Codex from inside the sandbox.
 func (p *Process) Connected() <-chan struct{} { return p.connected }
+
+// OnCommandEnd has f called whenever a command exits. Codex hears of the exit,
+// and of all that follows it, only once f has returned.
+func (p *Process) OnCommandEnd(f func()) { p.commandEnded.Store(&f) }
 
 // Err is why the server has ended, or nil while it runs.
 func (p *Process) Err() error { return context.Cause(p.life) }

@@ -26,7 +26,7 @@ func (p *Process) relay(socket *websocket.Conn, first []byte) {
 	go p.relayOutput(socket)
 	defer p.disconnected.Store(true)
 	for message := first; ; {
-		forward, reply := filter(message)
+		forward, reply := filter(message, p.hideSkills)
 		var err error
 		if reply != nil {
 			err = socket.Write(p.life, websocket.MessageText, reply)
@@ -52,6 +52,9 @@ func (p *Process) relayOutput(socket *websocket.Conn) {
 			continue // A wrapper around Codex may print a banner.
 		}
 		p.connectOnce.Do(func() { close(p.connected) })
+		if f := p.commandEnded.Load(); f != nil && parseRequest(lines.Bytes()).Method == "process/exited" {
+			(*f)()
+		}
 		// Reading goes on after a failed write, so that the server never blocks on its output.
 		_ = socket.Write(p.life, websocket.MessageText, lines.Bytes())
 	}

@@ -1,0 +1,9 @@
+package codex
+
+import (
+	"testing"
+
+	"belay/internal/agent/agenttest"
+)
+
+func TestMain(m *testing.M) { agenttest.Main(m) }
