@@ -82,6 +82,8 @@ func (s *codexSandbox) Start(ctx context.Context, p Policy, c Command) (wait fun
 	if forwarder != nil {
 		task.Ports, cmd.Files = p.Ports, []*os.File{forwarder.childEnd}
 	}
+	// Codex cannot show a link to a directory that it shows only in part.
+	c.Args = append([]string{filepath.Join(realPath(filepath.Dir(c.Args[0])), filepath.Base(c.Args[0]))}, c.Args[1:]...)
 	cmd.Args = slices.Concat([]string{s.codex.Path, "sandbox", "-P", "belay", "-C", home, "--", self, helperFlag, task.encode()}, c.Args)
 	return forwarder.during(reap.Start(ctx, cmd))
 }
