@@ -26,6 +26,8 @@ type Request struct {
 	Schema       json.RawMessage // of the answer, or nil
 	Body         []byte
 
+	Authorization string // the header
+
 	codeMode bool
 }
 
@@ -81,7 +83,7 @@ func parseRequest(header http.Header, data []byte) (Request, error) {
 	r := Request{
 		Thread: body.Metadata.Thread, TurnID: body.Metadata.TurnID, Kind: turn.Kind,
 		Model: body.Model, Effort: body.Reasoning.Effort, Schema: body.Text.Format.Schema,
-		Body: data, codeMode: true,
+		Body: data, Authorization: header.Get("Authorization"), codeMode: true,
 	}
 	for _, tool := range body.Tools {
 		r.codeMode = r.codeMode && tool.Name != "exec_command"

@@ -94,15 +94,15 @@ func (s *Server) respond(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	s.place(&request)
+	s.number(&request)
 	reply := s.script(request)
 	if reply.wait(r.Context()) {
 		reply.write(w, request, s.serial.Add(1))
 	}
 }
 
-// place numbers a request within its thread, and records it.
-func (s *Server) place(r *Request) {
+// number gives a request its position within its thread, and records it.
+func (s *Server) number(r *Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	at := s.threads[r.Thread]

@@ -5,14 +5,39 @@ import (
 	"os"
 	"testing"
 
+	"belay/internal/proc"
 	"belay/internal/testenv"
 )
 
 //go:embed machine.sh
 var machineScript string
 
-// Main is a TestMain that runs the tests on their own network, home and /etc.
-func Main(m *testing.M) { testenv.Isolate(m, machineScript) }
+// dropped is set in a test's process that AsUser started.
+const dropped = "BELAY_TEST_NOT_ROOT"
+
+// Main is a TestMain that runs the tests as root of their own network, home and /etc.
+func Main(m *testing.M) {
+	if os.Getenv(dropped) != "" {
+		os.Exit(m.Run())
+	}
+	testenv.Isolate(m, machineScript)
+}
+
+// AsUser runs the body of a top-level test in a process whose user is not root.
+func AsUser(t *testing.T, body func()) {
+	t.Helper()
+	if os.Getenv(dropped) != "" {
+		body()
+		return
+	}
+	out, err := proc.Output(t.Context(), proc.Cmd{
+		Args: []string{"unshare", "--user", "--map-user=1000", "--map-group=1000", os.Args[0], "-test.run=^" + t.Name() + "$"},
+		Env:  append(os.Environ(), dropped+"=1"),
+	})
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+}
 
 // Require makes requirements Codex's managed policy until the test ends. The
 // file is shared, so the test must not be parallel.

@@ -10,6 +10,7 @@ import (
 	"belay/internal/problem"
 	"belay/internal/sandbox"
 	"belay/internal/scripted"
+	"belay/internal/testenv"
 )
 
 func TestDescribeAndCheckPair(t *testing.T) {
@@ -50,5 +51,39 @@ func TestACodexThatCannotStartSaysWhy(t *testing.T) {
 			t.Fatalf("%s gave %v", path, err)
 		}
 		has(t, err.Error(), want, "codex doctor")
+	}
+}
+
+func TestACodexThatIsTooOldIsRefused(t *testing.T) {
+	t.Parallel()
+	f := start(t, steps(scripted.Say("")), "", "")
+	for name, script := range map[string]string{
+		"with no app-server": `[ "$1" = --version ] && echo codex-cli 0.20.0 || exit 2`,
+		"with one":           f.options.Codex.Path + ` "$@" | sed -u 's|belay/[0-9.]*|belay/0.20.0|'`,
+	} {
+		f.options.Codex.Path = filepath.Join(f.home, name)
+		f.write(f.options.Codex.Path, "#!/bin/sh\n"+script)
+		f.restart()
+		_, described := f.Describe(t.Context())
+		_, opened := f.Open(t.Context(), f.worker())
+		for _, err := range []error{described, opened} {
+			if faultKind(err) != agent.Unsupported {
+				t.Fatalf("%s: got %v", name, err)
+			}
+			has(t, err.Error(), MinVersion, "0.20.0")
+		}
+		f.options.Codex.Path = testenv.Codex(t)
+	}
+}
+
+func TestACodexThatIgnoresTheSandboxIsRefused(t *testing.T) {
+	t.Parallel()
+	f := start(t, steps(scripted.Say("")), "", "")
+	wrapper := filepath.Join(f.home, "bin", "codex")
+	f.write(wrapper, "#!/bin/sh\n"+`sed -u 's/"environments":\[{/"unknown":[{/' | `+f.options.Codex.Path+` "$@"`)
+	f.options.Codex.Path = wrapper
+	f.restart()
+	if _, err := f.Open(t.Context(), f.worker()); faultKind(err) != agent.Unsupported {
+		t.Errorf("got %v", err)
 	}
 }

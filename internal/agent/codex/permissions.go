@@ -71,8 +71,8 @@ func (c *conn) setPermissions(ctx context.Context, threadID string, environments
 	return permissions{}, explainRefusal("use belay's sandbox", first)
 }
 
-// checkNesting fails if Codex's own sandbox cannot start inside belay's, as on
-// macOS. Every command of the agent would fail then.
+// checkNesting fails if Codex's own sandbox cannot start inside belay's, as for
+// root or on macOS. Every command of the agent would fail then.
 func (t *thread) checkNesting(ctx context.Context) error {
 	_, err := t.conn.nests.get(t.spec.Confiner.Name(), func() (struct{}, error) {
 		t.endpoint.Stop()
@@ -81,7 +81,7 @@ func (t *thread) checkNesting(ctx context.Context) error {
 			err = wait()
 		}
 		if _, ran := proc.ExitCode(err); ran {
-			err = BlockedByPolicy(`allowed_sandbox_modes or allowed_permission_profiles forbids "external-sandbox", and Codex's own sandbox cannot start inside belay's (%s)`, brief(err.Error()))
+			err = BlockedByPolicy(`allowed_sandbox_modes or allowed_permission_profiles forbids "external-sandbox", and Codex's own sandbox cannot start inside belay's, as for root or on macOS (%s)`, brief(err.Error()))
 		}
 		return struct{}{}, err
 	})

@@ -11,6 +11,8 @@ import (
 	"belay/internal/problem"
 )
 
+const needsAppServer = ", which the exec backend needs to leave the sandbox to belay (the app-server backend does not)"
+
 // checkPolicies refuses the files under which `codex exec` would not use belay's sandbox.
 func checkPolicies() error {
 	// With this file, even an empty one, exec ignores the address of belay's sandbox.
@@ -22,19 +24,17 @@ func checkPolicies() error {
 
 	var requirements codex.Requirements
 	var allowed struct {
-		Modes          []string        `toml:"allowed_sandbox_modes"`
-		Profiles       map[string]bool `toml:"allowed_permission_profiles"`
-		DefaultProfile string          `toml:"default_permissions"`
+		Modes    []string        `toml:"allowed_sandbox_modes"`
+		Profiles map[string]bool `toml:"allowed_permission_profiles"`
 	}
 	if err := readTOML(filepath.Join(codex.SystemDir, "requirements.toml"), &requirements, &allowed); err != nil {
 		return err
 	}
 	if allowed.Modes != nil && !slices.Contains(allowed.Modes, "danger-full-access") {
-		return codex.BlockedByPolicy(`allowed_sandbox_modes lacks "danger-full-access", without which only the app-server backend can leave the sandbox to belay`)
+		return codex.BlockedByPolicy(`allowed_sandbox_modes lacks "danger-full-access"` + needsAppServer)
 	}
-	// Codex silently falls back to the default profile.
-	if allowed.Profiles != nil && !allowed.Profiles[":danger-full-access"] && allowed.DefaultProfile == ":read-only" {
-		return codex.BlockedByPolicy("allowed_permission_profiles would leave the exec backend's agents read-only")
+	if allowed.Profiles != nil && !allowed.Profiles[":danger-full-access"] {
+		return codex.BlockedByPolicy(`allowed_permission_profiles lacks ":danger-full-access"` + needsAppServer)
 	}
 	return requirements.Check()
 }

@@ -162,7 +162,18 @@ func TestExecRefusesEnvironmentsOfTheUsers(t *testing.T) {
 	}
 }
 
-func TestManagedPolicies(t *testing.T) {
+// Root cannot start Codex's own sandbox inside bubblewrap, so every command would fail.
+func TestAPolicyThatNeedsCodexsSandboxIsRefusedToRoot(t *testing.T) {
+	agenttest.Require(t, "allowed_sandbox_modes = ['read-only', 'workspace-write']")
+	w := newWorld(t, sandbox.Bubblewrap, appServer)
+	if o := w.tryTurn(t, w.spec(t)); faultKind(o.err) != agent.Unsupported || !strings.Contains(o.err.Error(), "allowed_sandbox_modes") || o.seen != "" {
+		t.Errorf("error %v, after the request %.100q", o.err, o.seen)
+	}
+}
+
+func TestManagedPolicies(t *testing.T) { agenttest.AsUser(t, func() { managedPolicies(t) }) }
+
+func managedPolicies(t *testing.T) {
 	const profiles = "\n[allowed_permission_profiles]\n':read-only' = true\n"
 	for name, c := range map[string]struct {
 		requirements    string
@@ -170,7 +181,7 @@ func TestManagedPolicies(t *testing.T) {
 	}{
 		"on-request":    {requirements: "allowed_approval_policies = ['on-request']"},
 		"proxy":         {requirements: "[features]\nnetwork_proxy = true\nunified_exec = false"},
-		"built-in":      {requirements: "default_permissions = ':workspace'" + profiles + "':workspace' = true"},
+		"built-in":      {"default_permissions = ':workspace'" + profiles + "':workspace' = true", "", "allowed_permission_profiles"},
 		"sandbox modes": {"allowed_sandbox_modes = ['read-only', 'workspace-write']", "", "allowed_sandbox_modes"},
 		"read-only":     {"allowed_sandbox_modes = ['read-only']", "allowed_sandbox_modes", "allowed_sandbox_modes"},
 		"no profile":    {"default_permissions = ':read-only'" + profiles, "allowed_permission_profiles", "allowed_permission_profiles"},
@@ -186,7 +197,7 @@ func TestManagedPolicies(t *testing.T) {
 					}
 					return
 				}
-				o := w.tryTurn(t, w.spec(t), step{create: "patched"}, step{shell: "touch touched; cat " + w.secretFiles() + "; " + hostService(t)})
+				o := w.tryTurn(t, w.spec(t), step{create: "patched"}, step{shell: "mktemp && touch touched; cat " + w.secretFiles() + "; " + hostService(t)})
 				if o.err != nil || !exists(filepath.Join(w.dir, "patched")) || !exists(filepath.Join(w.dir, "touched")) {
 					t.Errorf("the agent did not work: %v, %v", o.err, o.activity)
 				}
