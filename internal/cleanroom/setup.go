@@ -194,14 +194,16 @@ func (w *Worktree) download(ctx context.Context, t Target, policy sandbox.Policy
 			code = append(code, c.Path)
 		}
 	}
+	// A changed manifest could send a login to another host, so only the base's own may have them.
+	sameManifests := len(code) == len(changes)
 	online := !e.terms.Unapproved && (t.files() == e.terms.Base || t.Network)
-	logins := online && sandbox.HasLogins(e.host.repo.Root)
+	logins := sameManifests && !e.terms.Unapproved && sandbox.HasLogins(e.host.repo.Root)
 	downloads := slices.DeleteFunc(slices.Clone(e.terms.Downloads), func(d detect.Download) bool {
 		switch {
-		case e.terms.Unapproved:
-			return !d.Logins // Only such a download runs none of the project's code.
-		case t.files() != e.terms.Base && d.Cached && len(code) == len(changes):
+		case t.files() != e.terms.Base && d.Cached && sameManifests:
 			return true
+		case !online && (e.terms.Unapproved || !sameManifests):
+			return !d.Logins // Only a download that may have logins runs no package's code.
 		}
 		return online && !logins
 	})

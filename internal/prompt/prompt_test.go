@@ -40,7 +40,7 @@ func TestInstructionsPutTheRoleBeforeTheRepository(t *testing.T) {
 		says(t, Instructions(role, "Use tabs.", Surroundings{}), words, "AGENTS.md\n", "Use tabs.")
 		says(t, Instructions(role, "", Surroundings{}), words, "!# The repository's")
 	}
-	if got := Instructions("", ""); got != "" {
+	if got := Instructions("", "", Surroundings{}); got != "" {
 		t.Errorf("with no role and no file: %q", got)
 	}
 }
