@@ -23,7 +23,7 @@ func shellCommand(script string) ([]string, error) {
 	if err != nil {
 		return nil, problem.New(problem.Broken, "checks need a shell, and there is no bash or sh on PATH").Then("belay doctor")
 	}
-	return []string{sh, "-e", "-o", "pipefail", "-c", script}, nil
+	return []string{sh, "-e", "-c", "if (set -o pipefail) 2>/dev/null; then set -o pipefail; fi; " + script}, nil
 }
 
 // sigpipeTraps make a subshell succeed if it, or its last program, dies of SIGPIPE.

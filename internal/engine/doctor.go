@@ -91,7 +91,7 @@ func (c Checkup) Err() error {
 // Doctor looks at all that a run depends on, in a repository or not, and goes
 // on past whatever is broken.
 func Doctor(ctx context.Context, dir string, q DoctorQuery) (c Checkup, err error) {
-	repo, repoErr := git.Open(ctx, dir)
+	repo, repoErr := openRepo(ctx, dir)
 	var where config.Repo
 	if repoErr == nil {
 		where = settingsRepo(repo)

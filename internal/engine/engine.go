@@ -62,9 +62,15 @@ const (
 	Errored  agent.ActivityKind = "error"  // in logs: the whole error that ended a turn
 )
 
+// openRepo finds the repository that contains dir, or that a worktree of belay's is for.
+func openRepo(ctx context.Context, dir string) (*git.Repo, error) {
+	dirs, _ := config.Dirs() // Without a cache directory there are no worktrees.
+	return git.Open(ctx, workspace.CheckoutOf(dir, dirs.Cache))
+}
+
 // Open finds the repository that contains dir, and its settings. It writes nothing.
 func Open(ctx context.Context, dir string) (*Engine, error) {
-	repo, err := git.Open(ctx, dir)
+	repo, err := openRepo(ctx, dir)
 	if err != nil {
 		return nil, err
 	}

@@ -66,7 +66,7 @@ func outside(settings config.Settings) (e *Engine, err error) {
 
 // SettingsRepo locates the settings of the repository that holds dir, if there is one.
 func SettingsRepo(ctx context.Context, dir string) config.Repo {
-	repo, err := git.Open(ctx, dir)
+	repo, err := openRepo(ctx, dir)
 	if err != nil {
 		return config.Repo{}
 	}

@@ -95,8 +95,13 @@ func (l *ledger) reconsider(ctx context.Context, t Terms) (run.Contract, error) 
 	if err := t.applySandbox(&c, e.Settings.Sandbox); err != nil {
 		return c, err
 	}
-	if c.Isolation, err = e.probe(ctx, c.Sandbox); err != nil {
+	isolation, err := e.probe(ctx, c.Sandbox)
+	if err != nil {
 		return c, err
+	}
+	// A run from 0.1.0 has no report, and needs no new approval for a sandbox that is only tighter.
+	if c.Isolation.Confiner != "" || isolation.HostLoopback {
+		c.Isolation = isolation
 	}
 	setup := e.Settings.Setup
 	if setup == nil && c.Workflow == l.r.Contract.Workflow {

@@ -102,6 +102,8 @@ func (c CheckResult) Fault() string {
 		return command + " timed out"
 	case len(c.Modified) > 0:
 		return command + " changed tracked files: " + text.List(c.Modified, 5)
+	case c.InSetup:
+		return fmt.Sprintf("setup did not work: %s failed (exit %d)", text.Clip(text.Line(detect.Label(c.Command)), 120), c.Exit)
 	case c.Old:
 		return fmt.Sprintf("%s failed (exit %d), as it does without the change", command, c.Exit)
 	}

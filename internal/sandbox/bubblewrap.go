@@ -38,7 +38,7 @@ func appArmorRestricts() bool {
 func findBubblewrap(codex Codex, appArmor bool) (string, error) {
 	candidates := []string{"/usr/bin/bwrap", "/usr/local/bin/bwrap", "/run/current-system/sw/bin/bwrap"}
 	if !appArmor {
-		dir := filepath.Dir(realPath(codex.Path))
+		dir := filepath.Dir(realPath(codex.Native()))
 		candidates = append([]string{filepath.Join(dir, "..", "codex-resources", "bwrap"), filepath.Join(dir, "codex-resources", "bwrap")}, candidates...)
 		candidates = append(candidates, "bwrap")
 	}

@@ -56,7 +56,7 @@ func (s *codexSandbox) Start(ctx context.Context, p Policy, c Command) (wait fun
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot prepare the sandbox: %w", err)
 	}
-	settings, err := s.settings(p, s.tools.with(s.codex.Path).with(c.Args[0]), self, home)
+	settings, err := s.settings(p, s.tools.with(s.codex.Native()).with(c.Args[0]), self, home)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func (s *codexSandbox) Start(ctx context.Context, p Policy, c Command) (wait fun
 	}
 	// Codex cannot show a link to a directory that it shows only in part.
 	c.Args = append([]string{filepath.Join(realPath(filepath.Dir(c.Args[0])), filepath.Base(c.Args[0]))}, c.Args[1:]...)
-	cmd.Args = slices.Concat([]string{s.codex.Path, "sandbox", "-P", "belay", "-C", home, "--", self, helperFlag, task.encode()}, c.Args)
+	cmd.Args = slices.Concat([]string{s.codex.Native(), "sandbox", "-P", "belay", "-C", home, "--", self, helperFlag, task.encode()}, c.Args)
 	return forwarder.during(reap.Start(ctx, cmd))
 }
 

@@ -1,12 +1,14 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"belay/internal/fsutil"
 )
@@ -14,12 +16,36 @@ import (
 // ownerFile names the git directory that a pool belongs to.
 const ownerFile = "repository"
 
-func (p *Pool) noteOwner() error {
-	file := filepath.Join(p.dir, ownerFile)
-	if was, _ := os.ReadFile(file); string(was) == p.repo.CommonDir {
-		return nil
+// checkoutFile names the checkout from which a pool was last used.
+const checkoutFile = "checkout"
+
+func (p *Pool) noteOwner() (err error) {
+	for name, path := range map[string]string{ownerFile: p.repo.CommonDir, checkoutFile: p.repo.Root} {
+		file := filepath.Join(p.dir, name)
+		if was, _ := os.ReadFile(file); string(was) != path {
+			err = errors.Join(err, replaceFile(file, []byte(path)))
+		}
 	}
-	return replaceFile(file, []byte(p.repo.CommonDir))
+	return err
+}
+
+// CheckoutOf gives the user's checkout if dir is inside one of the worktrees
+// under cacheRoot, and otherwise dir. A worktree's own git directory knows
+// nothing of the user's runs, and an agent may have written its settings.
+func CheckoutOf(dir, cacheRoot string) string {
+	abs, _ := filepath.Abs(dir) // Git reports a directory that has no path.
+	location, _ := filepath.EvalSymlinks(abs)
+	root, _ := filepath.EvalSymlinks(cacheRoot)
+	if !fsutil.Within(root, location) {
+		return dir
+	}
+	// The path is POOL/KIND/NUMBER/tree.
+	parts := strings.Split(filepath.ToSlash(location[len(root):]), "/")
+	if len(parts) < 5 || parts[4] != treeDir {
+		return dir
+	}
+	checkout, _ := os.ReadFile(filepath.Join(root, parts[1], checkoutFile))
+	return cmp.Or(string(checkout), dir)
 }
 
 // Orphan is the pool of a repository that is no longer where it was.

@@ -76,7 +76,7 @@ func (c *conn) setPermissions(ctx context.Context, threadID string, environments
 func (t *thread) checkNesting(ctx context.Context) error {
 	_, err := t.conn.nests.get(t.spec.Confiner.Name(), func() (struct{}, error) {
 		t.endpoint.Stop()
-		wait, err := t.spec.Confiner.Start(ctx, t.spec.Sandbox, sandbox.Command{Args: []string{t.conn.options.Codex.Path, "sandbox", "--", "true"}})
+		wait, err := t.spec.Confiner.Start(ctx, t.spec.Sandbox, sandbox.Command{Args: []string{t.conn.options.Codex.Native(), "sandbox", "--", "true"}})
 		if err == nil {
 			err = wait()
 		}

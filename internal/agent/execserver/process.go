@@ -52,7 +52,7 @@ func startProcess(ctx context.Context, s Sandbox) (*Process, error) {
 
 	s.Policy.Env = append(slices.Clip(s.Policy.Env), agent.Marker)
 	wait, err := s.Confiner.Start(p.life, s.Policy, sandbox.Command{
-		Args:  []string{s.Codex.Path, "exec-server", "--listen", "stdio", "-c", "analytics.enabled=false"},
+		Args:  []string{s.Codex.Native(), "exec-server", "--listen", "stdio", "-c", "analytics.enabled=false"},
 		Stdin: input, Stdout: output,
 	})
 	if err != nil {
