@@ -70,9 +70,9 @@ func (p Projects) Downloads() []Download {
 	return all
 }
 
-// Label is a command as people are shown it, with belay's own programs named and not spelled out.
+// Label is a command as people are shown it, with belay's own programs and pip's several tries not spelled out.
 func Label(command string) string {
-	return strings.NewReplacer(makeVenv(), "<belay's venv.py>", fetchWheels(), "<belay's wheels.py>").Replace(command)
+	return strings.NewReplacer(makeVenv(), "<belay's venv.py>", fetchWheels(), "<belay's wheels.py>").Replace(shortenPip(command))
 }
 
 // Labels is Label for each command.

@@ -36,43 +36,65 @@ func requirementFiles(f Files) []string {
 // generatesFiles finds the signs of a build that writes a version file or compiles a module.
 var generatesFiles = regexp.MustCompile(`(?m)^[^#\n]*(build\.(targets\.\w+\.)?hooks|version_file|write_to|ext_modules|ext-modules|maturin|scikit.build|mesonpy)`)
 
-// pipInstall tries first with what the user's active environment has, which needs no index.
-func pipInstall(f Files) installation {
-	const pip = "python3 -m pip install -q --no-input "
-	local := func(what string) string { return pip + "--no-index --no-build-isolation " + what }
-	attempts := func(what string) []string { return []string{local(what) + " 2>/dev/null", pip + what} }
-	// With another way left, an index that cannot be reached is not waited for. The variable also reaches the pip that installs the build backend.
-	attemptsThen := func(what, last string) []string {
-		return []string{attempts(what)[0], "PIP_RETRIES=1 " + pip + what, last}
-	}
+const (
+	pipOnline = "python3 -m pip install -q --no-input "
+	pipLocal  = pipOnline + "--no-index --no-build-isolation "
 
+	// These are what is left to do when a project's dependencies cannot be installed.
+	withoutExtras  = pipLocal + "-e ."
+	withoutProject = "echo 'The project itself is not installed.'"
+)
+
+// pipCommand tries first with what the user's active environment has, which needs
+// no index. lastResort may be empty.
+func pipCommand(arguments, lastResort string) string {
+	local := pipLocal + arguments + " 2>/dev/null"
+	if lastResort == "" {
+		return firstOf(local, pipOnline+arguments)
+	}
+	// With another way left, an index that cannot be reached is not waited for. The variable also reaches the pip that installs the build backend.
+	return firstOf(local, "PIP_RETRIES=1 "+pipOnline+arguments, lastResort)
+}
+
+// shortenPip shows a pipCommand as its one plain form. It changes only an exact
+// match, so that no command can hide in what it leaves out.
+func shortenPip(command string) string {
+	_, rest, _ := strings.Cut(command, pipLocal)
+	arguments, _, _ := strings.Cut(rest, " 2>/dev/null")
+	for _, lastResort := range []string{"", withoutExtras, withoutProject} {
+		command = strings.Replace(command, pipCommand(arguments, lastResort), "pip install "+arguments, 1)
+	}
+	return command
+}
+
+func pipInstall(f Files) installation {
 	manifest := readPyproject(f)
 	build := f.text("pyproject.toml") + "\n" + f.text("setup.py") + "\n" + f.text("setup.cfg")
 	extras := slices.DeleteFunc(slices.Sorted(maps.Keys(manifest.Project.Extras)), func(extra string) bool {
 		return !slices.Contains([]string{"dev", "test", "testing", "tests"}, extra)
 	})
 	wanted := requirementFiles(f)
-	var tries []string
+	var setup string
 	switch {
 	case len(wanted) > 0 && generatesFiles.MatchString(build):
-		tries = attempts("-r " + strings.Join(wanted, " -r ") + " -e .")
+		setup = pipCommand("-r "+strings.Join(wanted, " -r ")+" -e .", "")
 		wanted = append(wanted, ".")
 	case len(wanted) > 0:
-		tries = attempts("-r " + strings.Join(wanted, " -r "))
+		setup = pipCommand("-r "+strings.Join(wanted, " -r "), "")
 	case len(extras) > 0:
 		// With no index, the extras that the user has installed may be all that the checks need.
 		wanted = []string{".[" + strings.Join(extras, ",") + "]"}
-		tries = attemptsThen("-e "+quote(wanted...), local("-e ."))
+		setup = pipCommand("-e "+quote(wanted...), withoutExtras)
 	case len(manifest.Project.Dependencies) > 0, slices.Contains(manifest.Project.Dynamic, "dependencies"),
 		strings.Contains(build, "install_requires"), generatesFiles.MatchString(build):
-		wanted, tries = []string{"."}, attempts("-e .")
+		wanted, setup = []string{"."}, pipCommand("-e .", "")
 	case manifest.Build.Backend != "" && f.Has("src"):
 		// Installing makes src importable, but the checks may have their own way to that.
-		wanted, tries = []string{"."}, attemptsThen("-e .", "echo 'The project itself is not installed.'")
+		wanted, setup = []string{"."}, pipCommand("-e .", withoutProject)
 	default:
 		return installation{}
 	}
-	found := wheelsFirst(firstOf(tries...), fetchWheels()+" wheels "+quote(wanted...), fetchWheels()+" build "+quote(wanted...))
+	found := wheelsFirst(setup, fetchWheels()+" wheels "+quote(wanted...), fetchWheels()+" build "+quote(wanted...))
 	found.venv = sharedVenv
 	return found
 }
