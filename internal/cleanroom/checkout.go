@@ -71,7 +71,9 @@ func withOwnGitDir(ctx context.Context, p sandbox.Policy, repo *git.Repo, dir st
 	p.Mounts = append(p.Mounts, sandbox.Mount{Source: gitDir, Target: repo.GitDir(), Writable: true})
 	// The user's own tools would obey these. In a linked worktree, .git is a file that names the git directory.
 	for _, name := range []string{".git", ".codex", ".agents"} {
-		if path := filepath.Join(repo.Root, name); path != repo.GitDir() && fsutil.Exists(path) {
+		// A link that leads out of the checkout must not bring what it leads to into the sandbox.
+		path, err := filepath.EvalSymlinks(filepath.Join(repo.Root, name))
+		if err == nil && path != repo.Root && fsutil.Within(repo.Root, path) && !fsutil.Within(repo.GitDir(), path) && !slices.Contains(p.Hide, path) {
 			p.Mounts = append(p.Mounts, sandbox.Mount{Source: path, Target: path})
 		}
 	}

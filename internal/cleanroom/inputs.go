@@ -13,7 +13,7 @@ import (
 // No list of file names can say what a postinstall script or a build reads. So
 // belay watches which files setup opens.
 type inputs struct {
-	All   bool            `json:"all,omitempty"` // what it read is unknown, or it read git's history
+	All   bool            `json:"all,omitempty"` // what it read is unknown, or it read git's history or index
 	Files map[string]bool `json:"files,omitempty"`
 	// Dirs has every directory of the tree, and says whether setup listed it or opened a file in it.
 	Dirs map[string]bool `json:"dirs,omitempty"`
@@ -31,7 +31,9 @@ func (in inputs) include(c git.Change) bool {
 	switch {
 	case in.All, in.Files[c.Path], detect.IsLockFile(c.Path), path.Base(c.Path) == ".gitattributes", c.NewMode == git.ModeSubmodule:
 		return true
-	case c.OldMode == c.NewMode && !c.Symlink():
+	case c.Symlink(), c.OldMode == git.ModeSymlink: // Following a link does not open it.
+		return true
+	case c.OldMode == c.NewMode:
 		return false
 	}
 	// Looking for a file opens nothing. So one that comes or goes counts wherever setup was at work.
@@ -57,7 +59,7 @@ func (w *Worktree) recordingReads(in *inputs, f func() error) error {
 		}
 	}
 	history := path.Join(".git", git.AlternatesFile)
-	stop := watchOpens(w.Dir, append(dirs, path.Dir(history)), func(dir, file string) {
+	stop := watchOpens(w.Dir, append(dirs, ".git", path.Dir(history)), func(dir, file string) {
 		if _, tracked := in.Dirs[dir]; tracked {
 			in.Dirs[dir] = true
 		}
@@ -67,6 +69,6 @@ func (w *Worktree) recordingReads(in *inputs, f func() error) error {
 	})
 	err = f()
 	complete := stop()
-	in.All = in.All || !complete || in.Files[history]
+	in.All = in.All || !complete || in.Files[history] || in.Files[".git/index"]
 	return err
 }

@@ -7,11 +7,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
-
-	"github.com/prometheus/procfs"
 
 	"belay/internal/detect"
 	"belay/internal/fsutil"
@@ -22,7 +19,8 @@ import (
 // signs are the ways in which systems and runtimes word the errors that a sandbox causes.
 var signs = sync.OnceValue(func() (s struct{ refused, port, absent, readOnly, offline, path *regexp.Regexp }) {
 	s.refused = regexp.MustCompile(`(?i)connection refused|ECONNREFUSED|(not|n't|unable to|failed to) connect|connection (failure|failed)`)
-	s.port = regexp.MustCompile(`(?i)(?:localhost|127\.0\.0\.1|0\.0\.0\.0|::1|port|tcp)\W{1,4}(\d{2,5})\b`)
+	// The last group keeps the 127 of "dial tcp 127.0.0.1:6379" from being taken for the port.
+	s.port = regexp.MustCompile(`(?i)(?:localhost|127\.0\.0\.1|0\.0\.0\.0|::1|port|tcp)\W{1,4}(\d{2,5})(?:[^\w.]|\.\D|\.?$)`)
 	s.absent = regexp.MustCompile(`(?i)no such file|not ?found|ENOENT|(not|n't) (open|find|exist|load|access|read)|permission denied|not permitted`)
 	s.readOnly = regexp.MustCompile(`(?i)read-only file system|EROFS`)
 	s.offline = regexp.MustCompile(`(?i)ENOTFOUND|EAI_AGAIN|ENETUNREACH|network is unreachable|failure in name resolution|` +
@@ -39,11 +37,12 @@ func (e *Env) findObstacle(ctx context.Context, failed run.CheckResult, p sandbo
 		return nil
 	}
 	if !p.Network && signs().refused.MatchString(failed.Tail) {
-		// Not every client says which port it tried.
-		for _, text := range []string{failed.Tail, failed.Command + "\n" + strings.Join(e.confiner.Environ(p), "\n")} {
-			if port := unforwardedPort(text, p.Ports); port != "" {
-				return &run.Obstacle{Kind: run.NeedsPort, Name: port}
-			}
+		named := failed.Tail
+		if !signs().port.MatchString(named) { // Not every client says which port it tried.
+			named = failed.Command + "\n" + strings.Join(e.confiner.Environ(p), "\n")
+		}
+		if port := unforwardedPort(named, p.Ports); port != "" {
+			return &run.Obstacle{Kind: run.NeedsPort, Name: port}
 		}
 	}
 	var inCheckout []string
@@ -77,24 +76,12 @@ func NeedsBase(failed run.CheckResult) bool {
 	return o != nil && (o.Kind == run.NeedsCopy || o.Kind == run.NeedsNetwork && !failed.InSetup)
 }
 
-// unforwardedPort gives the first port in text on which this machine listens, or "".
-func unforwardedPort(text string, forwarded []int) string {
-	const listening = 0x0A
-	proc, err := procfs.NewDefaultFS()
-	if err != nil {
-		return "" // Only Linux has one, and only there is the loopback private.
-	}
-	v4, _ := proc.NetTCP()
-	v6, _ := proc.NetTCP6() // The kernel may have no IPv6.
-	for _, match := range signs().port.FindAllStringSubmatch(text, -1) {
-		port, _ := strconv.Atoi(match[1])
-		for _, socket := range slices.Concat(v4, v6) {
-			if socket.St == listening && int(socket.LocalPort) == port && !slices.Contains(forwarded, port) {
-				return match[1]
-			}
-		}
-	}
-	return ""
+// mayBeTheChanges reports an obstacle that is no obstacle if the check passes on
+// the base. A broken change can name a path that this machine happens to have, or
+// fail to start a server that the user is also running from the checkout.
+func (e *Env) mayBeTheChanges(o *run.Obstacle) bool {
+	return o != nil && (o.Kind == run.NeedsRead || o.Kind == run.NeedsWrite ||
+		o.Kind == run.NeedsPort && servedFrom(e.host.repo.Root, o.Name))
 }
 
 // pathsIn gives each word and quotation of a line as a path of the host's.
@@ -125,7 +112,7 @@ func (e *Env) obstacleAt(path string, readOnly bool, p sandbox.Policy) *run.Obst
 		slices.ContainsFunc(ownDirs, func(dir string) bool { return fsutil.Within(path, dir) }) {
 		return nil
 	}
-	if readOnly && !isDir(path) {
+	if readOnly && !fsutil.IsDir(path) {
 		path = filepath.Dir(path)
 	}
 	info, err := os.Stat(path)

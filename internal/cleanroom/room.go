@@ -121,9 +121,24 @@ func (r *Room) Check(ctx context.Context, on Subject, checks []plan.Check, earli
 	reused := slices.ContainsFunc(results, func(c run.CheckResult) bool { return c.Reused })
 	if failure := results.Failure(); err == nil && failure != nil && !failure.Reused && reused {
 		// The check may need what a skipped one builds.
-		return r.checkAll(ctx, on, checks, nil)
+		results, err = r.checkAll(ctx, on, checks, nil)
 	}
-	return results, err
+	if err != nil {
+		return results, err
+	}
+	return results, r.confirmObstacle(ctx, on, checks[:len(results)], results.Failure())
+}
+
+// confirmObstacle takes a doubtful obstacle off a failure if the checks that led to it pass on the base.
+func (r *Room) confirmObstacle(ctx context.Context, on Subject, checks []plan.Check, failure *run.CheckResult) error {
+	if failure == nil || failure.InSetup || on.Commit == on.Base || on.Commit == r.env.terms.Base || !r.env.mayBeTheChanges(failure.Obstacle) {
+		return nil
+	}
+	onBase, err := r.checkAll(ctx, Subject{Commit: on.Base, Base: on.Base}, checks, nil)
+	if err == nil && onBase.Failure() == nil {
+		failure.Obstacle = nil
+	}
+	return err
 }
 
 func (r *Room) checkAll(ctx context.Context, on Subject, checks []plan.Check, earlier run.Results) (results run.Results, err error) {

@@ -4,18 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"belay/internal/config"
 	"belay/internal/detect"
 	"belay/internal/fsutil"
-	"belay/internal/git"
 	"belay/internal/plan"
-	"belay/internal/proc"
 	"belay/internal/run"
 	"belay/internal/sandbox"
 	"belay/internal/text"
@@ -37,6 +32,11 @@ func (w *Worktree) baseTarget(t Target) Target {
 
 // isApprovedBase reports whether the target's code is the user's own, and may run with the network.
 func (e *Env) isApprovedBase(t Target) bool { return t.files() == e.terms.Base && !e.terms.Unapproved }
+
+// setupIsOnline reports whether setup has the network on a target.
+func (e *Env) setupIsOnline(t Target) bool {
+	return !e.terms.Unapproved && (t.files() == e.terms.Base || t.Network)
+}
 
 // layerFor finds what setup makes of a target's files, or else runs setup.
 func (w *Worktree) layerFor(ctx context.Context, t Target) (*layer, error) {
@@ -64,10 +64,9 @@ func (w *Worktree) layerFor(ctx context.Context, t Target) (*layer, error) {
 // findLayer gives the newest layer that setup would make again of the target's files, or nil.
 func (w *Worktree) findLayer(ctx context.Context, t Target) (*layer, error) {
 	e := w.env
-	// Offline, a setup can succeed and still leave things out.
-	needsOnline := e.isApprovedBase(t) || t.Network && t.files() != e.terms.Base
 	for _, l := range e.layers.list(w.layerKey(t)) {
-		if needsOnline && !l.Online || e.isApprovedBase(t) && !l.Approved {
+		// Offline, a setup can succeed and still leave things out.
+		if e.setupIsOnline(t) && !l.Online || e.isApprovedBase(t) && !l.Approved {
 			continue
 		}
 		if l.Files != t.files() {
@@ -83,50 +82,6 @@ func (w *Worktree) findLayer(ctx context.Context, t Target) (*layer, error) {
 		}
 	}
 	return nil, context.Cause(ctx)
-}
-
-// layerKey identifies all that setup depends on besides the repository's files.
-func (w *Worktree) layerKey(t Target) string {
-	c, p := w.env.confiner, w.policyFor(t)
-	p.Ports = nil
-	return run.Digest(struct {
-		Setup   []string
-		Sandbox config.Sandbox
-		Places  []string
-		Outside string
-	}{w.env.terms.Setup, p.Sandbox, []string{c.Name(), c.Path(p), c.Home(p)}, w.env.outsideInputs()})[:16]
-}
-
-// describeOutsideInputs lists the copied files, the local dependencies and the
-// toolchains, each with its size and time.
-func (e *Env) describeOutsideInputs() string {
-	var b strings.Builder
-	describe := func(path string) {
-		if info, err := os.Stat(path); err == nil && !info.IsDir() {
-			fmt.Fprintln(&b, path, info.Size(), info.ModTime().UnixNano())
-		}
-	}
-	for _, name := range e.terms.Copy {
-		describe(filepath.Join(e.host.repo.Root, name))
-	}
-	for _, dir := range e.terms.Dependencies {
-		_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "target" || detect.IsDependency(entry.Name())) {
-				return fs.SkipDir
-			}
-			describe(path)
-			return nil
-		})
-	}
-	// What is compiled for one of these may not work with another.
-	for _, name := range []string{"node", "python3", "ruby", "php", "elixir", "bun"} {
-		path, _ := proc.LookPath(name) // Nobody has them all.
-		if location, err := filepath.EvalSymlinks(path); err == nil {
-			describe(location)
-		}
-	}
-	fmt.Fprintln(&b, os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX"))
-	return b.String()
 }
 
 // build runs setup in a worktree that holds nothing but the target's files and
@@ -148,16 +103,18 @@ func (w *Worktree) build(ctx context.Context, t Target) (_ *layer, err error) {
 		return nil, err
 	}
 	w.Disturb()
-	made.Files, made.Approved = t.files(), e.isApprovedBase(t)
-	made.Online = made.Approved || t.Network && !e.terms.Unapproved
+	made.Files, made.Approved, made.Online = t.files(), e.isApprovedBase(t), e.setupIsOnline(t)
 	policy := w.Policy
 	policy.Setup = true
-
+	if err := e.confiner.Prepare(policy); err != nil {
+		return nil, err
+	}
+	policy.KeepWrites = true // Setup needs what the downloads fetch.
 	downloadFailure, err := w.download(ctx, t, policy, &made.Inputs)
 	if err != nil {
 		return nil, err
 	}
-	policy.Network, policy.KeepWrites = made.Online, true
+	policy.Network = made.Online
 	err = w.recordingReads(&made.Inputs, func() error { return w.runSetup(ctx, t, policy) })
 	if failed, ok := errors.AsType[*SetupError](err); ok && downloadFailure != nil {
 		// An offline setup then fails for want of what could not be fetched, and not for want of the network.
@@ -171,79 +128,6 @@ func (w *Worktree) build(ctx context.Context, t Target) (_ *layer, err error) {
 		return nil, fmt.Errorf("cannot keep what setup made: %w", err)
 	}
 	return made, nil
-}
-
-// download fetches dependencies into the cache, where setup cannot do that
-// itself: because it is to run offline, or because a registry needs the user's logins.
-// It leaves policy's sandbox prepared, and gives the first download that failed, if any.
-//
-// No code that an agent wrote may have the network. So a download sees the base's
-// files, with only those changes that are pure data, such as a lock file's.
-func (w *Worktree) download(ctx context.Context, t Target, policy sandbox.Policy, read *inputs) (failure *run.CheckResult, err error) {
-	e := w.env
-	if err := e.confiner.Prepare(policy); err != nil {
-		return nil, err
-	}
-	changes, err := e.host.repo.Changes(ctx, e.terms.Base, t.files())
-	if err != nil {
-		return nil, err
-	}
-	var code []string
-	for _, c := range changes {
-		if !detect.IsManifest(c.Path) || c.Symlink() {
-			code = append(code, c.Path)
-		}
-	}
-	// A changed manifest could send a login to another host, so only the base's own may have them.
-	sameManifests := len(code) == len(changes)
-	online := !e.terms.Unapproved && (t.files() == e.terms.Base || t.Network)
-	logins := sameManifests && !e.terms.Unapproved && sandbox.HasLogins(e.host.repo.Root)
-	downloads := slices.DeleteFunc(slices.Clone(e.terms.Downloads), func(d detect.Download) bool {
-		switch {
-		case t.files() != e.terms.Base && d.Cached && sameManifests:
-			return true
-		case !online && (e.terms.Unapproved || !sameManifests):
-			return !d.Logins // Only a download that may have logins runs no package's code.
-		}
-		return online && !logins
-	})
-	if len(downloads) == 0 {
-		return nil, nil
-	}
-	if err := w.Restore(ctx, e.terms.Base, code); err != nil {
-		return nil, err
-	}
-	e.announce(Progress{Who: t.Who, Setup: true, Command: "download dependencies"})
-	policy.Network, policy.KeepWrites = true, true
-	err = w.recordingReads(read, func() error {
-		for _, d := range downloads {
-			policy.Logins = logins && d.Logins
-			if err := e.confiner.Prepare(policy); err != nil {
-				return err
-			}
-			result, err := e.execute(ctx, "download", plan.Check{Run: d.Run}, policy)
-			if err != nil {
-				return err
-			}
-			if failure == nil && !result.Passed {
-				failure = &result
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	// A download may have rewritten a lock file, so every changed path is put back.
-	return failure, w.Restore(ctx, t.files(), changedPaths(changes))
-}
-
-func changedPaths(changes []git.Change) []string {
-	paths := make([]string, len(changes))
-	for i, c := range changes {
-		paths[i] = c.Path
-	}
-	return paths
 }
 
 func (w *Worktree) runSetup(ctx context.Context, t Target, policy sandbox.Policy) error {

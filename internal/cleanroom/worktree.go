@@ -5,15 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 
-	"belay/internal/check"
 	"belay/internal/fsutil"
 	"belay/internal/sandbox"
 	"belay/internal/workspace"
@@ -151,39 +148,4 @@ func withGit(p sandbox.Policy, access workspace.GitAccess) sandbox.Policy {
 		p.Mounts = append(p.Mounts, sandbox.Mount{Source: loan.Source, Target: loan.Link})
 	}
 	return p
-}
-
-// MissingPrograms lists the programs that a command needs, and would not find on the sandbox's PATH.
-func (w *Worktree) MissingPrograms(command string) []string {
-	c, p := w.env.confiner, w.Policy
-	// These are the places on the host of what commands see under each path.
-	places := [][2]string{{c.Path(p), w.Dir}, {c.Home(p), p.HomeLayer}}
-	for _, l := range p.Layers {
-		places = append(places, [2]string{filepath.Join(c.Path(p), l.Path), l.Source})
-	}
-	var dirs []string
-	for _, pair := range c.Environ(p) {
-		path, isPath := strings.CutPrefix(pair, "PATH=")
-		for _, dir := range filepath.SplitList(path) {
-			if isPath && !fsutil.Within(c.Path(p), dir) {
-				dirs = append(dirs, dir)
-			}
-			for _, place := range places {
-				if isPath && place[1] != "" && fsutil.Within(place[0], dir) {
-					dirs = append(dirs, place[1]+dir[len(place[0]):])
-				}
-			}
-		}
-	}
-	// A link in a layer may lead to a path that exists only in the sandbox.
-	return slices.DeleteFunc(check.Missing(command, c.Path(p), []string{"PATH=" + strings.Join(dirs, string(os.PathListSeparator))}), func(name string) bool {
-		return len(p.Layers) > 0 && slices.ContainsFunc(dirs, func(dir string) bool {
-			return fsutil.Exists(filepath.Join(dir, name)) || fsutil.Exists(dir) != isDir(dir)
-		})
-	})
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

@@ -24,6 +24,12 @@ func Exists(path string) bool {
 	return err == nil
 }
 
+// IsDir reports whether path is a directory, or a link to one.
+func IsDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
 // IsEmpty reports whether dir is missing or has no entries.
 func IsEmpty(dir string) bool {
 	f, err := os.Open(dir)

@@ -163,9 +163,11 @@ func (p Policy) extendPath(env environment, at places) {
 	env["PATH"] = strings.Join(dirs, string(os.PathListSeparator))
 }
 
+// usesPnpm opens no subdirectory, which would count as one that setup has read.
 func (p Policy) usesPnpm() bool {
-	nested, _ := fs.Glob(os.DirFS(p.Dir), "*/pnpm-lock.yaml") // The pattern is valid.
-	return len(nested) > 0 || hasAny(p.Dir, "pnpm-lock.yaml", "pnpm-workspace.yaml")
+	entries, _ := os.ReadDir(p.Dir) // A worktree that cannot be read fails when the sandbox starts.
+	return hasAny(p.Dir, "pnpm-lock.yaml", "pnpm-workspace.yaml") ||
+		slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return hasAny(filepath.Join(p.Dir, e.Name()), "pnpm-lock.yaml") })
 }
 
 func fileURL(path string) string {

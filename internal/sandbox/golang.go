@@ -42,6 +42,9 @@ var defaultGoProxy = sync.OnceValue(func() string {
 func (p Policy) setGoVariables(env environment) {
 	user := readGoSettings()
 	env["GOFLAGS"] = strings.TrimSpace("-modcacherw " + user.get("GOFLAGS", ""))
+	if p.Passes("GOCACHE") { // Belay cannot expire the test results in a cache of the user's.
+		env["GOFLAGS"] = "-count=1 " + env["GOFLAGS"]
+	}
 	if !p.Setup {
 		if !p.Network {
 			env["GOPROXY"] = fileURL(filepath.Join(env["GOMODCACHE"], "cache", "download")) + ",off"

@@ -1,6 +1,9 @@
 package sandbox
 
 import (
+	"encoding/base64"
+	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -20,6 +23,9 @@ var settingsFiles = strings.Fields(`.npmrc .yarnrc .yarnrc.yml .bunfig.toml .con
 // loginFiles hold nothing but logins to registries.
 var loginFiles = strings.Fields(`.netrc .config/pnpm/auth.ini .config/pypoetry/auth.toml .cargo/credentials.toml .cargo/credentials
 	.config/composer/auth.json .composer/auth.json .local/share/uv/credentials/credentials.toml`)
+
+// installVariables choose what is installed, or for which toolchain, and belong to no one package manager.
+var installVariables = strings.Fields(`NODE_ENV MIX_ENV RAILS_ENV PYENV_VERSION RBENV_VERSION RUSTUP_TOOLCHAIN`)
 
 // projectSettings may name a variable that holds a login.
 var projectSettings = []string{".npmrc", ".yarnrc.yml"}
@@ -68,12 +74,36 @@ func setsCredential(line string) bool {
 	return redact.Credential(names, "") || strings.Contains(names, "AuthIdent") || bundlerLogin
 }
 
+// withLoginsApart moves each login in a registry's URL to a setting of its own in an
+// .npmrc. npm would otherwise cache its answers under a URL that setup does not have.
+func withLoginsApart(npmrc string) string {
+	var out strings.Builder
+	for line := range strings.Lines(npmrc) {
+		name, value, _ := strings.Cut(line, "=")
+		if strings.Contains(value, "${") {
+			value = os.ExpandEnv(value)
+		}
+		registry, err := url.Parse(strings.Trim(value, " \"'\r\n"))
+		if err != nil || registry.User == nil || !strings.HasSuffix(strings.TrimSpace(name), "registry") {
+			out.WriteString(line)
+			continue
+		}
+		password, _ := registry.User.Password()
+		login := base64.StdEncoding.EncodeToString([]byte(registry.User.Username() + ":" + password))
+		registry.User = nil
+		fmt.Fprintf(&out, "%s=%s\n//%s%s/:_auth=%q\n", name, registry, registry.Host, strings.TrimSuffix(registry.Path, "/"), login)
+	}
+	return out.String()
+}
+
 // registryFiles gives the content of the user's registry files by their paths in HOME.
 func registryFiles(logins bool) map[string]string {
 	files := map[string]string{}
 	for _, rel := range slices.Concat(settingsFiles, loginFiles) {
 		switch data, err := os.ReadFile(inUserHome(rel)); {
 		case err != nil:
+		case logins && rel == ".npmrc":
+			files[rel] = withLoginsApart(string(data))
 		case logins:
 			files[rel] = string(data)
 		case !slices.Contains(loginFiles, rel):
@@ -108,4 +138,19 @@ func HasLogins(checkout string) bool {
 		name, value, _ := strings.Cut(pair, "=")
 		return redact.Credential(name, value) && (isRegistryVariable(name) || slices.Contains(named, name))
 	})
+}
+
+// InstallSettings describes the user's files and variables that can change what a
+// package manager installs. It leaves out logins, which cannot.
+func InstallSettings() string {
+	var variables []string
+	for _, pair := range os.Environ() {
+		name, value, _ := strings.Cut(pair, "=")
+		value = withoutURLLogins(value)
+		if (isRegistryVariable(name) || slices.Contains(installVariables, name)) && !redact.Credential(name, value) {
+			variables = append(variables, name+"="+value)
+		}
+	}
+	slices.Sort(variables)
+	return fmt.Sprint(variables, registryFiles(false))
 }

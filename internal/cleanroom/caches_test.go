@@ -1,0 +1,58 @@
+package cleanroom
+
+import (
+	"testing"
+
+	. "belay/internal/git/gittest"
+	"belay/internal/workspace"
+)
+
+func TestCacheWritesAreKeptOnlyFromTheBaseAndGatedTrees(t *testing.T) {
+	everyConfiner(t, "put setup.sh true", func(w *world) {
+		w.terms.Setup = []string{`sh setup.sh; mkdir -p "$GOMODCACHE"; test -e "$GOMODCACHE/module" || echo original >"$GOMODCACHE/module"`}
+		const patch = `echo patched >"$GOMODCACHE/module"; `
+		room := w.room()
+		w.pass(room, w.base(), "touch ~/.cache/base")
+
+		failed := w.change("put a")
+		w.check(room, failed, patch+"touch ~/.cache/failed; false")
+		OK(w, room.Keep(failed.Tree))
+		w.pass(room, w.change("put setup.sh 'touch ~/.cache/refused-setup'"), patch+"touch ~/.cache/refused")
+
+		worker := Must(w.env().Acquire(w.Context(), workspace.Work))
+		defer worker.Release()
+		OK(w, worker.Provision(w.Context(), Target{Head: w.terms.Base}))
+		OK(w, w.env().confiner.Prepare(worker.Policy))
+		w.passIn(worker.Policy, patch+"touch ~/.cache/worker")
+
+		gated := w.change("put setup.sh 'touch ~/.cache/gated-setup'")
+		w.pass(room, gated, "touch ~/.cache/gated")
+		OK(w, room.Keep(gated.Tree))
+
+		for _, r := range []*Room{room, w.room()} {
+			w.pass(r, w.change("put b"), `grep original "$GOMODCACHE/module"; cd ~/.cache; ls base gated gated-setup
+				for name in failed refused refused-setup worker; do test ! -e $name; done`)
+		}
+
+		w.terms.Fresh = true
+		w.pass(w.room(), w.base(), "test ! -e ~/.cache/base; touch ~/.cache/fresh")
+		w.terms.Fresh = false
+		w.pass(w.room(), w.base(), "test ! -e ~/.cache/fresh")
+	})
+}
+
+// A link that one command leaves must not lead belay, or the next sandbox, to the user's files.
+func TestLinksThatACheckLeavesAreNotFollowed(t *testing.T) {
+	everyConfiner(t, "put web/a", func(w *world) {
+		w.write("private/file", "mine")
+		w.write(".config/pip/pip.conf", "[global]\n")
+		w.Setenv("PRIVATE", w.home+"/private")
+		w.terms.Setup = []string{"if test -e web/a; then mkdir web/node_modules; touch web/node_modules/dep; fi"}
+		const links = `for d in ~/.cache/go-build ~/.cache/wheels ~/.config; do rm -rf "$d"; ln -s "$PRIVATE" "$d"; done; ln -s "$PRIVATE" ~/.cache/link`
+		room := w.room()
+		w.pass(room, w.base(), links, `test ! -e ~/.cache/link/file`)
+		w.pass(room, w.change(`git rm -qr web; ln -s "$PRIVATE" web`), "test ! -e web/file")
+		w.pass(room, w.base(), "test -e web/node_modules/dep")
+		Equal(w, Sh(w, w.home, "find private"), "private\nprivate/file")
+	})
+}
