@@ -24,7 +24,7 @@ var signs = sync.OnceValue(func() (s struct{ refused, port, absent, readOnly, of
 	s.absent = regexp.MustCompile(`(?i)no such file|not ?found|ENOENT|(not|n't) (open|find|exist|load|access|read)|permission denied|not permitted`)
 	s.readOnly = regexp.MustCompile(`(?i)read-only file system|EROFS`)
 	s.offline = regexp.MustCompile(`(?i)ENOTFOUND|EAI_AGAIN|ENETUNREACH|network is unreachable|failure in name resolution|` +
-		`(not|n't) resolve host|no such host|UnknownHostException|ENOTCACHED|GOPROXY=off|dial tcp: lookup`)
+		`(not|n't) resolve host|no such host|UnknownHostException|ENOTCACHED|GOPROXY=off|dial tcp: lookup|network (connectivity is|was) disabled`)
 	s.path = regexp.MustCompile("'([^'\n]+)'|\"([^\"\n]+)\"|([^\\s:'\"`,()\\[\\]<>=]+)")
 	return s
 })

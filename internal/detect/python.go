@@ -40,7 +40,8 @@ func pythonInstall(f Files) installation {
 	case f.Has("poetry.lock"):
 		const poetry = "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction"
 		const download = poetry + " --no-root --no-directory"
-		return wheelsFirst(deactivate+poetry, deactivate+"POETRY_INSTALLER_ONLY_BINARY=:all: "+download, deactivate+download)
+		// A manifest can require plugins, which Poetry would install and run.
+		return wheelsFirst(deactivate+poetry, deactivate+"POETRY_INSTALLER_ONLY_BINARY=:all: "+download+" --no-plugins", deactivate+download)
 	case f.Has("pdm.lock"):
 		const download = "pdm sync --no-self"
 		// PDM always asks the index for the project's build backend, whereas pip can take it from the cache.

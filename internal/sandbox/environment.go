@@ -34,7 +34,7 @@ var hostVariables = strings.Fields(`XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME
 
 // offlineVariables have package managers install from their caches, and not wait for a network.
 var offlineVariables = map[string]string{
-	"npm_config_offline": "true", "pnpm_config_offline": "true", "YARN_ENABLE_NETWORK": "0", "UV_OFFLINE": "1",
+	"npm_config_offline": "true", "pnpm_config_offline": "true", "YARN_ENABLE_NETWORK": "0",
 	"CARGO_NET_OFFLINE": "true", "PIP_NO_INDEX": "1",
 }
 
@@ -57,6 +57,10 @@ func (p Policy) environ(at places) []string {
 		// Python would leave compiled files beside the source, to land with the change where no rule ignores them.
 		"PYTHONDONTWRITEBYTECODE":    "1",
 		"npm_config_update_notifier": "false",
+		"UV_LINK_MODE":               "copy", // uv warns when it cannot link from its cache, which is another mount.
+	}
+	if !p.Network && (p.Setup || !p.Off) {
+		own["UV_OFFLINE"] = "1" // In a new worktree `uv run` builds the project again, and would ask the index for its backend.
 	}
 	if !p.Off && !p.UnixSockets {
 		own["XDG_RUNTIME_DIR"] = at.temp
