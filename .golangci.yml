@@ -37,7 +37,7 @@ linters:
       checks: [all, -QF1001, -QF1008, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022]
     depguard:
       # Imports point one way:
-      # cmd > cli > {mcp, tui, demo} > view > engine > {proposal, receipt} > {workflow, run, prompt} > the rest.
+      # cmd > cli > {mcp, tui, demo} > view > engine > {proposal, receipt, cleanroom} > {workflow, run, prompt} > the rest.
       rules:
         processes:
           files: ["$all", "!$test", "!**/internal/proc/**"]
@@ -67,7 +67,7 @@ linters:
             - {pkg: belay/internal/proposal, desc: imports point down}
             - {pkg: belay/internal/receipt, desc: imports point down}
         below-workflow:
-          files: ["**/internal/**", "!$test", "!**/internal/{cli,mcp,tui,demo,view,engine,proposal,receipt,workflow,run,prompt}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{cli,mcp,tui,demo,view,engine,proposal,receipt,cleanroom,workflow,run,prompt}/**"]
           deny:
             - {pkg: belay/internal/workflow, desc: imports point down}
             - {pkg: belay/internal/run, desc: imports point down}

@@ -48,3 +48,16 @@ func TestALoginThatADownloadRecordsIsRemoved(t *testing.T) {
 	w.terms.Setup = []string{"test -e ~/.cache/package; test ! -e ~/.cache/log"}
 	w.pass(w.room(), w.base(), `test "$npm_config_registry" = https://example.test/`)
 }
+
+// Poetry keeps its logins in a file of their own, and uv installs a Python for the .venv to link to.
+func TestSetupUsesWhatADownloadInstalledWithALoginFile(t *testing.T) {
+	everyConfiner(t, "", func(w *world) {
+		w.write(".config/pypoetry/auth.toml", "login")
+		const noLogin, python = "test ! -e ~/.config/pypoetry/auth.toml; ", `"$UV_PYTHON_INSTALL_DIR/python"`
+		w.terms.Downloads = []detect.Download{
+			{Run: `grep login ~/.config/pypoetry/auth.toml; mkdir -p "$UV_PYTHON_INSTALL_DIR"; echo pinned >` + python, Logins: true},
+		}
+		w.terms.Setup = []string{noLogin + "mkdir .venv; ln -s " + python + " .venv"}
+		w.pass(w.room(), w.change("put src/a"), noLogin+"grep pinned .venv/python")
+	})
+}

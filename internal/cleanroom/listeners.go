@@ -18,8 +18,8 @@ func listeners(port string) (sockets []string) {
 	if err != nil {
 		return nil
 	}
-	v4, _ := proc.NetTCP()
-	v6, _ := proc.NetTCP6() // The kernel may have no IPv6.
+	v4, _ := proc.NetTCP()  //nolint:staticcheck // Netlink is only faster, and this is read once after a failure.
+	v6, _ := proc.NetTCP6() //nolint:staticcheck // The kernel may have no IPv6.
 	for _, socket := range slices.Concat(v4, v6) {
 		if socket.St == listening && strconv.FormatUint(socket.LocalPort, 10) == port {
 			sockets = append(sockets, fmt.Sprintf("socket:[%d]", socket.Inode))

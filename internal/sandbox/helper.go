@@ -53,7 +53,7 @@ func runHelper(encoded string, command []string) error {
 	case len(command) == 0:
 		return errors.New("the sandbox helper has no command")
 	case task.NeedsProxy && os.Getenv("CODEX_NETWORK_PROXY_ACTIVE") == "":
-		return errors.New("Codex left the network open; its requirements.toml must allow the network_proxy feature") //nolint:staticcheck // Codex is a name.
+		return errors.New("Codex left the network open; its requirements.toml must allow the network_proxy feature")
 	}
 	if len(task.Ports) > 0 {
 		if err := sendListeners(task.Ports); err != nil {
