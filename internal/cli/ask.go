@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"strings"
 
-	"belay/internal/engine"
+	"belay/internal/consent"
 	"belay/internal/text"
 	"belay/internal/view"
 )
 
 // ask puts the engine's question on the terminal.
-func (a *app) ask(ctx context.Context, q engine.Question) (string, error) {
+func (a *app) ask(ctx context.Context, q consent.Question) (string, error) {
 	if q.Plan != nil && (a.live.Unseen(q.Plan) || !a.terminal) {
 		fmt.Fprintln(a.errOut, view.Plan(q.Plan, a.style))
 	}

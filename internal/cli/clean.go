@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"belay/internal/cleanup"
 	"belay/internal/engine"
 	"belay/internal/text"
 	"belay/internal/view"
@@ -23,7 +24,7 @@ and snapshots of finished runs that you have merged. Unsaved work is saved first
 The journal, logs, receipts and unmerged branches stay.`,
 		Args: cobra.NoArgs,
 		RunE: a.withEngine(func(ctx context.Context, e *engine.Engine, _ []string) error {
-			c, err := e.PlanClean(ctx)
+			c, err := e.Cleaner().Find(ctx)
 			if err != nil {
 				return err
 			}
@@ -31,7 +32,7 @@ The journal, logs, receipts and unmerged branches stay.`,
 				fmt.Fprint(a.out, view.Cleaning(c, a.style))
 			}
 			if !dryRun {
-				err = e.Clean(ctx, c)
+				err = e.Cleaner().Clean(ctx, c)
 			}
 			return cmp.Or(err, show(a, c, func() string { return removed(c) }))
 		}),
@@ -40,7 +41,7 @@ The journal, logs, receipts and unmerged branches stay.`,
 	return cmd
 }
 
-func removed(c *engine.Cleaning) string {
+func removed(c *cleanup.Plan) string {
 	count, bytes := 0, int64(0)
 	for _, l := range c.Remove {
 		if l.Removed {

@@ -8,12 +8,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/engine"
+	"belay/internal/inspect"
 	"belay/internal/run"
 	"belay/internal/view"
 )
 
 func (a *app) diffCommand() *cobra.Command {
-	var q engine.DiffQuery
+	var q inspect.DiffQuery
 	var stat bool
 	cmd := a.reading(&cobra.Command{
 		Use:   "diff [RUN]",
@@ -21,19 +22,19 @@ func (a *app) diffCommand() *cobra.Command {
 		Long: `Show the run's branch against its base or, before any gate, the latest snapshot.
 Piped, it is a patch for git apply, byte for byte.`,
 	}, func(ctx context.Context, e *engine.Engine, r *run.Run) error {
-		change, err := e.Change(ctx, r, q)
+		change, err := e.Inspect().Change(ctx, r, q)
 		if err != nil {
 			return err
 		}
 		if !a.json && !a.terminal {
-			return e.Diff(ctx, change, stat, a.out)
+			return e.Inspect().Diff(ctx, change, stat, a.out)
 		}
 		var patch strings.Builder
-		if err := e.Diff(ctx, change, stat, &patch); err != nil {
+		if err := e.Inspect().Diff(ctx, change, stat, &patch); err != nil {
 			return err
 		}
 		return show(a, struct {
-			engine.Change
+			inspect.Change
 			Patch string `json:"patch"`
 		}{change, patch.String()}, func() string {
 			if patch.Len() == 0 {

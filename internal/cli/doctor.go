@@ -5,13 +5,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"belay/internal/doctor"
 	"belay/internal/engine"
 	"belay/internal/view"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
 	var processes bool
-	q := engine.DoctorQuery{Observe: a.announceCommand}
+	var q doctor.Query
 	cmd := a.jsonFlag(&cobra.Command{
 		Use:   "doctor",
 		Short: "Check Git, Codex, the sandbox, settings and evidence",
@@ -21,7 +22,7 @@ other failure.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			q.Checks = q.Checks || len(q.Commands) > 0
-			c, err := engine.Doctor(cmd.Context(), ".", q)
+			c, err := engine.Doctor(cmd.Context(), ".", q, a.announceCommand)
 			if err != nil {
 				return err
 			}

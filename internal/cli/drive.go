@@ -12,9 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"belay/internal/consent"
 	"belay/internal/engine"
 	"belay/internal/problem"
+	"belay/internal/proposal"
 	"belay/internal/run"
+	"belay/internal/runstore"
 	"belay/internal/view"
 )
 
@@ -64,9 +67,9 @@ func (d *driving) order() engine.Order {
 }
 
 // start proposes a run, and carries it on.
-func (a *app) start(ctx context.Context, e *engine.Engine, req engine.Request, d *driving) error {
+func (a *app) start(ctx context.Context, e *engine.Engine, req proposal.Request, d *driving) error {
 	req.Terms, req.Merge, req.Until = d.Terms, d.Bounds.Merge, d.Bounds.Until
-	if err := engine.VetBounds(d.Bounds); err != nil {
+	if err := proposal.VetBounds(d.Bounds); err != nil {
 		return err
 	}
 	order := d.order()
@@ -89,9 +92,9 @@ func (a *app) start(ctx context.Context, e *engine.Engine, req engine.Request, d
 }
 
 // withCheck asks for a check if a request turns out to need one.
-func (a *app) withCheck(ctx context.Context, req engine.Request, propose func(context.Context, engine.Request) (*run.Run, error)) (*run.Run, error) {
+func (a *app) withCheck(ctx context.Context, req proposal.Request, propose func(context.Context, proposal.Request) (*run.Run, error)) (*run.Run, error) {
 	r, err := propose(ctx, req)
-	missing, ok := errors.AsType[*engine.NoCheckError](err)
+	missing, ok := errors.AsType[*proposal.NoCheckError](err)
 	if !ok || !a.interactive || a.yes {
 		return r, err
 	}
@@ -127,14 +130,14 @@ func (a *app) conclude(ctx context.Context, e *engine.Engine, r *run.Run, d *dri
 		}
 		return errors.Join(err, json.NewEncoder(a.out).Encode(view.Closing(r)))
 	}
-	unanswered, asked := errors.AsType[*engine.UnansweredError](err)
+	unanswered, asked := errors.AsType[*consent.UnansweredError](err)
 	if asked && unanswered.Question.Plan != nil && a.live.Unseen(r) {
 		fmt.Fprint(a.out, view.Plan(r, a.style))
 	}
 	if r.Returned != nil && !d.DryRun {
 		err = errors.Join(err, a.printResult(r, d.report))
 	}
-	refused := err != nil && (problem.KindOf(err) == problem.Usage || errors.Is(err, engine.ErrDriven) || asked && !r.Passed())
+	refused := err != nil && (problem.KindOf(err) == problem.Usage || errors.Is(err, runstore.ErrDriven) || asked && !r.Passed())
 	switch {
 	case refused:
 	case d.DryRun && err == nil && a.live.Seen() == 0 && !a.live.Quiet:
@@ -162,7 +165,7 @@ func (a *app) resuming(cmd *cobra.Command, d *driving, do func(ctx context.Conte
 func (a *app) recording(cmd *cobra.Command, do func(ctx context.Context, e *engine.Engine, name string) (*run.Run, error)) *cobra.Command {
 	return a.onRun(a.jsonFlag(a.yesFlag(cmd)), func(ctx context.Context, e *engine.Engine, name string) error {
 		r, err := do(ctx, e, name)
-		if unanswered, ok := errors.AsType[*engine.UnansweredError](err); ok && unanswered.Question.Plan != nil && !a.json {
+		if unanswered, ok := errors.AsType[*consent.UnansweredError](err); ok && unanswered.Question.Plan != nil && !a.json {
 			fmt.Fprint(a.out, view.Plan(unanswered.Question.Plan, a.style))
 		}
 		if err != nil {

@@ -18,7 +18,7 @@ func (a *app) explainCommand() *cobra.Command {
 the run stands and the way on. If not, name what differs and what is safe, and
 exit 5. It writes nothing.`,
 	}), func(ctx context.Context, e *engine.Engine, name string) error {
-		x, err := e.Explain(ctx, name)
+		x, err := e.Audit().Explain(ctx, name)
 		if err != nil {
 			return err
 		}

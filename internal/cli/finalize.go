@@ -16,6 +16,6 @@ func (a *app) finalizeCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&d.Bounds.Merge, "merge", false, "fast-forward your branch; if it has moved, check the change on it first")
 	cmd.Flags().BoolVar(&partial, "partial", false, "finalize a workflow's gates though some of its calls failed")
 	return a.resuming(cmd, &d, func(ctx context.Context, e *engine.Engine, name string) (*run.Run, error) {
-		return e.Finalize(ctx, name, d.Bounds.Merge, partial)
+		return e.Finalize(ctx, name, engine.Finalizing{Merge: d.Bounds.Merge, Partial: partial})
 	})
 }

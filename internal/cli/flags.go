@@ -8,13 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"belay/internal/backends"
 	"belay/internal/config"
-	"belay/internal/engine"
 	"belay/internal/plan"
+	"belay/internal/proposal"
 )
 
 // scopeFlags are those that bound a change.
-func scopeFlags(cmd *cobra.Command, req *engine.Request) {
+func scopeFlags(cmd *cobra.Command, req *proposal.Request) {
 	f := cmd.Flags()
 	f.SortFlags = false
 	f.StringArrayVar(&req.Scope, "scope", nil, "a `path` that may change: a file, directory or ** glob (repeatable)")
@@ -29,25 +30,25 @@ func scopeFlags(cmd *cobra.Command, req *engine.Request) {
 }
 
 // inputFlags are those that say where a plan comes from.
-func inputFlags(cmd *cobra.Command, req *engine.Request) {
+func inputFlags(cmd *cobra.Command, req *proposal.Request) {
 	scopeFlags(cmd, req)
 	cmd.Flags().StringVar(&req.PlanFile, "plan", "", "a plan `file`, in YAML or JSON")
 	cmd.Flags().StringVar(&req.From, "from", "", "a `document` for the planner, such as a roadmap")
 }
 
 // modelFlags are those that choose models.
-func modelFlags(cmd *cobra.Command, t *engine.Terms) {
+func modelFlags(cmd *cobra.Command, t *proposal.Terms) {
 	f := cmd.Flags()
 	f.StringVar(&t.Model, "model", "", "the `model` that does the work")
 	f.StringVar(&t.Effort, "effort", "", "its reasoning `effort`")
 	f.StringVar(&t.ModelMap, "model-map", "", "models by role, step, phase or agent, as `key=model[:effort],...` or JSON")
 	f.BoolVar(&t.Prewalk, "prewalk", false, "use the frontier model until the first edit, then a cheaper one")
-	f.StringVar(&t.Backend, "backend", "", "the `backend`: "+strings.Join(engine.Backends(), ", "))
-	choices(cmd, "backend", engine.Backends()...)
+	f.StringVar(&t.Backend, "backend", "", "the `backend`: "+strings.Join(backends.Names(), ", "))
+	choices(cmd, "backend", backends.Names()...)
 }
 
 // termFlags are those that approval binds.
-func termFlags(cmd *cobra.Command, t *engine.Terms) {
+func termFlags(cmd *cobra.Command, t *proposal.Terms) {
 	f := cmd.Flags()
 	f.SortFlags = false
 	f.StringVar(&t.Profile, "profile", "", "the budget's `profile`: "+strings.Join(config.ProfileNames(), ", "))

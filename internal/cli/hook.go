@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"belay/internal/consent"
 	"belay/internal/engine"
 	"belay/internal/plugin"
 	"belay/internal/problem"
@@ -13,7 +14,7 @@ func (a *app) hookCommand() *cobra.Command {
 		Use: "hook", Short: "Note a Codex sub-agent's start or stop; the plugin's hooks run this", Hidden: true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			seen, err := plugin.ReadHook(a.in)
-			if err != nil || engine.Supervised() {
+			if err != nil || consent.Supervised() {
 				return err
 			}
 			// Codex runs hooks everywhere, and where belay cannot work there is no run to tell.

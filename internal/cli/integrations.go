@@ -7,13 +7,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/agent/codex"
+	"belay/internal/backends"
 	"belay/internal/engine"
 	"belay/internal/text"
 )
 
 func (a *app) integrationsCommand() *cobra.Command {
 	status := a.anywhere(func(ctx context.Context, e *engine.Engine, _ []string) error {
-		found, err := e.Integrations(ctx, false)
+		found, err := e.Backends().Integrations(ctx, false)
 		if err != nil {
 			return err
 		}
@@ -28,17 +29,17 @@ func (a *app) integrationsCommand() *cobra.Command {
 		a.jsonFlag(&cobra.Command{
 			Use: "check [NAME...]", Short: "Start them, and exit 1 unless they are ready", ValidArgsFunction: cobra.NoFileCompletions,
 			RunE: a.anywhere(func(ctx context.Context, e *engine.Engine, names []string) error {
-				found, err := e.Integrations(ctx, true, names...)
+				found, err := e.Backends().Integrations(ctx, true, names...)
 				if err != nil {
 					return err
 				}
-				return cmp.Or(show(a, found, func() string { return integrationRows(found) }), engine.Unready(found, len(names) > 0))
+				return cmp.Or(show(a, found, func() string { return integrationRows(found) }), backends.Unready(found, len(names) > 0))
 			}),
 		}),
 		a.jsonFlag(&cobra.Command{
 			Use: "info [NAME]", Short: "Start them, and list their tools, or one's", Args: cobra.MaximumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 			RunE: a.anywhere(func(ctx context.Context, e *engine.Engine, names []string) error {
-				found, err := e.Integrations(ctx, true, names...)
+				found, err := e.Backends().Integrations(ctx, true, names...)
 				if err != nil {
 					return err
 				}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"belay/internal/engine"
+	"belay/internal/inspect"
 )
 
 func (a *app) keyCommand() *cobra.Command {
@@ -21,7 +21,7 @@ belay verify --signers or ssh-keygen -Y verify. NAME defaults to user@host.`,
 		RunE: func(_ *cobra.Command, args []string) error {
 			host, _ := os.Hostname() // the name is only a label
 			user := cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), "belay")
-			key, err := engine.Key(cmp.Or(strings.Join(args, ""), user+"@"+host))
+			key, err := inspect.Key(cmp.Or(strings.Join(args, ""), user+"@"+host))
 			if err != nil {
 				return err
 			}

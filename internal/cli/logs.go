@@ -8,16 +8,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/engine"
+	"belay/internal/inspect"
 	"belay/internal/run"
 	"belay/internal/view"
 )
 
 func (a *app) logsCommand() *cobra.Command {
-	var q engine.LogQuery
+	var q inspect.LogQuery
 	cmd := a.reading(&cobra.Command{Use: "logs [RUN]", Short: "Show agents' prompts and activity, and checks' output"},
 		func(ctx context.Context, e *engine.Engine, r *run.Run) error {
 			encoder := json.NewEncoder(a.out)
-			return e.Logs(ctx, r, q, func(line engine.LogLine) error {
+			return e.Inspect().Logs(ctx, r, q, func(line inspect.LogLine) error {
 				if a.json {
 					return encoder.Encode(line)
 				}

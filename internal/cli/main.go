@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"belay/internal/engine"
+	"belay/internal/consent"
 	"belay/internal/problem"
 	"belay/internal/text"
 )
@@ -37,7 +37,7 @@ func Main(args []string) int {
 		return int(problem.KindOf(err)) // the reader, such as head, has all that it wants
 	}
 	message := err.Error()
-	if unanswered, ok := errors.AsType[*engine.UnansweredError](err); ok {
+	if unanswered, ok := errors.AsType[*consent.UnansweredError](err); ok {
 		message = fmt.Sprintf("%s There is no terminal to ask on.\nNext: %s --yes", unanswered.Question.Text, unanswered.Question.Command)
 	}
 	fmt.Fprintln(a.errOut, "belay: "+text.Block(message))

@@ -8,11 +8,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/engine"
+	"belay/internal/proposal"
 	"belay/internal/view"
 )
 
 func (a *app) modelsCommand() *cobra.Command {
-	var terms engine.Terms
+	var terms proposal.Terms
 	var all bool
 	cmd := a.jsonFlag(&cobra.Command{
 		Use: "models", Short: "List the models, and what each role would use",
@@ -31,7 +32,7 @@ func (a *app) modelsCommand() *cobra.Command {
 	return cmd
 }
 
-func modelWords(m engine.ModelChoices, all bool) string {
+func modelWords(m proposal.ModelChoices, all bool) string {
 	roles := [][]string{
 		{"ROLE", "MODEL"},
 		{"planner", view.Model(m.Roles.Planner)},

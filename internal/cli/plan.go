@@ -7,12 +7,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/engine"
+	"belay/internal/proposal"
 	"belay/internal/run"
 	"belay/internal/view"
 )
 
 func (a *app) planCommand() *cobra.Command {
-	var req engine.Request
+	var req proposal.Request
 	cmd := &cobra.Command{
 		Use:   "plan [GOAL]",
 		Short: "Propose a plan and stop, or show or revise one",

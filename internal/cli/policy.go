@@ -6,12 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"belay/internal/consent"
 	"belay/internal/engine"
 )
 
 type policyInfo struct {
-	Policy  engine.Policy `json:"policy"`
-	Unasked string        `json:"unasked"`
+	Policy  consent.Policy `json:"policy"`
+	Unasked string         `json:"unasked"`
 }
 
 func (a *app) policyCommand() *cobra.Command {
@@ -37,13 +38,13 @@ func (a *app) policyCommand() *cobra.Command {
 	cmd.AddCommand(
 		a.jsonFlag(&cobra.Command{Use: "show", Short: "Show this repository's policy", Args: cobra.NoArgs, RunE: a.withEngine(showPolicy)}),
 		a.yesFlag(a.jsonFlag(&cobra.Command{
-			Use: "set " + strings.Join(engine.Policies(), "|"), Short: "Set it; loosening it needs your word",
-			Args: cobra.ExactArgs(1), ValidArgs: engine.Policies(), RunE: a.withEngine(set),
+			Use: "set " + strings.Join(consent.Policies(), "|"), Short: "Set it; loosening it needs your word",
+			Args: cobra.ExactArgs(1), ValidArgs: consent.Policies(), RunE: a.withEngine(set),
 		})),
 		a.yesFlag(a.jsonFlag(&cobra.Command{
 			Use: "reset", Short: "Return to safe, the default", Args: cobra.NoArgs,
 			RunE: a.withEngine(func(ctx context.Context, e *engine.Engine, _ []string) error {
-				return set(ctx, e, []string{string(engine.Safe)})
+				return set(ctx, e, []string{string(consent.Safe)})
 			}),
 		})),
 	)

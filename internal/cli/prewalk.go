@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/engine"
+	"belay/internal/proposal"
 )
 
 func (a *app) prewalkCommand() *cobra.Command {
@@ -22,7 +23,7 @@ committed. For the same hand-off behind the gates, use belay run --prewalk.`,
 		Example: `  belay prewalk "Fix the failing auth tests"`,
 		Args:    cobra.MatchAll(cobra.MinimumNArgs(1), oneGoal),
 		RunE: a.withEngine(func(ctx context.Context, e *engine.Engine, args []string) error {
-			return a.start(ctx, e, engine.Request{Goal: strings.Join(args, " "), InPlace: true}, &d)
+			return a.start(ctx, e, proposal.Request{Goal: strings.Join(args, " "), InPlace: true}, &d)
 		}),
 	}
 	a.drivingFlags(cmd, &d)

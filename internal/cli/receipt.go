@@ -36,7 +36,7 @@ A run that is not finalized gives a preview, which does not verify.`,
 		if a.json && format != receipt.JSON && format != receipt.DSSE {
 			return problem.New(problem.Usage, "--json cannot go with --format %s", format)
 		}
-		data, err := e.Receipt(ctx, r, format)
+		data, err := e.Inspect().Receipt(ctx, r, format)
 		if err != nil {
 			return err
 		}

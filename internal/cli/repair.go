@@ -18,11 +18,11 @@ func (a *app) repairCommand() *cobra.Command {
 that is displaced is kept under refs/belay/, and no gate is ever created.`,
 	})), func(ctx context.Context, e *engine.Engine, name string) error {
 		if e.Ask == nil && !e.Yes && !a.json { // there will be no question to show it
-			if x, err := e.Explain(ctx, name); err == nil && !x.Verifies {
+			if x, err := e.Audit().Explain(ctx, name); err == nil && !x.Verifies {
 				_ = show(a, x, func() string { return view.Explanation(x, a.style) }) // the error that follows matters more
 			}
 		}
-		done, err := e.Repair(ctx, name)
+		done, err := e.Audit().Repair(ctx, name)
 		if err != nil {
 			return err
 		}

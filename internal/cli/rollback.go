@@ -20,6 +20,6 @@ func (a *app) rollbackCommand() *cobra.Command {
 	cmd.Flags().StringVar(&note, "note", "", "`text` for the step's next worker")
 	_ = cmd.MarkFlagRequired("step") // the flag exists
 	return a.resuming(a.progressFlags(cmd), &driving{}, func(ctx context.Context, e *engine.Engine, name string) (*run.Run, error) {
-		return e.Rollback(ctx, name, step, note)
+		return e.Rollback(ctx, name, step, note, false)
 	})
 }

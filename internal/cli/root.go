@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"belay/internal/engine"
+	"belay/internal/git"
 	"belay/internal/install"
 	"belay/internal/journal"
 )
@@ -36,7 +36,7 @@ RUN is a run's id or a unique prefix of it, and defaults to the latest run.`,
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			e, err := a.open(cmd.Context())
-			if errors.Is(err, engine.ErrNoRepository) && !a.json {
+			if errors.Is(err, git.ErrNoRepository) && !a.json {
 				return cmd.Help()
 			}
 			if err != nil {

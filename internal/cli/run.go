@@ -8,10 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/engine"
+	"belay/internal/proposal"
 )
 
 func (a *app) runCommand() *cobra.Command {
-	var req engine.Request
+	var req proposal.Request
 	var d driving
 	cmd := &cobra.Command{
 		Use:   "run [GOAL]",

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/engine"
+	"belay/internal/inspect"
 	"belay/internal/problem"
 	"belay/internal/receipt"
 	"belay/internal/text"
@@ -24,7 +25,7 @@ type verifyAnswer struct {
 }
 
 func (a *app) verifyCommand() *cobra.Command {
-	var q engine.VerifyQuery
+	var q inspect.VerifyQuery
 	cmd := a.jsonFlag(&cobra.Command{
 		Use:   "verify FILE",
 		Short: "Check a receipt, and that a commit is the code that it gated",
@@ -59,7 +60,7 @@ the cause. A commit that makes the same change on another base needs --rerun.`,
 	return cmd
 }
 
-func (a *app) verify(ctx context.Context, e *engine.Engine, file string, q engine.VerifyQuery) (*receipt.Verification, error) {
+func (a *app) verify(ctx context.Context, e *engine.Engine, file string, q inspect.VerifyQuery) (*receipt.Verification, error) {
 	r, err := a.readReceipt(file)
 	if err != nil {
 		return nil, err

@@ -6,10 +6,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/engine"
+	"belay/internal/proposal"
 )
 
 func (a *app) workflowPreviewCommand() *cobra.Command {
-	var req engine.Request
+	var req proposal.Request
 	cmd := a.jsonFlag(&cobra.Command{
 		Use: "preview NAME|FILE", Short: "Show a script's phases, agents, models, sandbox and budget, with no model call", Args: cobra.ExactArgs(1),
 		RunE: a.withEngine(func(ctx context.Context, e *engine.Engine, names []string) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/engine"
+	"belay/internal/inspect"
 	"belay/internal/problem"
 	"belay/internal/run"
 	"belay/internal/text"
@@ -50,14 +51,14 @@ func (a *app) workflowReportCommand() *cobra.Command {
 
 // printResult gives findings as a report, text as text, and any other result as JSON.
 func (a *app) printResult(r *run.Run, o reportOptions) error {
-	result, err := a.engine.Export(r)
+	result, err := a.engine.Inspect().Export(r)
 	if err != nil {
 		return err
 	}
 	var out []byte
 	var said string
 	format := cmp.Or(o.format, map[string]string{".json": "json", ".sarif": "sarif"}[strings.ToLower(filepath.Ext(o.file))], "md")
-	switch report, isReport := engine.Findings(r, result); {
+	switch report, isReport := inspect.Findings(r, result); {
 	case isReport:
 		out, err = report.Render(format)
 	case format == "sarif":

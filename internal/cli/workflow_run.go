@@ -6,10 +6,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/engine"
+	"belay/internal/proposal"
 )
 
 func (a *app) workflowRunCommand() *cobra.Command {
-	var req engine.Request
+	var req proposal.Request
 	var d driving
 	cmd := &cobra.Command{
 		Use: "run NAME|FILE", Short: "Run a script", Args: cobra.ExactArgs(1),

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/engine"
+	"belay/internal/proposal"
 	"belay/internal/text"
 )
 
@@ -21,7 +22,7 @@ func (a *app) workflowValidateCommand() *cobra.Command {
 				return err
 			}
 			return show(a, meta, func() string {
-				lines := slices.Concat([]string{meta.Name + " is valid."}, engine.Outline(meta), meta.Notices)
+				lines := slices.Concat([]string{meta.Name + " is valid."}, proposal.Outline(meta), meta.Notices)
 				return text.Block(strings.Join(lines, "\n  ")) + "\n"
 			})
 		},

@@ -13,6 +13,7 @@ import (
 	"belay/internal/config"
 	"belay/internal/engine"
 	"belay/internal/git"
+	"belay/internal/proposal"
 	"belay/internal/sandbox"
 	"belay/internal/scripted"
 	"belay/internal/scripted/play"
@@ -34,8 +35,8 @@ type Stage struct {
 }
 
 // Request is the change that the demo makes.
-func Request() engine.Request {
-	return engine.Request{
+func Request() proposal.Request {
+	return proposal.Request{
 		Goal: "Give 10% off for ten or more items", Scope: []string{"src"}, Checks: []string{"sh test.sh"},
 		Done: []string{"Nine items cost the full price"},
 	}
@@ -77,22 +78,27 @@ func Set(ctx context.Context, keep string) (_ *Stage, err error) {
 	if err := git.Seed(ctx, repo, files, "Price items"); err != nil {
 		return nil, err
 	}
-	if s.Engine, err = engine.Open(ctx, repo); err != nil {
-		return nil, err
-	}
-	e := s.Engine
-	if e.Yes = true; keep != "" {
-		e.Dirs.Config, e.Settings.SigningKey = dirs.Config, user.SigningKey
-	}
 	p, err := play.Parse(script, s.scratch)
 	if err != nil {
 		return nil, err
 	}
-	if s.Simulated = absent != nil; s.Simulated {
-		e.StandIn, e.Settings.Sandbox.Off = play.StandIn{Play: p}, true
+	s.Simulated = absent != nil
+	s.Engine, err = engine.OpenWith(ctx, repo, func(o *engine.Options) {
+		if keep != "" {
+			o.Dirs.Config, o.Settings.SigningKey = dirs.Config, user.SigningKey
+		}
+		if s.Simulated {
+			o.StandIn, o.Settings.Sandbox.Off = play.StandIn{Play: p}, true
+		} else {
+			o.Settings.Codex, o.Settings.Sandbox.Off = program.Path, user.Sandbox.Off
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if s.Engine.Yes = true; s.Simulated {
 		return s, nil
 	}
-	e.Settings.Codex, e.Settings.Sandbox.Off = program.Path, user.Sandbox.Off
 	if s.server, err = scripted.Start(p.Reply); err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"belay/internal/run"
+	"belay/internal/text"
 )
 
 // command is what to type to give the order again. Its terms are in the contract by then.
@@ -27,7 +28,7 @@ func (o Order) flags() string {
 		}
 		return strconv.Itoa(n)
 	}
-	flags := flagWith("--steps", count(b.Steps)) + flagWith("--until", b.Until) + flagWith("--parallel", count(b.Parallel))
+	flags := text.Flag("--steps", count(b.Steps)) + text.Flag("--until", b.Until) + text.Flag("--parallel", count(b.Parallel))
 	if b.Merge {
 		flags += " --merge"
 	}
@@ -35,12 +36,4 @@ func (o Order) flags() string {
 		flags += " --wait"
 	}
 	return flags
-}
-
-// flagWith is a flag as it follows a command, or "" if it has no value.
-func flagWith(name, value string) string {
-	if value == "" {
-		return ""
-	}
-	return " " + name + " " + shellWord(value)
 }

@@ -5,60 +5,62 @@ import (
 	"fmt"
 	"strings"
 
+	"belay/internal/consent"
 	"belay/internal/problem"
 	"belay/internal/run"
+	"belay/internal/runstore"
 	"belay/internal/text"
 )
 
 // Answer decides a human gate, and does no work. With no step, it is for the only one that waits;
 // but a rejection is then first of all for a plan or revision that needs approval.
 func (e *Engine) Answer(ctx context.Context, name, id string, approve bool, note string) (*run.Run, error) {
-	l, err := e.openUnfinished(ctx, name)
+	l, err := e.store.OpenUnfinished(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	if !approve && id == "" && !l.r.Approved() && l.r.LastApproved != nil {
-		return l.r, l.withdraw(ctx)
+	if !approve && id == "" && !l.Run().Approved() && l.Run().LastApproved != nil {
+		return l.Run(), e.withdraw(ctx, l)
 	}
-	if !approve && id == "" && l.r.LastApproved == nil {
+	if !approve && id == "" && l.Run().LastApproved == nil {
 		if note != "" {
-			return nil, problem.New(problem.Usage, "a note is for a worker, and run %s has had none; plan again with it, or reject without it", l.id).
-				Then("belay plan rebuild "+l.id+flagWith("--note", note), "belay reject "+l.id)
+			return nil, problem.New(problem.Usage, "a note is for a worker, and run %s has had none; plan again with it, or reject without it", l.ID).
+				Then("belay plan rebuild "+l.ID+text.Flag("--note", note), "belay reject "+l.ID)
 		}
-		return e.Cancel(ctx, l.id)
+		return e.Cancel(ctx, l.ID)
 	}
-	waits := func(s *run.Step) bool { return l.r.Next(s) == run.Wait }
-	steps, err := stepsAt(l.r, id, waits)
+	waits := func(s *run.Step) bool { return l.Run().Next(s) == run.Wait }
+	steps, err := l.Run().StepsWhere(id, waits)
 	if err != nil {
 		return nil, err
 	}
 	if len(steps) != 1 {
-		return nil, errNotWaiting(l.r, id, len(steps))
+		return nil, errNotWaiting(l.Run(), id, len(steps))
 	}
 	step, a := steps[0], *steps[0].Last()
 	verb := "reject"
 	if approve {
 		verb = "approve"
 		if err := e.recheckTree(ctx, step, a); err != nil {
-			return nil, failClosed(l.id, err)
+			return nil, runstore.FailClosed(l.ID, err)
 		}
 	}
-	by, err := e.consent(ctx, person, Question{
+	by, err := e.consent(ctx, consent.Person, consent.Question{
 		Text: fmt.Sprintf("Do you %s step %q, tree %s?", verb, step.ID, text.Short(a.Tree)),
 		Details: []string{
 			"Goal: " + step.Goal, "Waits because: " + strings.Join(a.Reviewed.Holds, "; "),
 			"Changes: " + text.List(a.Paths(), 20), "Review: " + a.Reviewed.Verdict.Summary,
 		},
-		Command: "belay " + verb + " " + l.id + " --step " + step.ID + flagWith("--note", note),
+		Command: "belay " + verb + " " + l.ID + " --step " + step.ID + text.Flag("--note", note),
 	})
 	if err != nil {
 		return nil, err
 	}
-	return l.r, l.decide(true, func(r *run.Run) ([]run.Body, error) {
+	return l.Run(), l.DecideDurably(func(r *run.Run) ([]run.Body, error) {
 		if !waits(step) || step.Last().Commit != a.Commit {
-			return nil, problem.New(problem.Paused, "step %q changed while you were looking at it", step.ID).Then("belay status " + l.id)
+			return nil, problem.New(problem.Paused, "step %q changed while you were looking at it", step.ID).Then("belay status " + l.ID)
 		}
-		return []run.Body{&run.Answered{Step: step.ID, Attempt: a.Number, Tree: a.Tree, Approve: approve, Note: note, By: by}}, unfinished(r)
+		return []run.Body{&run.Answered{Step: step.ID, Attempt: a.Number, Tree: a.Tree, Approve: approve, Note: note, By: by}}, r.RequireOpen()
 	})
 }
 
@@ -81,7 +83,7 @@ func (e *Engine) recheckTree(ctx context.Context, step *run.Step, a run.Attempt)
 	if step.ID == run.FinalID {
 		rev = a.Commit
 	}
-	tree, err := e.branchAt(ctx, rev+"^{tree}")
+	tree, err := e.Repo.Lookup(ctx, rev+"^{tree}")
 	if err == nil && tree != a.Tree {
 		return problem.New(problem.Integrity, "%s no longer holds the tree that was reviewed, %s", rev, text.Short(a.Tree))
 	}

@@ -9,36 +9,37 @@ import (
 	"belay/internal/problem"
 	"belay/internal/proc"
 	"belay/internal/run"
+	"belay/internal/runstore"
 )
 
 // DriveCommand is the hidden command by which belay starts a detached driver. It calls TakeOver.
 const DriveCommand = "drive-detached"
 
-// detach journals leave to drive, starts a process that outlives this one, and waits until it drives.
-func (l *ledger) detach(ctx context.Context, grant *run.Granted) error {
+// detach journals a grant, starts a process that outlives this one, and waits until it drives.
+func (e *Engine) detach(ctx context.Context, l *runstore.Ledger, grant *run.Granted) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(l.e.logDir(l.id), 0o700); err != nil {
+	if err := os.MkdirAll(e.store.LogDir(l.ID), 0o700); err != nil {
 		return err
 	}
-	path := filepath.Join(l.e.logDir(l.id), "detached.txt")
-	errors, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	path := filepath.Join(e.store.LogDir(l.ID), "detached.txt")
+	stderr, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	defer errors.Close()
-	if err := l.record(grant); err != nil {
+	defer stderr.Close()
+	if err := l.Record(grant); err != nil {
 		return err
 	}
-	l.e.host.DropSpares() // for the driver to take
-	exited, err := proc.Detach(proc.Cmd{Args: []string{self, DriveCommand, l.id}, Dir: l.e.Repo.Root, Stderr: errors})
+	e.rooms.DropSpares() // for the driver to take
+	exited, err := proc.Detach(proc.Cmd{Args: []string{self, DriveCommand, l.ID}, Dir: e.Repo.Root, Stderr: stderr})
 	if err != nil {
 		return err
 	}
 	gone := false
-	err = l.e.Await(ctx, l.r, func(r *run.Run) bool {
+	err = e.Await(ctx, l.Run(), func(r *run.Run) bool {
 		if r.Grant == nil || gone {
 			return true
 		}
@@ -49,23 +50,26 @@ func (l *ledger) detach(ctx context.Context, grant *run.Granted) error {
 		}
 		return false
 	})
-	if err != nil || l.r.Grant == nil {
+	if err != nil || l.Run().Grant == nil {
 		return err
 	}
 	said, _ := os.ReadFile(path) // it may have died without a word
-	return problem.New(problem.Broken, "the detached process did not start: %s", strings.TrimSpace(string(said))).Then("belay resume " + l.id)
+	return problem.New(problem.Broken, "the detached process did not start: %s", strings.TrimSpace(string(said))).Then("belay resume " + l.ID)
 }
 
-// TakeOver drives a run on the leave that a detaching command journaled.
+// TakeOver drives a run under the grant that a detaching command journaled.
 func (e *Engine) TakeOver(ctx context.Context, id string) error {
-	l, err := e.open(ctx, id)
+	l, err := e.store.Open(ctx, id)
 	if err != nil {
 		return err
 	}
-	grant := l.r.Grant
+	grant := l.Run().Grant
 	if grant == nil {
-		return problem.New(problem.Usage, "nothing has asked for run %s to be driven", l.id).Then("belay resume " + l.id + " --detach")
+		return problem.New(problem.Usage, "nothing has asked for run %s to be driven", l.ID).Then("belay resume " + l.ID + " --detach")
 	}
 	e.Yes = grant.Yes
-	return l.launch(ctx, grant.By, Order{Bounds: grant.Bounds})
+	if err := e.preflight(ctx, l.Run()); err != nil {
+		return err
+	}
+	return e.driveGranted(ctx, l, grant)
 }

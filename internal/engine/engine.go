@@ -1,66 +1,85 @@
-// Package engine is what can be done to a run. Every rule lives here, so that
-// the command line, MCP and the dashboard cannot differ.
+// Package engine has one method for each thing that a user can do. It gets their consent, and
+// connects the packages that do the work, so that the command line, MCP and the dashboard cannot differ.
 package engine
 
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
 	"belay/internal/agent"
+	"belay/internal/backends"
 	"belay/internal/cleanroom"
+	"belay/internal/commitinfo"
 	"belay/internal/config"
+	"belay/internal/consent"
 	"belay/internal/git"
-	"belay/internal/journal"
-	"belay/internal/run"
-	"belay/internal/sign"
+	"belay/internal/proposal"
+	"belay/internal/runstore"
+	"belay/internal/sandbox"
+	"belay/internal/secrets"
 	"belay/internal/workspace"
 )
 
-// Engine works on one repository for one caller. Set its exported fields
-// before the first call.
+// Engine works on one repository for one caller.
 type Engine struct {
-	Repo     *git.Repo
+	Repo     *git.Repo // nil outside a repository
 	Settings config.Settings
 	Dirs     config.Paths
 
+	// Set these before the first call.
 	Yes     bool          // the user said --yes
-	Ask     Asker         // nil if there is nobody to ask
-	Observe func(Update)  // may be nil
-	StandIn agent.Backend // replaces every backend, for the demo and unit tests
+	Ask     consent.Asker // nil if there is nobody to ask
+	Observe func(Update)  // may be nil; it is called for one update at a time
 	Backoff time.Duration // before the first retry of a turn that could not run
 
+	feed     *feed
+	store    *runstore.Store
 	pool     *workspace.Pool
-	host     *cleanroom.Host
-	signer   func() (*sign.Signer, error)
-	envFiles func() []string // findEnvFiles, called once
-	mu       sync.Mutex
-	journal  *journal.Journal
-	writable bool
-	backends map[string]*backend
-	surveys  map[string]func() (*survey, error)
-	closers  []func() error
+	rooms    *cleanroom.Host
+	backends *backends.Registry
+	commits  *commitinfo.Cache
+	secrets  *secrets.Finder
+	proposer *proposal.Proposer
 }
 
-// Update is news from a run that this process drives. It has an Event or an
-// Activity. Run is set with an Event, and may be read only during the call.
-type Update struct {
-	Run      *run.Run
-	Event    *run.Event
-	Agent    string // whose Activity it is: an agent, or for a check its step
-	Activity agent.Activity
+// Options are what an engine is built from.
+type Options struct {
+	Settings config.Settings
+	Dirs     config.Paths
+	StandIn  agent.Backend // if set, it replaces every backend, for the demo and unit tests
 }
 
-// The activities of belay's own, beside those of agents.
-const (
-	Checking agent.ActivityKind = "check"  // Text is a check that has started
-	Setup    agent.ActivityKind = "setup"  // Text is a setup command that has started
-	Prompted agent.ActivityKind = "prompt" // in logs: Text was sent to the agent
-	Errored  agent.ActivityKind = "error"  // in logs: the whole error that ended a turn
-)
+// Open finds the repository that contains dir, and its settings. It writes nothing.
+func Open(ctx context.Context, dir string) (*Engine, error) {
+	return OpenWith(ctx, dir, func(*Options) {})
+}
+
+// OpenWith is Open, but adjust may first change what was loaded.
+func OpenWith(ctx context.Context, dir string, adjust func(*Options)) (*Engine, error) {
+	repo, err := openRepo(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := config.Load(settingsRepo(repo))
+	if err != nil {
+		return nil, err
+	}
+	return build(repo, settings, adjust)
+}
+
+// OpenAnywhere is Open for what also makes sense outside a repository: Models and Integrations.
+func OpenAnywhere(ctx context.Context, dir string) (*Engine, error) {
+	if Root(ctx, dir) != "" {
+		return Open(ctx, dir)
+	}
+	settings, err := config.Load(config.Repo{})
+	if err != nil {
+		return nil, err
+	}
+	return build(nil, settings, func(*Options) {})
+}
 
 // openRepo finds the repository that contains dir, or that a worktree of belay's is for.
 func openRepo(ctx context.Context, dir string) (*git.Repo, error) {
@@ -68,91 +87,57 @@ func openRepo(ctx context.Context, dir string) (*git.Repo, error) {
 	return git.Open(ctx, workspace.CheckoutOf(dir, dirs.Cache))
 }
 
-// Open finds the repository that contains dir, and its settings. It writes nothing.
-func Open(ctx context.Context, dir string) (*Engine, error) {
-	repo, err := openRepo(ctx, dir)
+// build connects the parts. repo may be nil.
+func build(repo *git.Repo, settings config.Settings, adjust func(*Options)) (*Engine, error) {
+	dirs, err := config.Dirs()
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{
-		Repo: repo, Backoff: time.Second, backends: map[string]*backend{},
-		surveys: map[string]func() (*survey, error){},
+	o := Options{Settings: settings, Dirs: dirs}
+	adjust(&o)
+	e := &Engine{Repo: repo, Settings: o.Settings, Dirs: o.Dirs, Backoff: time.Second}
+	e.feed = newFeed(&e.Observe)
+	e.store = runstore.New(repo, runstore.Keys{ConfigDir: e.Dirs.Config, SigningKey: e.Settings.SigningKey})
+	e.store.OnEvent = e.feed.event
+	if repo != nil {
+		if e.pool, err = workspace.Open(repo, e.Dirs.Cache); err != nil {
+			return nil, err
+		}
+		e.commits, e.secrets = commitinfo.NewCache(repo), secrets.NewFinder(repo)
 	}
-	if e.Settings, err = config.Load(settingsRepo(repo)); err != nil {
-		return nil, err
+	e.rooms = cleanroom.NewHost(repo, e.pool, e.Settings.Codex, e.hidden())
+	e.backends = backends.NewRegistry(backends.Options{
+		Settings: &e.Settings, StandIn: o.StandIn, Hide: e.hidden(),
+		Confiner: func(ctx context.Context) (sandbox.Confiner, error) {
+			confiner, _, err := e.rooms.Confiner(ctx, e.Settings.Sandbox)
+			return confiner, err
+		},
+	})
+	e.proposer = &proposal.Proposer{
+		Repo: repo, Settings: &e.Settings, Backends: e.backends, Commits: e.commits, Pool: e.pool, Rooms: e.rooms, Secrets: e.secrets,
 	}
-	if e.Dirs, err = config.Dirs(); err != nil {
-		return nil, err
-	}
-	if e.pool, err = workspace.Open(repo, e.Dirs.Cache); err != nil {
-		return nil, err
-	}
-	e.host = cleanroom.NewHost(repo, e.pool, e.Settings.Codex, e.hidden())
-	e.signer = sync.OnceValues(func() (*sign.Signer, error) { return sign.Load(e.Dirs.Config, e.Settings.SigningKey) })
-	e.envFiles = sync.OnceValue(e.findEnvFiles)
 	return e, nil
 }
 
 // Close ends every process that the engine started, other than a detached driver.
 func (e *Engine) Close() error {
-	errs := make([]error, len(e.closers))
+	var backendsErr error
 	var wg sync.WaitGroup
-	for i, closer := range e.closers {
-		wg.Go(func() { errs[i] = closer() })
-	}
-	e.host.Close()
+	wg.Go(func() { backendsErr = e.backends.Close() })
+	wg.Go(e.rooms.Close)
+	err := e.store.Close()
 	wg.Wait()
-	e.closers = nil
-	return errors.Join(errs...)
-}
-
-// stateDir holds the journal, the logs and the locks.
-func (e *Engine) stateDir() string { return filepath.Join(e.Repo.CommonDir, "belay") }
-
-func (e *Engine) logDir(id string) string { return filepath.Join(e.stateDir(), "logs", id) }
-
-// reader gives the journal without creating or changing anything.
-func (e *Engine) reader() (*journal.Journal, error) { return e.openJournal(false) }
-
-func (e *Engine) writer() (*journal.Journal, error) { return e.openJournal(true) }
-
-func (e *Engine) openJournal(write bool) (*journal.Journal, error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.journal != nil && (e.writable || !write) {
-		return e.journal, nil
-	}
-	open := journal.OpenReadOnly
-	if write {
-		open = journal.Open
-	}
-	j, err := open(e.stateDir())
-	if err != nil {
-		return nil, err
-	}
-	e.journal, e.writable, e.closers = j, write, append(e.closers, j.Close)
-	return j, nil
-}
-
-func (e *Engine) tell(u Update) {
-	if e.Observe != nil {
-		e.Observe(u)
-	}
+	return errors.Join(err, backendsErr)
 }
 
 // hidden lists what no sandboxed command may read, beyond the usual stores of credentials.
 func (e *Engine) hidden() []string {
 	paths := []string{e.Dirs.Config}
 	if e.Repo != nil {
-		paths = append(paths, e.stateDir())
+		paths = append(paths, e.store.Dir())
 	}
 	if key := e.Settings.SigningKey; key != "" {
 		paths = append(paths, key)
 	}
 	return paths
-}
-
-func home() string {
-	dir, _ := os.UserHomeDir() // with none, there is no home path to redact
-	return dir
 }

@@ -3,15 +3,13 @@ package engine
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
-	"strings"
 
-	"belay/internal/check"
-	"belay/internal/cleanroom"
 	"belay/internal/config"
 	"belay/internal/detect"
 	"belay/internal/git"
-	"belay/internal/text"
+	"belay/internal/proposal"
 )
 
 // Initialized is a new belay.toml, and what was detected for it.
@@ -28,40 +26,8 @@ func (e *Engine) Init() (Initialized, error) {
 	files := detect.Dir(e.Repo.Root)
 	checks, setup := detect.Checks(files), detect.Setup(files)
 	made := Initialized{File: config.RepoFile(e.Repo.Root), Checks: append([]string{}, checks...), Setup: detect.Labels(setup)}
-	made.Notes = e.lacking(setup)
+	made.Notes = append([]string{}, proposal.MissingForSetup(e.Repo.Root, setup)...)
 	return made, config.Init(e.Repo.Root, checks)
-}
-
-// lacking warns of programs that setup would call in vain.
-func (e *Engine) lacking(setup []string) []string {
-	missing := check.Missing(strings.Join(setup, "\n"), e.Repo.Root, os.Environ())
-	if len(missing) == 0 {
-		return []string{}
-	}
-	return []string{"Setup needs " + text.List(missing, 5) + `, which is not on PATH. Install it, or: belay config set setup "COMMAND"`}
-}
-
-// ErrNoRepository is why Open fails outside a repository.
-var ErrNoRepository = git.ErrNoRepository
-
-// OpenAnywhere is Open for what also makes sense outside a repository: Models
-// and Integrations. There, the engine has no Repo.
-func OpenAnywhere(ctx context.Context, dir string) (*Engine, error) {
-	if Root(ctx, dir) != "" {
-		return Open(ctx, dir)
-	}
-	settings, err := config.Load(config.Repo{})
-	if err != nil {
-		return nil, err
-	}
-	return outside(settings)
-}
-
-func outside(settings config.Settings) (e *Engine, err error) {
-	e = &Engine{Settings: settings, backends: map[string]*backend{}}
-	e.Dirs, err = config.Dirs()
-	e.host = cleanroom.NewHost(nil, nil, settings.Codex, e.hidden())
-	return e, err
 }
 
 // SettingsRepo locates the settings of the repository that holds dir, if there is one.
@@ -84,4 +50,18 @@ func FileToSet(repo config.Repo, key string) (string, error) {
 		return config.RepoFile(repo.Root), nil
 	}
 	return config.UserFile()
+}
+
+// Root is the top of the checkout that contains dir, or "" outside a repository.
+func Root(ctx context.Context, dir string) string {
+	if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil { // the usual case needs no process
+		if root, err := filepath.Abs(dir); err == nil {
+			return root
+		}
+	}
+	repo, err := git.Open(ctx, dir)
+	if err != nil {
+		return ""
+	}
+	return repo.Root
 }

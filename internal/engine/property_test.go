@@ -16,6 +16,7 @@ import (
 	"belay/internal/git/gittest"
 	"belay/internal/plan"
 	"belay/internal/problem"
+	"belay/internal/proposal"
 	"belay/internal/run"
 	"belay/internal/scripted/play"
 )
@@ -115,14 +116,15 @@ func TestRandomPlans(t *testing.T) {
 			random, ctx := rand.New(rand.NewPCG(seed, 0)), t.Context()
 			source, script := randomPlan(random)
 			repo := gittest.New(t, "put README")
-			e := gittest.Must(engine.Open(ctx, repo.Root))
+			e := gittest.Must(engine.OpenWith(ctx, repo.Root, func(o *engine.Options) {
+				o.StandIn, o.Settings.Sandbox.Off = play.StandIn{Play: gittest.Must(play.Parse(script, t.TempDir()))}, true
+			}))
 			defer e.Close()
 			var order engine.Order
-			e.StandIn = play.StandIn{Play: gittest.Must(play.Parse(script, t.TempDir()))}
-			e.Yes, e.Settings.Sandbox.Off, e.Backoff, e.Observe = true, true, time.Microsecond, invariants(t, &order.Bounds.Parallel)
+			e.Yes, e.Backoff, e.Observe = true, time.Microsecond, invariants(t, &order.Bounds.Parallel)
 
-			terms := engine.Terms{Repairs: new(random.IntN(3)), Ops: random.IntN(2) * (1 + random.IntN(10))}
-			r := gittest.Must(e.Propose(ctx, engine.Request{PlanText: source, Terms: terms}))
+			terms := proposal.Terms{Repairs: new(random.IntN(3)), Ops: random.IntN(2) * (1 + random.IntN(10))}
+			r := gittest.Must(e.Propose(ctx, proposal.Request{PlanText: source, Terms: terms}))
 			for commands := 0; r.Finalized == nil; commands++ {
 				order.Bounds = run.Bounds{Parallel: 1 + random.IntN(4), Steps: random.IntN(4)}
 				before := len(r.Gates)
@@ -158,7 +160,7 @@ func answerStop(t *testing.T, e *engine.Engine, r *run.Run, o engine.Order, rand
 	words := strings.Fields(next[len(next)-1])
 	switch verb, value := words[1], words[len(words)-1]; {
 	case len(r.Gates) > 0 && random.IntN(8) == 0:
-		return e.Rollback(t.Context(), r.ID, r.Gates[random.IntN(len(r.Gates))].Step, "")
+		return e.Rollback(t.Context(), r.ID, r.Gates[random.IntN(len(r.Gates))].Step, "", false)
 	case verb == "approve":
 		return gittest.Must(e.Answer(t.Context(), r.ID, value, random.IntN(4) > 0, "")), nil
 	case verb == "retry":

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"slices"
 
+	"belay/internal/consent"
 	"belay/internal/problem"
 	"belay/internal/run"
+	"belay/internal/runstore"
 	"belay/internal/text"
 )
 
@@ -17,70 +19,78 @@ type Retry struct {
 
 // Retry gives blocked steps a fresh allowance, or runs a workflow's agents again, and then resumes.
 func (e *Engine) Retry(ctx context.Context, name string, what Retry, o Order) (*run.Run, error) {
-	l, err := e.openUnfinished(ctx, name)
+	l, err := e.store.OpenUnfinished(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	live := l.r.Live
-	if _, err := retryOf(l.r, what); err != nil {
+	live := l.Run().Live
+	if _, err := retryOf(l.Run(), what); err != nil {
 		return nil, err
 	}
-	if !live || !o.Terms.isZero() {
-		if err := l.prepareOrder(ctx, o); err != nil {
-			return l.r, err
+	if !live || !o.Terms.IsZero() {
+		if err := e.prepareOrder(ctx, l, o); err != nil {
+			return l.Run(), err
 		}
 	}
-	retried, err := retryOf(l.r, what)
+	retried, err := retryOf(l.Run(), what)
 	if err != nil || o.DryRun {
-		return l.r, err
+		return l.Run(), err
 	}
 	// A policy that allows retries does not enlarge the budget.
-	need := Trusted
-	if l.r.Ops+2 > l.r.MaxOps() {
-		need = FullAuthority
+	need := consent.Trusted
+	if l.Run().Ops+2 > l.Run().MaxOps() {
+		need = consent.FullAuthority
 	}
-	command := "belay retry " + l.id + flagWith("--step", what.Step) + flagWith("--agent", what.Agent) + flagWith("--note", what.Note) + o.flags()
-	q := Question{Text: "Try " + text.List(slices.Concat(retried.Steps, retried.Agents), 5) + " again?", Command: command}
+	command := "belay retry " + l.ID + text.Flag("--step", what.Step) + text.Flag("--agent", what.Agent) + text.Flag("--note", what.Note) + o.flags()
+	q := consent.Question{Text: "Try " + text.List(slices.Concat(retried.Steps, retried.Agents), 5) + " again?", Command: command}
 	if o.Terms.Ops > 0 {
 		retried.Ops = 0
 	} else {
 		q.Details = []string{"That adds " + text.Count(retried.Ops, "operation") + " to the budget."}
 	}
 	if len(retried.Steps)+len(retried.Agents) > 0 {
-		if retried.By, err = e.consent(ctx, need, q); err != nil {
-			return l.r, err
+		grant, err := e.consentSource().Get(ctx, need, q)
+		if err != nil {
+			return l.Run(), err
 		}
-		if retried.By == "policy "+string(Trusted) {
+		if retried.By = grant.By; grant.Policy == consent.Trusted {
 			retried.Ops = 0
 		}
-		if !l.r.Approved() { // first, so that the operations are added to the cap that holds
-			if _, err := l.approve(ctx, command); err != nil {
-				return l.r, err
+		if !l.Run().Approved() { // first, so that the operations are added to the cap that holds
+			if _, err := e.approve(ctx, l, command); err != nil {
+				return l.Run(), err
 			}
 		}
-		if err := l.decide(false, func(r *run.Run) ([]run.Body, error) { return []run.Body{retried}, unfinished(r) }); err != nil {
-			return l.r, err
+		err = l.Decide(func(r *run.Run) ([]run.Body, error) {
+			// A second command may have retried the same steps, and the budget must not grow twice.
+			if now, err := retryOf(r, what); err != nil || !slices.Equal(now.Steps, retried.Steps) || !slices.Equal(now.Agents, retried.Agents) {
+				return nil, errChanged(l.ID)
+			}
+			return []run.Body{retried}, r.RequireOpen()
+		})
+		if err != nil {
+			return l.Run(), err
 		}
 	}
-	return l.r, l.proceedUnlessDriven(ctx, retried.By, o)
+	return l.Run(), e.proceedUnlessDriven(ctx, l, retried.By, o)
 }
 
 // proceedUnlessDriven leaves the work to the run's driver, if it has one: that hears of each intervention.
-func (l *ledger) proceedUnlessDriven(ctx context.Context, by string, o Order) error {
-	if err := l.e.Refresh(l.r); err != nil || l.r.Live {
+func (e *Engine) proceedUnlessDriven(ctx context.Context, l *runstore.Ledger, by string, o Order) error {
+	if err := e.Refresh(l.Run()); err != nil || l.Run().Live {
 		return err
 	}
-	if err := l.proceed(ctx, by, o); !errors.Is(err, ErrDriven) {
+	if err := e.proceed(ctx, l, by, o); !errors.Is(err, runstore.ErrDriven) {
 		return err
 	}
-	return l.e.Refresh(l.r)
+	return e.Refresh(l.Run())
 }
 
 // retryOf works out what a retry covers. It covers nothing if the run only needs resuming.
 func retryOf(r *run.Run, what Retry) (*run.Retried, error) {
 	retried := &run.Retried{Note: what.Note}
 	if what.Agent != "" {
-		a, err := findAgent(r, what.Agent)
+		a, err := r.FindAgent(what.Agent)
 		if err != nil {
 			return nil, err
 		}
@@ -95,7 +105,7 @@ func retryOf(r *run.Run, what Retry) (*run.Retried, error) {
 		}
 		what.Step = a.Step
 	}
-	steps, err := stepsAt(r, what.Step, func(s *run.Step) bool {
+	steps, err := r.StepsWhere(what.Step, func(s *run.Step) bool {
 		stage := r.Next(s)
 		return stage == run.Block || what.Step != "" && s.ID != run.FinalID && stage != run.Done && (!r.Live || stage == run.Work)
 	})

@@ -12,23 +12,23 @@ import (
 // ready for it. It gives the steps whose evidence it concerns: with none
 // ready, those that already have it.
 func (e *Engine) Stage(ctx context.Context, name string, stage run.Stage, detach bool) (*run.Run, []*run.Step, error) {
-	l, err := e.open(ctx, name)
+	l, err := e.store.Open(ctx, name)
 	if err != nil {
 		return nil, nil, err
 	}
-	r := l.r
+	r := l.Run()
 	has := func(s *run.Step) bool {
 		a := s.Last()
 		return a != nil && (a.Shortfall() != "" || stage == run.Check && a.Checked != nil || a.Reviewed != nil)
 	}
 	current := func(test func(*run.Step) bool) []*run.Step {
-		return slices.DeleteFunc(slices.Clone(allSteps(r)), func(s *run.Step) bool {
+		return slices.DeleteFunc(slices.Clone(r.AllSteps()), func(s *run.Step) bool {
 			return !test(s) || s.ID == run.FinalID && (len(r.Gates) < len(r.Steps) || len(r.Gates) == 0)
 		})
 	}
 	steps := current(func(s *run.Step) bool { return r.Next(s) == stage || stage == run.Check && r.Next(s) == run.Retake })
-	if len(steps) > 0 && unfinished(r) == nil {
-		err := l.proceed(ctx, "", Order{Detach: detach, Bounds: run.Bounds{Only: stage}})
+	if len(steps) > 0 && r.IsOpen() {
+		err := e.proceed(ctx, l, "", Order{Detach: detach, Bounds: run.Bounds{Only: stage}})
 		if detach || err != nil && slices.ContainsFunc(steps, func(s *run.Step) bool { return !has(s) }) {
 			return r, nil, err
 		}

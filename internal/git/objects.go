@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"belay/internal/text"
@@ -112,4 +113,20 @@ func (r *Repo) Files(ctx context.Context, rev string) ([]Entry, error) {
 		entries[i] = Entry{Path: path, Mode: mode, ID: about[strings.LastIndexByte(about, ' ')+1:]}
 	}
 	return entries, nil
+}
+
+// Absent picks the objects that git does not have. A commit needs its tree too.
+func (r *Repo) Absent(ctx context.Context, commits []string, blobs ...string) (map[string]bool, error) {
+	ids, names := slices.Concat(blobs, commits), slices.Clone(blobs)
+	for _, commit := range commits {
+		names = append(names, commit+"^{tree}")
+	}
+	found, err := r.ReadObjects(ctx, names...)
+	gone := map[string]bool{}
+	for i, data := range found {
+		if data == nil {
+			gone[ids[i]] = true
+		}
+	}
+	return gone, err
 }

@@ -3,6 +3,7 @@ package git
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -148,4 +149,13 @@ func (r *Repo) IsAncestor(ctx context.Context, a, b string) (bool, error) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// Lookup is Resolve for a revision that may be absent. It gives its id, or "" if there is no such revision.
+func (r *Repo) Lookup(ctx context.Context, ref string) (string, error) {
+	commit, err := r.Resolve(ctx, ref)
+	if errors.Is(err, ErrNotFound) {
+		return "", nil
+	}
+	return commit, err
 }

@@ -6,6 +6,8 @@ import (
 	"io"
 
 	"belay/internal/engine"
+	"belay/internal/inspect"
+	"belay/internal/proposal"
 	"belay/internal/run"
 )
 
@@ -24,7 +26,7 @@ type restartArgs struct {
 }
 
 func (c call) restartAgent(ctx context.Context, in restartArgs) (status, error) {
-	return report(c.Retry(ctx, in.Run, engine.Retry{Agent: in.Agent, Note: in.Note}, bounds{}.order(engine.Terms{})))
+	return report(c.Retry(ctx, in.Run, engine.Retry{Agent: in.Agent, Note: in.Note}, bounds{}.order(proposal.Terms{})))
 }
 
 type detailArgs struct {
@@ -49,6 +51,6 @@ func (c call) agentDetail(ctx context.Context, in detailArgs) (textPage, error) 
 				return err
 			}
 		}
-		return c.writeLogs(ctx, w, r, engine.LogQuery{Agent: in.Agent})
+		return c.writeLogs(ctx, w, r, inspect.LogQuery{Agent: in.Agent})
 	})
 }

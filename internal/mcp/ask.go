@@ -7,7 +7,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"belay/internal/engine"
+	"belay/internal/consent"
 	"belay/internal/problem"
 	"belay/internal/text"
 )
@@ -30,10 +30,10 @@ func canAsk(req *sdk.CallToolRequest) bool {
 	return c != nil && c.Elicitation != nil && (c.Elicitation.Form != nil || c.Elicitation.URL == nil)
 }
 
-// ask is an engine.Asker. A client may decline or cancel without showing the
+// ask is an consent.Asker. A client may decline or cancel without showing the
 // form, as Codex does under some policies, so neither is taken as the user's no.
-func (elicit elicitor) ask(ctx context.Context, q engine.Question) (string, error) {
-	unanswered := problem.New(problem.Paused, "%w", &engine.UnansweredError{Question: q}).Then(q.Command)
+func (elicit elicitor) ask(ctx context.Context, q consent.Question) (string, error) {
+	unanswered := problem.New(problem.Paused, "%w", &consent.UnansweredError{Question: q}).Then(q.Command)
 	message := wording(q)
 	if len(message) > maxQuestion {
 		return "", unanswered
@@ -52,7 +52,7 @@ func (elicit elicitor) ask(ctx context.Context, q engine.Question) (string, erro
 }
 
 // wording puts first what must not be missed: Codex's dialog silently drops what does not fit the window.
-func wording(q engine.Question) string {
+func wording(q consent.Question) string {
 	lines := []string{text.Line(q.Text)}
 	for _, detail := range q.Details {
 		lines = append(lines, text.Line(detail))

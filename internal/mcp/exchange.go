@@ -7,7 +7,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"belay/internal/engine"
+	"belay/internal/consent"
 	"belay/internal/problem"
 )
 
@@ -20,7 +20,7 @@ const (
 )
 
 // work is a tool call. ask is nil if the client cannot ask its user.
-type work func(ctx context.Context, ask engine.Asker) *sdk.CallToolResult
+type work func(ctx context.Context, ask consent.Asker) *sdk.CallToolResult
 
 // exchange is a call that waits between round trips. It goes on from its
 // question, never from the start, so an answer applies only to what was shown.

@@ -8,7 +8,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"belay/internal/engine"
+	"belay/internal/consent"
 	"belay/internal/problem"
 	"belay/internal/run"
 )
@@ -39,7 +39,7 @@ func failed(err error) *sdk.CallToolResult {
 	if left, ok := errors.AsType[*runError](err); ok {
 		f.ID, f.State = left.run.ID, left.run.Summary().State
 	}
-	if open, ok := errors.AsType[*engine.UnansweredError](err); ok {
+	if open, ok := errors.AsType[*consent.UnansweredError](err); ok {
 		f.Error = "only the user can answer this, and no answer came through the client: " + open.Question.Text
 		f.Next, f.MustType = nil, open.Question.Command
 	}

@@ -13,6 +13,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"belay/internal/consent"
 	"belay/internal/engine"
 	"belay/internal/install"
 	"belay/internal/problem"
@@ -38,7 +39,7 @@ func Serve(ctx context.Context, dir string, in io.Reader, out io.Writer) error {
 	defer end()
 
 	options := &sdk.ServerOptions{Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}}
-	offered := !engine.Supervised()
+	offered := !consent.Supervised()
 	if offered {
 		options.Instructions = instructions
 	}
@@ -113,7 +114,7 @@ func add[In interface{ dir() string }, Out any](s *server, name string, e effect
 		if err != nil {
 			return failed(err), nil
 		}
-		return s.converse(ctx, req, func(ctx context.Context, ask engine.Asker) *sdk.CallToolResult {
+		return s.converse(ctx, req, func(ctx context.Context, ask consent.Asker) *sdk.CallToolResult {
 			c, err := s.open(ctx, in.dir())
 			if err != nil {
 				return failed(err)

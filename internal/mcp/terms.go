@@ -5,6 +5,7 @@ import (
 
 	"belay/internal/engine"
 	"belay/internal/problem"
+	"belay/internal/proposal"
 	"belay/internal/run"
 )
 
@@ -24,8 +25,8 @@ type terms struct {
 	Ports    []int             `json:"ports,omitempty" jsonschema:"loopback ports that commands may reach"`
 }
 
-func (t terms) parse() (parsed engine.Terms, err error) {
-	parsed = engine.Terms{
+func (t terms) parse() (parsed proposal.Terms, err error) {
+	parsed = proposal.Terms{
 		Profile: t.Profile, Ops: t.Ops, Repairs: t.Repairs, Tokens: t.Tokens,
 		Model: t.Model, Effort: t.Effort, Suffix: t.Suffix, Prewalk: t.Prewalk, Backend: t.Backend, Ports: t.Ports,
 	}
@@ -48,6 +49,6 @@ type bounds struct {
 }
 
 // order always detaches: work must outlive the call, and the server.
-func (b bounds) order(t engine.Terms) engine.Order {
+func (b bounds) order(t proposal.Terms) engine.Order {
 	return engine.Order{Detach: true, Terms: t, Bounds: run.Bounds{Steps: b.Steps, Until: b.Until, Parallel: b.Parallel}}
 }

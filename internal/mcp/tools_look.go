@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"belay/internal/engine"
+	"belay/internal/inspect"
 	"belay/internal/problem"
 	"belay/internal/receipt"
 	"belay/internal/run"
@@ -80,32 +80,32 @@ func (c call) show(ctx context.Context, in showArgs) (textPage, error) {
 		return c.result(r, in.Offset)
 	case "logs":
 		return pageOf(in.Offset, func(w io.Writer) error {
-			return c.writeLogs(ctx, w, r, engine.LogQuery{Agent: in.Agent, Step: in.Step})
+			return c.writeLogs(ctx, w, r, inspect.LogQuery{Agent: in.Agent, Step: in.Step})
 		})
 	case "diff", "stat", "set-aside":
-		change, err := c.Change(ctx, r, engine.DiffQuery{Step: in.Step, SetAside: part == "set-aside"})
+		change, err := c.Inspect().Change(ctx, r, inspect.DiffQuery{Step: in.Step, SetAside: part == "set-aside"})
 		if err != nil {
 			return textPage{}, err
 		}
-		return pageOf(in.Offset, func(w io.Writer) error { return c.Diff(ctx, change, part == "stat", w) })
+		return pageOf(in.Offset, func(w io.Writer) error { return c.Inspect().Diff(ctx, change, part == "stat", w) })
 	}
 	parts := strings.Fields("plan yaml diff stat set-aside logs history result status")
 	return textPage{}, problem.New(problem.Usage, "a run has no part %.40q%s", in.Part, suggest.Hint(in.Part, parts))
 }
 
 func (c call) result(r *run.Run, offset int64) (textPage, error) {
-	result, err := c.Export(r)
+	result, err := c.Inspect().Export(r)
 	if err != nil {
 		return textPage{}, err
 	}
-	if report, ok := engine.Findings(r, result); ok {
+	if report, ok := inspect.Findings(r, result); ok {
 		return pageOfText(offset, string(report.Markdown()))
 	}
 	return pageOfText(offset, string(result))
 }
 
-func (c call) writeLogs(ctx context.Context, w io.Writer, r *run.Run, q engine.LogQuery) error {
-	return c.Logs(ctx, r, q, func(line engine.LogLine) error {
+func (c call) writeLogs(ctx context.Context, w io.Writer, r *run.Run, q inspect.LogQuery) error {
+	return c.Inspect().Logs(ctx, r, q, func(line inspect.LogLine) error {
 		_, err := io.WriteString(w, view.LogLine(line, view.Style{}))
 		return err
 	})
@@ -126,7 +126,7 @@ func (c call) receipt(ctx context.Context, in receiptArgs) (textPage, error) {
 	if err != nil {
 		return textPage{}, err
 	}
-	data, err := c.Receipt(ctx, r, format)
+	data, err := c.Inspect().Receipt(ctx, r, format)
 	if err != nil {
 		return textPage{}, err
 	}

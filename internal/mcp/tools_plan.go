@@ -6,6 +6,7 @@ import (
 	"belay/internal/engine"
 	"belay/internal/plan"
 	"belay/internal/problem"
+	"belay/internal/proposal"
 	"belay/internal/run"
 )
 
@@ -26,8 +27,8 @@ type change struct {
 	Dirty  bool     `json:"dirty,omitempty" jsonschema:"start from the uncommitted files too"`
 }
 
-func (ch change) request(t terms) (req engine.Request, err error) {
-	req = engine.Request{Scope: ch.Scope, Forbid: ch.Forbid, Checks: ch.Checks, Done: ch.Done, Dirty: ch.Dirty}
+func (ch change) request(t terms) (req proposal.Request, err error) {
+	req = proposal.Request{Scope: ch.Scope, Forbid: ch.Forbid, Checks: ch.Checks, Done: ch.Done, Dirty: ch.Dirty}
 	req.Terms, err = t.parse()
 	return req, err
 }
@@ -112,9 +113,9 @@ func (c call) prewalk(ctx context.Context, in prewalkArgs) (status, error) {
 }
 
 // launch proposes a run, asks, and starts it.
-func (c call) launch(ctx context.Context, req engine.Request, b bounds) (status, error) {
-	order := b.order(engine.Terms{})
-	if err := engine.VetBounds(order.Bounds); err != nil {
+func (c call) launch(ctx context.Context, req proposal.Request, b bounds) (status, error) {
+	order := b.order(proposal.Terms{})
+	if err := proposal.VetBounds(order.Bounds); err != nil {
 		return status{}, err
 	}
 	r, err := c.Propose(ctx, req)

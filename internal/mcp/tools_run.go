@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"belay/internal/engine"
+	"belay/internal/proposal"
 	"belay/internal/run"
 )
 
@@ -46,7 +47,7 @@ type rollbackArgs struct {
 }
 
 func (c call) rollback(ctx context.Context, in rollbackArgs) (status, error) {
-	return report(c.Rollback(ctx, in.Run, in.Step, in.Note))
+	return report(c.Rollback(ctx, in.Run, in.Step, in.Note, true))
 }
 
 type resumeArgs struct {
@@ -83,7 +84,7 @@ type submitArgs struct {
 }
 
 func (c call) submit(ctx context.Context, in submitArgs) (status, error) {
-	return report(c.Submit(ctx, in.Run, in.Step, bounds{}.order(engine.Terms{})))
+	return report(c.Submit(ctx, in.Run, in.Step, bounds{}.order(proposal.Terms{})))
 }
 
 type finalizeArgs struct {
@@ -93,7 +94,7 @@ type finalizeArgs struct {
 }
 
 func (c call) finalize(ctx context.Context, in finalizeArgs) (status, error) {
-	return report(c.Finalize(ctx, in.Run, in.Merge, in.Partial))
+	return report(c.Finalize(ctx, in.Run, engine.Finalizing{Merge: in.Merge, Partial: in.Partial, Detach: true}))
 }
 
 func (c call) pause(ctx context.Context, in target) (status, error) {

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"belay/internal/engine"
+	"belay/internal/proposal"
 	"belay/internal/run"
 	"belay/internal/workflow"
 )
@@ -84,7 +84,7 @@ func (c call) validate(ctx context.Context, in scriptArgs) (validation, error) {
 	meta, err := workflow.Inspect(ctx, script, in.Args)
 	v := validation{Valid: true, Name: meta.Name, Writes: meta.Writes, MostAgents: meta.MostAgents(), MissingArgs: meta.MissingArgs, Notices: meta.Notices}
 	var more int
-	if v.Phases, more = listPage(engine.Outline(meta), 0, listRoom, func(line string) string { return clip(line, 300) }); more > 0 {
+	if v.Phases, more = listPage(proposal.Outline(meta), 0, listRoom, func(line string) string { return clip(line, 300) }); more > 0 {
 		v.Phases = append(v.Phases, "…")
 	}
 	return v, err
@@ -96,7 +96,7 @@ type workflowArgs struct {
 	terms
 }
 
-func (c call) workflowRequest(in workflowArgs) (engine.Request, error) {
+func (c call) workflowRequest(in workflowArgs) (proposal.Request, error) {
 	req, err := in.request(in.terms)
 	req.Workflow, req.Args = c.script(in.Workflow), in.Args
 	return req, err

@@ -1,7 +1,10 @@
 // Package plan reads, checks and imports plans, and decides what a step's scope allows.
 package plan
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // The limits of a plan.
 const (
@@ -106,4 +109,11 @@ func distinct(items []string) []string {
 		}
 	}
 	return out
+}
+
+// Impose adds to a step what the caller requires of every step.
+func (s *Step) Impose(given Step) {
+	s.Forbid = slices.Concat(s.Forbid, given.Forbid)
+	s.Tests = cmp.Or(given.Tests, s.Tests)
+	s.Prove, s.Network, s.Human = s.Prove || given.Prove, s.Network || given.Network, s.Human || given.Human
 }

@@ -55,3 +55,17 @@ func KindOf(err error) Kind {
 	}
 	return Broken
 }
+
+// As finds the Error that err is or wraps, or gives nil.
+func As(err error) *Error {
+	e, _ := errors.AsType[*Error](err)
+	return e
+}
+
+// Parts splits any error into its cause and the commands that lead out of it.
+func Parts(err error) (cause string, next []string) {
+	if e := As(err); e != nil {
+		return e.Cause.Error(), e.Next
+	}
+	return err.Error(), nil
+}

@@ -1,11 +1,16 @@
 package proposal
 
 import (
+	"context"
+	"os"
 	"slices"
+	"strings"
 
+	"belay/internal/check"
 	"belay/internal/detect"
 	"belay/internal/plan"
 	"belay/internal/run"
+	"belay/internal/text"
 )
 
 // Setup is what the worktrees of a commit need.
@@ -51,4 +56,28 @@ func FindSetup(files detect.Files, root string, req SetupRequest) Setup {
 		setup.Downloads = projects.Downloads()
 	}
 	return setup
+}
+
+// FillSetup gives a contract the setup that its scopes and checks call for. own
+// is the user's setup, or nil. A prewalk in place uses the checkout as it is set up.
+func (p *Proposer) FillSetup(ctx context.Context, c *run.Contract, own []string) error {
+	if c.InPlace {
+		own = []string{}
+	}
+	base, err := p.Commits.Get(ctx, c.Base)
+	if err != nil {
+		return err
+	}
+	setup := FindSetup(base.Files, p.Repo.Root, SetupRequestFor(*c, own))
+	c.Setup, c.Downloads, c.Dependencies = setup.Commands, setup.Downloads, setup.Dependencies
+	return nil
+}
+
+// MissingForSetup warns of programs that setup would call in vain.
+func MissingForSetup(root string, setup []string) []string {
+	missing := check.Missing(strings.Join(setup, "\n"), root, os.Environ())
+	if len(missing) == 0 {
+		return []string{}
+	}
+	return []string{"Setup needs " + text.List(missing, 5) + `, which is not on PATH. Install it, or: belay config set setup "COMMAND"`}
 }

@@ -2,8 +2,11 @@ package run
 
 import (
 	"fmt"
+	"reflect"
 	"strconv"
+	"strings"
 
+	"belay/internal/agent"
 	"belay/internal/detect"
 	"belay/internal/plan"
 	"belay/internal/text"
@@ -34,8 +37,17 @@ func (c Contract) ChangesFrom(old Contract) []string {
 	note("sensitive", list(old.Sensitive), list(c.Sensitive))
 	note("sandbox", mustJSON(old.Sandbox), mustJSON(c.Sandbox))
 	note("isolation", mustJSON(old.Isolation), mustJSON(c.Isolation))
-	note("backend", []byte(old.Backend.Name), []byte(c.Backend.Name))
-	note("review backend", []byte(old.ReviewBackend.Name), []byte(c.ReviewBackend.Name))
+	backend := func(name string, before, after agent.Info) {
+		said := len(lines)
+		note(name, []byte(before.Name), []byte(after.Name))
+		note(name+"'s provider", []byte(before.Provider), []byte(after.Provider))
+		note(name+"'s version", []byte(before.Version), []byte(after.Version))
+		if len(lines) == said {
+			note(name, mustJSON(before), mustJSON(after))
+		}
+	}
+	backend("backend", old.Backend, c.Backend)
+	backend("review backend", old.ReviewBackend, c.ReviewBackend)
 	note("planner's model", mustJSON(old.Models.Planner), mustJSON(c.Models.Planner))
 	note("worker's model", mustJSON(old.Models.Worker), mustJSON(c.Models.Worker))
 	note("reviewer's model", mustJSON(old.Models.Reviewer), mustJSON(c.Models.Reviewer))
@@ -55,6 +67,21 @@ func (c Contract) ChangesFrom(old Contract) []string {
 	}
 	note("tokens", tokens(old.Budget), tokens(c.Budget))
 	note("active time", []byte(text.Duration(old.Budget.Time())), []byte(text.Duration(c.Budget.Time())))
+	if len(lines) == 0 {
+		return otherChanges(old, c)
+	}
+	return lines
+}
+
+// otherChanges names the parts that differ, for a change that has no wording of its own.
+func otherChanges(old, c Contract) (lines []string) {
+	before, after := reflect.ValueOf(old), reflect.ValueOf(c)
+	for field := range before.Type().Fields() {
+		was, is := mustJSON(before.FieldByIndex(field.Index).Interface()), mustJSON(after.FieldByIndex(field.Index).Interface())
+		if string(was) != string(is) {
+			lines = append(lines, fmt.Sprintf("%s: %s -> %s", strings.ToLower(field.Name), text.Clip(string(was), 200), text.Clip(string(is), 200)))
+		}
+	}
 	return lines
 }
 

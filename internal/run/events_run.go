@@ -1,9 +1,12 @@
 package run
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"belay/internal/problem"
+	"belay/internal/text"
 )
 
 // Created is a run's first event.
@@ -32,20 +35,22 @@ type Approved struct {
 
 // Bounds limit one command's driving.
 type Bounds struct {
-	Steps    int    `json:"steps,omitempty"`
-	Until    string `json:"until,omitempty"`
-	Parallel int    `json:"parallel,omitempty"`
-	Merge    bool   `json:"merge,omitempty"`
-	Wait     bool   `json:"wait,omitempty"` // sleep through a usage limit
-	Only     Stage  `json:"only,omitempty"` // Plan, Check or Review; or Land, for all that needs no worker
-	Note     string `json:"note,omitempty"` // for the planner
+	Steps    int      `json:"steps,omitempty"`
+	Until    string   `json:"until,omitempty"`
+	Parallel int      `json:"parallel,omitempty"`
+	Merge    bool     `json:"merge,omitempty"`
+	Wait     bool     `json:"wait,omitempty"`   // sleep through a usage limit
+	Only     Stage    `json:"only,omitempty"`   // Plan, Check or Review; or Land, for all that needs no worker
+	Note     string   `json:"note,omitempty"`   // for the planner
+	Reland   []string `json:"reland,omitempty"` // land only these steps again, after a rollback
 }
 
 // Granted permits one detached process to drive the run, within the bounds of the command that started it.
 type Granted struct {
-	By     string `json:"by"`
-	Yes    bool   `json:"yes,omitempty"` // it may finalize too
-	Bounds Bounds `json:"bounds"`
+	By       string `json:"by"`
+	Yes      bool   `json:"yes,omitempty"` // it may finalize too
+	Bounds   Bounds `json:"bounds"`
+	Finalize string `json:"finalize,omitempty"` // the tip that By agreed to finalize
 }
 
 // Started says that a process drives the run.
@@ -88,7 +93,16 @@ type Noted struct {
 type Mended struct {
 	By      string   `json:"by"`
 	Actions []string `json:"actions"`
+	Lost    []string `json:"lost,omitempty"` // objects whose loss it accepted
 	Logs    []Log    `json:"logs,omitempty"` // logs that no longer match their digests
+}
+
+// AcceptsLoss reports whether the repair accepted that git no longer has an object.
+func (b *Mended) AcceptsLoss(id string) bool {
+	// Release 0.1.0 stored no list, and ended the action's text with the object's short id.
+	return slices.Contains(b.Lost, id) || b.Lost == nil && slices.ContainsFunc(b.Actions, func(action string) bool {
+		return strings.HasSuffix(action, "("+text.Short(id)+")")
+	})
 }
 
 // Finalized hands the branch to the user.

@@ -1,11 +1,7 @@
 package run
 
 import (
-	"crypto/rand"
 	"slices"
-	"strings"
-
-	"belay/internal/text"
 )
 
 // Snapshot is a worker's tree, cut down to the approved scope.
@@ -41,17 +37,6 @@ func (s Snapshot) Paths() []string {
 		paths[i] = f.Path
 	}
 	return paths
-}
-
-// Log is a file of captured output, named from the run's log directory.
-type Log struct {
-	File   string `json:"file"`
-	SHA256 string `json:"sha256,omitempty"`
-}
-
-// NewLogName is a name that no log has yet.
-func NewLogName(prefix, extension string) string {
-	return text.Slug(prefix, 60) + "-" + strings.ToLower(rand.Text()[:10]) + extension
 }
 
 // CheckResult is one command's result on one tree.

@@ -127,7 +127,7 @@ func (m *model) answer(step string, approve bool, note string) {
 
 func (m *model) finalize(row) {
 	m.perform("Finalizing", func(ctx context.Context, e *engine.Engine, id string) (string, error) {
-		_, err := e.Finalize(ctx, id, false, false)
+		_, err := e.Finalize(ctx, id, engine.Finalizing{})
 		return "The run is finalized.", err
 	})
 }

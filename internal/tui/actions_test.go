@@ -9,6 +9,7 @@ import (
 
 	"belay/internal/engine"
 	"belay/internal/git/gittest"
+	"belay/internal/proposal"
 	"belay/internal/run"
 	"belay/internal/scripted"
 	"belay/internal/scripted/play"
@@ -16,7 +17,7 @@ import (
 )
 
 // propose opens the dashboard on a new run, whose agents are the real Codex acting out a play.
-func propose(t *testing.T, files, script string, req engine.Request) screen {
+func propose(t *testing.T, files, script string, req proposal.Request) screen {
 	home := testenv.Home(t)
 	p := gittest.Must(play.Parse(script, home))
 	server := gittest.Must(scripted.Start(p.Reply))
@@ -37,7 +38,7 @@ func propose(t *testing.T, files, script string, req engine.Request) screen {
 
 func TestKeysCarryAPlanThroughAHumanGate(t *testing.T) {
 	s := propose(t, "put a.txt", "worker\n  patch a.txt first\nworker Say second\n  patch a.txt second\n",
-		engine.Request{Goal: "Reword it", Scope: []string{"a.txt"}, Checks: []string{"true"}, Human: true})
+		proposal.Request{Goal: "Reword it", Scope: []string{"a.txt"}, Checks: []string{"true"}, Human: true})
 	s.keys("p")
 	s.await("No process drives the run.")
 	s.keys("a")
@@ -87,7 +88,7 @@ func TestKeysCarryAPlanThroughAHumanGate(t *testing.T) {
 func TestKeysControlAWorkflow(t *testing.T) {
 	const script = `export const meta = { name: "pair", description: "Two agents" }
 return await parallel(["one", "two"].map(label => () => agent(label, { label })))`
-	s := propose(t, "put pair.js '"+script+"'", "agent Hurry\n  say Hurried.\nagent\n  hang\n", engine.Request{Workflow: "pair.js"})
+	s := propose(t, "put pair.js '"+script+"'", "agent Hurry\n  say Hurried.\nagent\n  hang\n", proposal.Request{Workflow: "pair.js"})
 	s.keys("r")
 	s.await("Approve this plan?")
 	s.keys("y")

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"belay/internal/engine"
+	"belay/internal/inspect"
 	"belay/internal/run"
 	"belay/internal/text"
 	"belay/internal/view"
@@ -145,7 +145,7 @@ func runResult(r *run.Run) []paragraph {
 	if r.Returned == nil {
 		return paragraphs
 	}
-	if report, ok := engine.Findings(r, r.Returned.Result); ok {
+	if report, ok := inspect.Findings(r, r.Returned.Result); ok {
 		return append(paragraphs, paragraph{}, paragraph{text: string(report.Markdown())})
 	}
 	paragraphs = slices.Concat(paragraphs, field("Error", red, r.Returned.Error), field("Returned", plain, readable(r.Returned.Result)))

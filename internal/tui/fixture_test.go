@@ -148,7 +148,7 @@ func (s *story) log(id string, kind agent.ActivityKind, texts ...string) {
 	file := gittest.Must(os.OpenFile(filepath.Join(s.logs, id+".jsonl"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600))
 	defer file.Close()
 	for _, text := range texts {
-		gittest.OK(s.t, json.NewEncoder(file).Encode(engine.LogEntry{Time: time.Now(), Kind: kind, Text: text}))
+		gittest.OK(s.t, json.NewEncoder(file).Encode(run.LogEntry{Time: time.Now(), Kind: kind, Text: text}))
 	}
 }
 

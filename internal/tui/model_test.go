@@ -13,7 +13,6 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"belay/internal/agent"
-	"belay/internal/engine"
 	"belay/internal/git/gittest"
 	"belay/internal/journal"
 	"belay/internal/plan"
@@ -75,7 +74,7 @@ func TestScreenFitsAndTextStaysText(t *testing.T) {
 		&run.Worked{Step: "fix", Snapshot: run.Snapshot{Summary: hostile, Files: []run.File{{Path: hostile}}}},
 		&run.Checked{Step: "fix", Results: run.Results{{Command: hostile, Tail: hostile}}},
 		&run.Reviewed{Step: "fix", Verdict: run.Verdict{Summary: hostile}}, &run.Stopped{Exit: problem.Blocked, Reason: hostile})
-	for _, kind := range []agent.ActivityKind{engine.Prompted, agent.Command, agent.Output, agent.Todo, agent.Message} {
+	for _, kind := range []agent.ActivityKind{agent.Prompted, agent.Command, agent.Output, agent.Todo, agent.Message} {
 		s.log("a", kind, hostile)
 	}
 	own := regexp.MustCompile(`\x1b\[(0|1|2|7|3[1236])?m`)
@@ -115,7 +114,7 @@ func TestScreenFitsAndTextStaysText(t *testing.T) {
 
 func TestActivityIsFollowedAndReadOnce(t *testing.T) {
 	s := newStory(t, workflowContract(), started("a", ""))
-	s.log("a", engine.Prompted, "Look at auth")
+	s.log("a", agent.Prompted, "Look at auth")
 	s.log("a", agent.Output, strings.Repeat("noise\n", 1000)+"the end")
 	s.await("prompt: Look at auth", "[995 lines left out]", "the end")
 

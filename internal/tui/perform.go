@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"belay/internal/consent"
 	"belay/internal/engine"
 	"belay/internal/view"
 )
@@ -48,7 +49,7 @@ func (m *model) post(msg tea.Msg) {
 }
 
 // ask is the engine's Asker. It runs in the action's goroutine.
-func (m *model) ask(ctx context.Context, q engine.Question) (string, error) {
+func (m *model) ask(ctx context.Context, q consent.Question) (string, error) {
 	agreed := make(chan bool, 1)
 	d := &dialog{title: q.Text, answer: func(yes bool) { agreed <- yes }}
 	if q.Plan != nil {

@@ -9,6 +9,7 @@ import (
 
 	"belay/internal/agent"
 	"belay/internal/engine"
+	"belay/internal/inspect"
 	"belay/internal/run"
 	"belay/internal/text"
 	"belay/internal/view"
@@ -112,17 +113,17 @@ func (d *logReader) read(ctx context.Context, t readRequest, p *page) error {
 		return err
 	}
 	if !t.diff {
-		return d.e.Logs(ctx, d.r, engine.LogQuery{Agent: t.agent, Step: t.step, Follow: t.follow}, func(l engine.LogLine) error {
+		return d.e.Inspect().Logs(ctx, d.r, inspect.LogQuery{Agent: t.agent, Step: t.step, Follow: t.follow}, func(l inspect.LogLine) error {
 			d.change(func() { p.add(l.LogEntry) })
 			return ctx.Err()
 		})
 	}
-	change, err := d.e.Change(ctx, d.r, engine.DiffQuery{Step: t.step})
+	change, err := d.e.Inspect().Change(ctx, d.r, inspect.DiffQuery{Step: t.step})
 	if err != nil {
 		return err
 	}
 	var patch prefixBuffer
-	err = d.e.Diff(ctx, change, false, &patch)
+	err = d.e.Inspect().Diff(ctx, change, false, &patch)
 	d.change(func() { p.diff = string(patch) })
 	return err
 }
@@ -155,10 +156,10 @@ func (h *prefixBuffer) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (p *page) add(e engine.LogEntry) {
+func (p *page) add(e run.LogEntry) {
 	entry := paragraph{lead: timeLabel(e.Time), text: excerpt(e.Text, 20)}
 	switch e.Kind {
-	case engine.Prompted:
+	case agent.Prompted:
 		p.prompts, p.answer = append(p.prompts[max(0, len(p.prompts)-maxPrompts+1):], e.Text), ""
 		entry.style, entry.text = faint, "prompt: "+text.Clip(safeLine(e.Text), 60)
 	case agent.Message:
@@ -169,7 +170,7 @@ func (p *page) add(e engine.LogEntry) {
 		entry = paragraph{style: faint, lead: strings.Repeat(" ", len(entry.lead)), text: excerpt(e.Text, 6)}
 	case agent.Edit:
 		entry.style, entry.text = green, view.Activity(e.Kind, e.Text, e.Paths)
-	case engine.Errored:
+	case agent.Errored:
 		entry.style = red
 	case agent.Notice:
 		entry.style = yellow

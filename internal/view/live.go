@@ -108,7 +108,7 @@ func (l *Live) activity(who string, a agent.Activity) {
 	n := News{who, line, Minor}
 	if a.Kind == agent.Notice {
 		n.Tone = Warn
-	} else if a.Kind == engine.Setup || l.Width == nil && !l.footer.isWorkflow && (a.Kind == agent.Command || a.Kind == agent.Edit) {
+	} else if a.Kind == agent.SettingUp || l.Width == nil && !l.footer.isWorkflow && (a.Kind == agent.Command || a.Kind == agent.Edit) {
 		n.Tone = Plain
 	}
 	l.printNews(n)

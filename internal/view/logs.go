@@ -6,13 +6,13 @@ import (
 
 	"belay/internal/agent"
 	"belay/internal/detect"
-	"belay/internal/engine"
+	"belay/internal/inspect"
 	"belay/internal/text"
 )
 
 // Activity says what an agent did, in a line.
 func Activity(kind agent.ActivityKind, said string, paths []string) string {
-	if kind == engine.Setup {
+	if kind == agent.SettingUp {
 		said = detect.Label(said)
 	}
 	line := text.Line(text.Clip(said, 300))
@@ -30,7 +30,7 @@ func Activity(kind agent.ActivityKind, said string, paths []string) string {
 }
 
 // LogLine shows a log's entry whole.
-func LogLine(line engine.LogLine, style Style) string {
+func LogLine(line inspect.LogLine, style Style) string {
 	head := style.Dim(line.Time.Local().Format(time.TimeOnly)) + " " + style.Bold(text.Line(line.Agent)) + " "
 	body := strings.TrimRight(text.Block(line.Text), "\n")
 	indented := "    " + strings.ReplaceAll(body, "\n", "\n    ") + "\n"

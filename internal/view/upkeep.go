@@ -5,12 +5,14 @@ import (
 	"strings"
 	"time"
 
-	"belay/internal/engine"
+	"belay/internal/audit"
+	"belay/internal/cleanup"
+	"belay/internal/doctor"
 	"belay/internal/text"
 )
 
 // Explanation says where a run stands and why or, if it does not verify, what differs and what is safe.
-func Explanation(x engine.Explanation, style Style) string {
+func Explanation(x audit.Explanation, style Style) string {
 	p := &page{Style: style}
 	if !x.Verifies {
 		p.field(0, "Goal", text.Clip(x.Goal, 400))
@@ -37,7 +39,7 @@ func Explanation(x engine.Explanation, style Style) string {
 }
 
 // Repaired says what a repair did, and how the run stands after it.
-func Repaired(r engine.Repaired, style Style) string {
+func Repaired(r audit.Repaired, style Style) string {
 	p := &page{Style: style}
 	if len(r.Actions) == 0 {
 		return "There is nothing to repair.\n" + Explanation(r.After, style)
@@ -52,7 +54,7 @@ func Repaired(r engine.Repaired, style Style) string {
 }
 
 // Cleaning previews what belay clean would remove, and what it leaves.
-func Cleaning(c *engine.Cleaning, style Style) string {
+func Cleaning(c *cleanup.Plan, style Style) string {
 	p := &page{Style: style}
 	if len(c.Remove) == 0 {
 		p.linef("There is nothing to remove.")
@@ -65,7 +67,7 @@ func Cleaning(c *engine.Cleaning, style Style) string {
 	return p.String()
 }
 
-func (p *page) cleanupItems(title string, items []engine.Litter) {
+func (p *page) cleanupItems(title string, items []cleanup.Item) {
 	p.linef("%s", p.Bold(title))
 	for _, l := range items {
 		size, note := "", ""
@@ -80,11 +82,11 @@ func (p *page) cleanupItems(title string, items []engine.Litter) {
 }
 
 // Checkup lists what belay doctor looked at, each fault with its fix.
-func Checkup(c engine.Checkup, style Style) string {
+func Checkup(c doctor.Report, style Style) string {
 	const indent = 21
 	p := &page{Style: style}
 	tones := map[string]Tone{"ok": Good, "warning": Warn, "failed": Bad, "skipped": Minor}
-	for _, v := range c.Vitals {
+	for _, v := range c.Checks {
 		lead := fmt.Sprintf("%s %-*s", style.Tint(tones[v.Status], fmt.Sprintf("%-8s", v.Status)), indent-9, v.Name)
 		for _, line := range p.wrap(text.Block(v.Detail), width-indent) {
 			p.linef("%s%s", lead, line)
@@ -98,7 +100,7 @@ func Checkup(c engine.Checkup, style Style) string {
 }
 
 // Processes lists the drivers of runs, and what is left over.
-func Processes(processes []engine.Process, style Style) string {
+func Processes(processes []doctor.Process, style Style) string {
 	p := &page{Style: style}
 	p.linef("\n%s", style.Bold("Processes"))
 	for _, process := range processes {
@@ -115,7 +117,7 @@ func Processes(processes []engine.Process, style Style) string {
 }
 
 // Performance says where a run's time went. It is nil if there is no run to account for.
-func Performance(t *engine.Performance, style Style) string {
+func Performance(t *doctor.Performance, style Style) string {
 	if t == nil {
 		return "\nThere is no run here whose time could be shown.\n"
 	}

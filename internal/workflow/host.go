@@ -50,7 +50,7 @@ type Host interface {
 	// Lines counts the lines of a file at the run's tip. The path is clean,
 	// relative to the root and inside it. So that a replay sees what the first
 	// pass saw, the tip is the run's base until a Step of this pass has returned.
-	Lines(ctx context.Context, path string) (n int, exists bool)
+	Lines(ctx context.Context, path string) (n int, exists bool, err error)
 	// Changes resolves FROM..TO, or FROM alone up to the run's base, or with ""
 	// the commits since the latest tag before that. It is nil if there is no such range.
 	Changes(ctx context.Context, span string) (*Changes, error)

@@ -71,8 +71,8 @@ func (h *fakeHost) Log(text string)    { h.notes = append(h.notes, text) }
 func (h *fakeHost) Budget() Budget     { return h.budget }
 
 // Lines knows of files under src, each of 50 lines, and of anything above the root.
-func (h *fakeHost) Lines(_ context.Context, path string) (int, bool) {
-	return 50, strings.HasPrefix(path, "src/") || strings.HasPrefix(path, "../")
+func (h *fakeHost) Lines(_ context.Context, path string) (int, bool, error) {
+	return 50, strings.HasPrefix(path, "src/") || strings.HasPrefix(path, "../"), nil
 }
 
 func (h *fakeHost) Changes(context.Context, string) (*Changes, error) {

@@ -157,7 +157,8 @@ func callHost(ctx context.Context, host Host, r request) answer {
 			a.value, a.err = json.Marshal(changes)
 		}
 	case insideRoot(r.path):
-		if n, exists := host.Lines(ctx, r.path); exists {
+		n, exists, err := host.Lines(ctx, r.path)
+		if a.err = err; exists {
 			a.value = strconv.AppendInt(nil, int64(n), 10)
 		}
 	}

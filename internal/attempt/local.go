@@ -1,0 +1,194 @@
+package attempt
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"belay/internal/agent"
+	"belay/internal/backends"
+	"belay/internal/cleanroom"
+	"belay/internal/commitinfo"
+	"belay/internal/config"
+	"belay/internal/git"
+	"belay/internal/prompt"
+	"belay/internal/redact"
+	"belay/internal/run"
+	"belay/internal/secrets"
+	"belay/internal/workspace"
+)
+
+// Machine is what a Local executor works with.
+type Machine struct {
+	Repo     *git.Repo
+	Pool     *workspace.Pool
+	Rooms    *cleanroom.Host
+	Backends *backends.Registry
+	Commits  *commitinfo.Cache
+	Secrets  *secrets.Finder
+}
+
+// Local is the Executor for this machine. It also runs the turns that are no part of an attempt.
+type Local struct {
+	machine Machine
+	logs    string
+	started func(cleanroom.Progress)
+
+	mu       sync.Mutex
+	settings map[string]*setting // by the digest of their terms
+	sessions map[string]*session // by step
+}
+
+var _ Executor = (*Local)(nil)
+
+// NewLocal keeps logs in a directory, and calls started for each setup command and check.
+func NewLocal(machine Machine, logs string, started func(cleanroom.Progress)) *Local {
+	return &Local{machine: machine, logs: logs, started: started, settings: map[string]*setting{}, sessions: map[string]*session{}}
+}
+
+// setting is what all requests with the same terms share.
+type setting struct {
+	terms    cleanroom.Terms
+	env      *cleanroom.Env
+	readers  *cleanroom.ReaderPool
+	redactor *redact.Redactor
+}
+
+func (l *Local) settingFor(ctx context.Context, terms cleanroom.Terms) (*setting, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	key := run.Digest(terms)
+	if s := l.settings[key]; s != nil {
+		return s, nil
+	}
+	redactor := l.machine.Secrets.Redactor(terms.Base, terms.Copy)
+	env, err := l.machine.Rooms.Env(ctx, terms, cleanroom.Output{Logs: l.logs, Redactor: redactor, Started: l.started})
+	if err != nil {
+		return nil, err
+	}
+	l.settings[key] = &setting{terms: terms, env: env, readers: env.NewReaderPool(), redactor: redactor}
+	return l.settings[key], nil
+}
+
+// session keeps a step's worktrees and its worker's thread from one request to the
+// next. That only saves time: a request has all that is needed to start without it.
+type session struct {
+	local   *Local
+	repo    *git.Repo
+	setting *setting
+	terms   Terms
+	step    string
+
+	background context.Context // for work that outlasts a request
+	cancel     context.CancelFunc
+
+	room    *cleanroom.Room
+	tree    *cleanroom.Worktree // the worker's, or nil
+	holds   string              // the snapshot whose work is still in tree, or ""
+	working *work               // an attempt that has no snapshot yet, or nil
+	worker  *conversation
+	// unconfirmed is the ref of a snapshot that the caller may not have journaled yet, or "".
+	unconfirmed string
+}
+
+// confirmSnapshot ends the worktree's claim. Until then a crash leaves its work to be saved once more.
+func (s *session) confirmSnapshot() error {
+	if s.unconfirmed == "" {
+		return nil
+	}
+	s.unconfirmed = ""
+	return s.tree.Unclaim()
+}
+
+func (l *Local) sessionFor(ctx context.Context, req Request) (*session, error) {
+	setting, err := l.settingFor(ctx, req.Terms.Room)
+	if err != nil {
+		return nil, err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	s := l.sessions[req.Step]
+	if s == nil {
+		s = &session{local: l, repo: l.machine.Repo, setting: setting, step: req.Step, room: setting.env.NewRoom(req.Step)}
+		s.background, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
+		l.sessions[req.Step] = s
+	}
+	if s.terms = req.Terms; s.setting != setting {
+		return nil, errors.New("a step's terms changed before it was finished")
+	}
+	return s, nil
+}
+
+// Execute implements Executor.
+func (l *Local) Execute(ctx context.Context, req Request, report Reporter) (Result, error) {
+	s, err := l.sessionFor(ctx, req)
+	if err == nil {
+		err = s.confirmSnapshot() // A further request comes only once the last result is journaled.
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	switch {
+	case req.Work != nil:
+		return s.work(ctx, *req.Work, report)
+	case req.Assign != nil:
+		return s.assign(ctx, *req.Assign)
+	case req.Collect != nil:
+		return s.collect(ctx, *req.Collect)
+	case req.Retake != nil:
+		return s.retake(ctx, *req.Retake)
+	case req.Check != nil:
+		return s.check(ctx, *req.Check)
+	case req.Review != nil:
+		return s.review(ctx, *req.Review, report)
+	}
+	return Result{}, errors.New("the request has no stage")
+}
+
+// Finish implements Executor. Unfinished work in the step's worktree is saved to its PartialRef.
+func (l *Local) Finish(step string, how Standing) (err error) {
+	l.mu.Lock()
+	s := l.sessions[step]
+	delete(l.sessions, step)
+	l.mu.Unlock()
+	if s == nil {
+		return nil
+	}
+	s.cancel()
+	s.worker.close()
+	if how.LastRef == s.unconfirmed {
+		err = s.confirmSnapshot()
+	}
+	if how.GatedTree != "" {
+		err = errors.Join(err, s.room.Keep(how.GatedTree))
+	}
+	s.room.Release()
+	if s.tree != nil {
+		s.tree.Release()
+	}
+	return err
+}
+
+// Close gives back the readers' worktrees. No request may be under way.
+func (l *Local) Close() {
+	for _, s := range l.settings {
+		s.readers.Close()
+	}
+}
+
+// newConversation prepares a role's thread. Only a worker's is kept, or gets the user's skills and servers.
+func (l *Local) newConversation(ctx context.Context, in *setting, backend string, role run.Role, spec agent.Spec, setUp bool) (*conversation, error) {
+	base, err := l.machine.Commits.Get(ctx, in.terms.Base)
+	if err != nil {
+		return nil, err
+	}
+	p := spec.Sandbox
+	spec.Instructions = prompt.Instructions(role, base.AgentsMD, prompt.Surroundings{
+		Confined: !p.Off, Network: p.Network, Ports: config.PortNames(p.Ports), Readable: p.Readable, Writable: p.Writable,
+		HasSetup: len(in.terms.Setup) > 0, SetUp: setUp,
+	})
+	spec.Confiner = in.env.Confiner()
+	spec.Keep = role == run.Worker || role == inCheckout
+	spec.Isolated = !spec.Keep
+	return &conversation{backend: l.machine.Backends.Get(ctx, backend), spec: spec, logs: l.logs, redactor: in.redactor}, nil
+}

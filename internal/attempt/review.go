@@ -1,0 +1,126 @@
+package attempt
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"belay/internal/agent"
+	"belay/internal/git"
+	"belay/internal/plan"
+	"belay/internal/prompt"
+	"belay/internal/run"
+	"belay/internal/schema"
+	"belay/internal/text"
+)
+
+// maxScanned is the largest diff that is searched for credentials. A person must pass a larger one.
+const maxScanned = 32 << 20
+
+// review has a fresh thread judge a snapshot. Whatever that thread writes is thrown away.
+func (s *session) review(ctx context.Context, req Review, report Reporter) (result Result, err error) {
+	var (
+		g     errgroup.Group
+		diff  boundedBuffer
+		shape *schema.Schema
+		talk  *conversation
+	)
+	c, on := req.Case, req.On
+	g.Go(func() error { return s.repo.Diff(ctx, git.DiffRequest{From: on.Base, To: on.Commit}, &diff) })
+	g.Go(func() (err error) { shape, err = prompt.VerdictSchema(c); return err })
+	g.Go(func() (err error) { talk, err = s.reviewer(ctx, req); return err })
+	if err := g.Wait(); err != nil {
+		return result, err
+	}
+	defer talk.close()
+	if diff.kept.Len() <= prompt.MaxDiff {
+		c.Diff = diff.kept.String()
+	}
+	if s.step != run.FinalID && bytes.Contains(diff.kept.Bytes(), []byte("\nBinary files ")) {
+		diff = boundedBuffer{} // A credential may be in one, as in a database.
+		if err := s.repo.Diff(ctx, git.DiffRequest{From: on.Base, To: on.Commit, Text: true}, &diff); err != nil {
+			return result, err
+		}
+	}
+	var verdict run.Verdict
+	result.Turn, err = talk.take(ctx, exchange{
+		agent: run.ReviewerID(s.step), role: run.Reviewer,
+		turn: agent.Turn{Prompt: talk.redactPrompt(prompt.Review(c)), Model: req.Model, Schema: shape.Strict()},
+		accept: func(answer string) (err error) {
+			verdict, err = prompt.ReadVerdict(c, shape, answer)
+			return err
+		},
+	}, report)
+	if err == nil {
+		verdict = verdict.Rewrite(s.setting.redactor.String)
+		result.Reviewed = &run.Reviewed{Tree: on.Tree, Verdict: verdict, Holds: s.personNeeded(req, verdict, &diff)}
+	}
+	return result, err
+}
+
+// reviewer prepares a thread in the clean room.
+func (s *session) reviewer(ctx context.Context, req Review) (*conversation, error) {
+	var skills []string
+	var g errgroup.Group
+	g.Go(func() (err error) {
+		skills, err = s.local.machine.Commits.Skills(ctx, s.terms.Room.Base, req.On.Commit)
+		return err
+	})
+	seat, err := s.room.Review(ctx, req.On)
+	if err = cmp.Or(g.Wait(), err); err != nil {
+		return nil, err
+	}
+	spec := agent.Spec{Sandbox: seat.Policy, Model: req.Model, Skills: skills}
+	return s.local.newConversation(ctx, s.setting, req.Backend, run.Reviewer, spec, seat.SetUp)
+}
+
+// personNeeded lists the reasons why an attempt that passes must still wait for a person.
+func (s *session) personNeeded(req Review, verdict run.Verdict, diff *boundedBuffer) []string {
+	step := req.Step
+	var reasons []string
+	add := func(reason string, paths []string) {
+		if len(paths) > 0 {
+			reasons = append(reasons, reason+" ("+text.List(paths, 5)+")")
+		}
+	}
+	changed := func(match func(string) bool) []string {
+		return slices.DeleteFunc(req.Case.Attempt.Paths(), func(path string) bool { return !match(path) })
+	}
+	if verdict.Decision == run.Human {
+		reasons = append(reasons, "the reviewer asks for one: "+text.Clip(text.Line(verdict.Summary), 300))
+	}
+	if verdict.Decision != run.Human && req.Doubted {
+		reasons = append(reasons, "an earlier attempt was put to a person, and not approved")
+	}
+	if step.ID == run.FinalID {
+		return reasons
+	}
+	if step.Human {
+		reasons = append(reasons, "the plan says so")
+	}
+	add("it changes sensitive paths", changed(func(path string) bool { return plan.Match(s.terms.Sensitive, path) }))
+	if step.Tests == plan.TestsAsk {
+		add("it changes tests", changed(plan.IsTest))
+	}
+	add("it seems to add a credential", s.setting.redactor.Added(diff.kept.Bytes()))
+	if diff.cut {
+		reasons = append(reasons, "its diff is too large to search for credentials")
+	}
+	return reasons
+}
+
+// boundedBuffer keeps the start of a diff.
+type boundedBuffer struct {
+	kept bytes.Buffer
+	cut  bool
+}
+
+func (b *boundedBuffer) Write(p []byte) (int, error) {
+	room := min(len(p), maxScanned-b.kept.Len())
+	b.kept.Write(p[:room])
+	b.cut = b.cut || room < len(p)
+	return len(p), nil
+}

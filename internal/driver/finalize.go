@@ -1,0 +1,71 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"belay/internal/attempt"
+	"belay/internal/git"
+	"belay/internal/install"
+	"belay/internal/problem"
+	"belay/internal/receipt"
+	"belay/internal/run"
+)
+
+// Finalize signs the receipt of a run that has passed, and hands its branch to the user.
+// by says how they agreed to that for the commit tip. With merge, their own branch is moved first.
+func (d *Driver) Finalize(ctx context.Context, by, tip string, merge bool) (err error) {
+	agreed := func(r *run.Run) error {
+		if !r.Passed() || r.Tip() != tip {
+			return problem.New(problem.Paused, "the run changed while you were looking at it")
+		}
+		return nil
+	}
+	var done, gated bool
+	d.ledger.Read(func(r *run.Run) { done, gated, err = r.Finalized != nil, len(r.Gates) > 0, agreed(r) })
+	if err != nil {
+		return err
+	}
+	d.config.Machine.Backends.Retire()
+	if merge && gated {
+		if err := cmp.Or(d.lander.Merge(ctx), d.executor.Finish(run.FinalID, attempt.Standing{})); err != nil {
+			return err
+		}
+	}
+	if done {
+		return nil
+	}
+	finalized := &run.Finalized{By: by}
+	if gated {
+		if finalized.Receipt, err = d.storeReceipt(ctx, by); err != nil {
+			return err
+		}
+	}
+	return d.ledger.DecideDurably(func(r *run.Run) ([]run.Body, error) { return []run.Body{finalized}, cmp.Or(r.RequireOpen(), agreed(r)) })
+}
+
+// storeReceipt signs the run's evidence, and keeps it under a ref.
+func (d *Driver) storeReceipt(ctx context.Context, by string) (blob string, err error) {
+	signer, err := d.config.Store.Signer()
+	if err != nil {
+		return "", err
+	}
+	if err := d.ledger.Record(d.meter.tick()); err != nil {
+		return "", err
+	}
+	var statement receipt.Statement
+	d.ledger.Read(func(r *run.Run) { statement = receipt.Build(r, d.redactor, install.Version, by) })
+	envelope, err := receipt.Seal(statement, signer)
+	if err != nil {
+		return "", err
+	}
+	repo := d.config.Machine.Repo
+	if blob, err = repo.WriteBlob(ctx, envelope); err == nil {
+		err = repo.UpdateRefs(ctx, git.RefUpdate{Name: run.Ref(d.ledger.ID, "receipt"), New: blob, Force: true})
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot store the receipt: %w", err)
+	}
+	return blob, nil
+}

@@ -1,0 +1,155 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"belay/internal/agent"
+	"belay/internal/consent"
+	"belay/internal/ctxutil"
+	"belay/internal/problem"
+	"belay/internal/proposal"
+	"belay/internal/run"
+	"belay/internal/runstore"
+)
+
+// RunWithWaits does all that needs no question, once the time wakeAt has come.
+// With --wait it also sleeps through each usage limit.
+func (d *Driver) RunWithWaits(ctx context.Context, wakeAt time.Time) error {
+	for {
+		if time.Now().Before(wakeAt) {
+			if err := d.sleepUntil(ctx, wakeAt); err != nil {
+				return err
+			}
+		}
+		err := d.runOnce(ctx)
+		// An answer may have arrived after the scheduler's last pass. A failure to read it comes again when the stop is journaled.
+		if err != nil && ctx.Err() == nil && d.ledger.CatchUp() == nil && d.control.takeAnswer() {
+			continue
+		}
+		fault, ok := errors.AsType[*agent.Fault](err)
+		if !ok || !d.bounds.Wait || fault.ResetsAt.IsZero() || d.control.paused() != nil {
+			return err
+		}
+		if wakeAt = fault.ResetsAt.Add(time.Second); time.Now().After(wakeAt) {
+			wakeAt = time.Now().Add(30 * d.config.Backoff)
+		}
+	}
+}
+
+// sleepUntil waits by the wall clock, which also passes while the machine is suspended. It is not active time.
+func (d *Driver) sleepUntil(ctx context.Context, until time.Time) error {
+	clock := d.meter.tick()
+	d.meter.countFrom(time.Time{})
+	defer func() { d.meter.countFrom(time.Now()) }()
+	d.control.clearHalt()
+	err := d.ledger.Record(clock, &run.Noted{Text: "waiting until " + until.Local().Format(time.DateTime) + " for the usage limit to reset"})
+	for err == nil && time.Now().Round(0).Before(until) {
+		if err = d.control.paused(); err == nil {
+			err = ctxutil.Sleep(ctx, runstore.PollEvery)
+		}
+	}
+	return err
+}
+
+// runOnce plans, works, passes the final gate and finalizes, as far as it can.
+func (d *Driver) runOnce(ctx context.Context) error {
+	if d.contract.Unplanned() || d.bounds.Only == run.Plan {
+		if goOn, err := d.planFirst(ctx); err != nil || !goOn {
+			return err
+		}
+	}
+	if err := d.recover(ctx); err != nil {
+		return err
+	}
+	var err error
+	switch {
+	case len(d.bounds.Reland) > 0:
+		return d.reland(ctx)
+	case d.contract.InPlace:
+		err = d.prewalkInPlace(ctx)
+	case d.contract.Workflow != nil:
+		err = d.config.RunWorkflow(ctx, d)
+	default:
+		err = d.runPlan(ctx)
+	}
+	if err == nil {
+		err = d.finalGate(ctx)
+	}
+	if err != nil || !d.bounds.Finalizes() {
+		return err
+	}
+	return d.finalizeUnasked(ctx)
+}
+
+// finalizeUnasked finalizes a run that has passed, if that needs no question.
+func (d *Driver) finalizeUnasked(ctx context.Context) error {
+	var passed, landed bool
+	var need consent.Policy
+	d.ledger.Read(func(r *run.Run) { passed, landed, need = r.Passed(), len(r.Gates) > 0, consent.ToFinalize(r) })
+	by := d.config.Consent.Standing(need).By
+	if !landed {
+		by = "belay" // There is nothing to agree to.
+	}
+	if !passed || by == "" {
+		return nil
+	}
+	return d.Finalize(ctx, by, d.ledger.Tip(), d.bounds.Merge)
+}
+
+// planFirst plans, and goes on only if approval needs no question.
+func (d *Driver) planFirst(ctx context.Context) (goOn bool, err error) {
+	if err := d.plan(ctx); err != nil {
+		return false, err
+	}
+	by := d.config.Consent.Standing(consent.FullAuthority).By
+	if by == "" || d.bounds.Only == run.Plan {
+		return false, nil
+	}
+	err = d.ledger.Decide(func(r *run.Run) ([]run.Body, error) {
+		return []run.Body{&run.Approved{Digest: r.Digest, By: by}}, proposal.VetBoundsFor(r, d.bounds)
+	})
+	d.adoptContract()
+	return err == nil, err
+}
+
+// recover finishes what a process that died had begun.
+func (d *Driver) recover(ctx context.Context) error {
+	var approved bool
+	d.ledger.Read(func(r *run.Run) { approved = r.Approved() })
+	if !approved {
+		return problem.New(problem.Paused, "the plan was revised, and needs approval")
+	}
+	if err := d.config.Machine.Pool.Salvage(ctx, run.Ref(d.ledger.ID, "")); err != nil {
+		return fmt.Errorf("cannot save the work that an earlier process left: %w", err)
+	}
+	return d.ledger.SyncBranch(ctx)
+}
+
+// finalGate judges the whole once every step is gated, and otherwise says what holds the run.
+func (d *Driver) finalGate(ctx context.Context) (err error) {
+	var left, gates int
+	d.ledger.Read(func(r *run.Run) {
+		left, gates, err = len(r.Steps)-len(r.Gates), len(r.Gates), HeldSteps(r, r.Steps)
+		if d.contract.Workflow != nil && r.Returned != nil {
+			left, err = 0, nil // An edited script may no longer ask for every step.
+		}
+	})
+	switch {
+	case err != nil:
+		return err
+	case left > 0 && d.bounds.Only != "":
+		return AtBound("it is ready to go on")
+	case left > 0:
+		return AtBound("it reached the bound that was asked for, with %d of %d steps gated", gates, gates+left)
+	case gates == 0:
+		return nil
+	}
+	if err := d.runStep(ctx, run.FinalID); err != nil {
+		return err
+	}
+	d.ledger.Read(func(r *run.Run) { err = HeldSteps(r, []*run.Step{r.Final}) })
+	return err
+}

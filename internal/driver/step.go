@@ -1,0 +1,213 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"belay/internal/agent"
+	"belay/internal/attempt"
+	"belay/internal/cleanroom"
+	"belay/internal/commitinfo"
+	"belay/internal/ctxutil"
+	"belay/internal/plan"
+	"belay/internal/problem"
+	"belay/internal/run"
+)
+
+// runStep goes on until the step is gated, blocked or waiting, or may do no more.
+func (d *Driver) runStep(ctx context.Context, id string) (err error) {
+	defer func() {
+		var how attempt.Standing
+		step, _ := d.ledger.Step(id)
+		if step.Last() != nil {
+			how.LastRef = step.Last().Ref
+		}
+		if step.Gate != nil {
+			how.GatedTree = step.Gate.Tree
+		}
+		err = cmp.Or(err, d.executor.Finish(id, how))
+	}()
+	for {
+		step, stage := d.ledger.Step(id)
+		if !permits(d.bounds, stage) || stage == run.Work && step.Assignment.State == run.Editing {
+			return nil
+		}
+		err := d.control.paused()
+		if err == nil {
+			slog.Debug("stage", "run", d.ledger.ID, "step", id, "stage", stage)
+			err = d.advance(ctx, step, stage)
+		}
+		if err != nil || id == run.FinalID && stage == run.Land {
+			return ctxutil.CauseOr(ctx, d.explainStepError(id, err))
+		}
+	}
+}
+
+// advance carries out one stage, and journals its result.
+func (d *Driver) advance(ctx context.Context, step run.Step, stage run.Stage) error {
+	switch {
+	case stage == run.Work && step.Assignment.State == run.HandedIn:
+		return d.collect(ctx, step)
+	case stage == run.Work && d.contract.Backend.Name == run.Manual:
+		return d.assign(ctx, step)
+	case stage == run.Work:
+		return d.work(ctx, step)
+	case stage == run.Retake && step.ID == run.FinalID:
+		return d.snapshotBranch(ctx)
+	case stage == run.Retake:
+		return d.retake(ctx, step)
+	case stage == run.Check:
+		return d.check(ctx, step)
+	case stage == run.Review:
+		return d.review(ctx, step)
+	case step.ID == run.FinalID:
+		return d.ledger.Record(&run.Passed{Commit: step.Last().Commit})
+	}
+	if len(d.contract.Plan.Steps) == 1 && step.Last().Base == d.ledger.Tip() {
+		d.config.Machine.Backends.Retire() // No agent is likely to be needed again.
+	}
+	return d.lander.Land(ctx, step)
+}
+
+// execute sends the executor a request for a stage that has no agent's turn.
+func (d *Driver) execute(ctx context.Context, step string, req attempt.Request) (attempt.Result, error) {
+	req.Terms, req.Step = d.terms, step
+	return d.executor.Execute(ctx, req, func(attempt.Progress) error { return nil })
+}
+
+func (d *Driver) work(ctx context.Context, step run.Step) error {
+	number := step.NextAttempt()
+	err := d.operate(ctx, operation{
+		start: run.TurnStarted{Agent: step.ID, Role: run.Worker, Step: step.ID, Attempt: number},
+		try: func(ctx context.Context, t tryInfo, report attempt.Reporter) (attempt.Result, error) {
+			var work attempt.Work
+			d.ledger.Read(func(r *run.Run) { work = workRequest(r, r.Step(step.ID).Copy()) })
+			work.Change.Task.Interrupted, work.Forget = t.interrupted, t.contextFull
+			return d.executor.Execute(ctx, attempt.Request{Terms: d.terms, Step: step.ID, Work: &work}, report)
+		},
+		evidence: func(_ context.Context, result attempt.Result) ([]run.Body, error) {
+			return []run.Body{&run.Worked{Step: step.ID, Attempt: number, Snapshot: *result.Snapshot}}, nil
+		},
+	})
+	if errors.Is(err, agent.ErrNoHandoff) {
+		return d.ledger.Record(&run.Failed{Step: step.ID, Attempt: number, Why: err.Error()})
+	}
+	return err
+}
+
+func (d *Driver) change(step run.Step) (c attempt.Change) {
+	d.ledger.Read(func(r *run.Run) { c = changeRequest(r, step) })
+	return c
+}
+
+// assign hands the step's worktree to a person.
+func (d *Driver) assign(ctx context.Context, step run.Step) error {
+	result, err := d.execute(ctx, step.ID, attempt.Request{Assign: new(d.change(step))})
+	if err != nil {
+		return err
+	}
+	result.Assigned.Step, result.Assigned.Attempt = step.ID, step.NextAttempt()
+	return d.ledger.Record(result.Assigned)
+}
+
+// collect snapshots what a person has submitted.
+func (d *Driver) collect(ctx context.Context, step run.Step) error {
+	result, err := d.execute(ctx, step.ID, attempt.Request{Collect: &attempt.Collect{Change: d.change(step), Base: step.Assignment.Base}})
+	if err != nil {
+		return err
+	}
+	return d.ledger.Record(&run.Worked{Step: step.ID, Attempt: step.NextAttempt(), Snapshot: *result.Snapshot})
+}
+
+func (d *Driver) retake(ctx context.Context, step run.Step) error {
+	req := &attempt.Retake{Step: step.Step, Ref: d.change(step).Ref, SetAside: run.AsidePaths(step.SetAside())}
+	for _, a := range step.Attempts {
+		req.Attempts = append(req.Attempts, a.Snapshot)
+	}
+	result, err := d.execute(ctx, step.ID, attempt.Request{Retake: req})
+	if err != nil {
+		return err
+	}
+	return d.ledger.Record(&run.Worked{Step: step.ID, Attempt: step.NextAttempt(), Snapshot: *result.Snapshot, Reused: true})
+}
+
+// snapshotBranch makes the branch as it stands the final gate's snapshot.
+func (d *Driver) snapshotBranch(ctx context.Context) (err error) {
+	worked := &run.Worked{Step: run.FinalID, Snapshot: run.Snapshot{Base: d.contract.Base}}
+	snapshot := &worked.Snapshot
+	d.ledger.Read(func(r *run.Run) {
+		last := r.Gates[len(r.Gates)-1]
+		worked.Attempt, snapshot.Commit, snapshot.Tree = r.Final.NextAttempt(), last.Commit, last.Tree
+		if a := r.Step(last.Step).Last(); a.Base == snapshot.Base && a.Tree == last.Tree {
+			snapshot.Files = a.Files
+		}
+	})
+	if snapshot.Files == nil {
+		if _, snapshot.Files, err = commitinfo.Compare(ctx, d.config.Machine.Repo, snapshot.Base, snapshot.Tree); err != nil {
+			return fmt.Errorf("cannot compare the branch with its base: %w", err)
+		}
+	}
+	return d.ledger.Record(worked)
+}
+
+func (d *Driver) check(ctx context.Context, step run.Step) error {
+	a := step.Last()
+	var req attempt.Check
+	d.ledger.Read(func(r *run.Run) {
+		req = checkRequest(r, step.ID, cleanroom.Subject{Commit: a.Commit, Tree: a.Tree, Base: a.Base}, r.ChecksFor(&step, a.Base))
+	})
+	if req.CompareBase = true; step.Prove {
+		req.Prove = step.Checks
+	}
+	result, err := d.execute(ctx, step.ID, attempt.Request{Check: &req})
+	if err != nil {
+		return err
+	}
+	checked := result.Checked
+	checked.Step, checked.Attempt = step.ID, a.Number
+	if checked.Proof != nil {
+		if err := cleanroom.Obstructed(checked.Proof.Results); err != nil {
+			return err // Such a failure proves nothing.
+		}
+	}
+	if err := d.ledger.Record(checked); err != nil || checked.Results.Failure() == nil || checked.Results.Failure().Obstacle == nil {
+		return err
+	}
+	return &cleanroom.ObstacleError{Result: *checked.Results.Failure()}
+}
+
+// recheck runs checks on a commit that a landing or a merge has made.
+func (d *Driver) recheck(ctx context.Context, step string, on cleanroom.Subject, checks []plan.Check) (run.Results, error) {
+	var req attempt.Check
+	d.ledger.Read(func(r *run.Run) { req = checkRequest(r, step, on, checks) })
+	result, err := d.execute(ctx, step, attempt.Request{Check: &req})
+	if err != nil {
+		return nil, err
+	}
+	return result.Checked.Results, cleanroom.Obstructed(result.Checked.Results)
+}
+
+func (d *Driver) review(ctx context.Context, step run.Step) error {
+	id, number := run.ReviewerID(step.ID), step.Last().Number
+	err := d.operate(ctx, operation{
+		start: run.TurnStarted{Agent: id, Role: run.Reviewer, Step: step.ID, Attempt: number},
+		try: func(ctx context.Context, _ tryInfo, report attempt.Reporter) (attempt.Result, error) {
+			var review attempt.Review
+			d.ledger.Read(func(r *run.Run) { review = reviewRequest(r, step) })
+			review.Case.Note = cmp.Or(d.noteFor(id), review.Case.Note)
+			return d.executor.Execute(ctx, attempt.Request{Terms: d.terms, Step: step.ID, Review: &review}, report)
+		},
+		evidence: func(_ context.Context, result attempt.Result) ([]run.Body, error) {
+			result.Reviewed.Step, result.Reviewed.Attempt = step.ID, number
+			return []run.Body{result.Reviewed}, nil
+		},
+	})
+	if unusable, ok := errors.AsType[*attempt.UnusableError](err); ok {
+		return localError{problem.New(problem.Paused, "step %q could not be reviewed: %w", step.ID, unusable).
+			Then(d.command("logs")+" --agent "+id, d.command("resume"))}
+	}
+	return err
+}

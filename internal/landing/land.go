@@ -1,0 +1,99 @@
+package landing
+
+import (
+	"context"
+
+	"belay/internal/cleanroom"
+	"belay/internal/plan"
+	"belay/internal/problem"
+	"belay/internal/run"
+)
+
+// Land gives an attempt its gate. If the branch has moved, it is merged and checked again first.
+func (l *Lander) Land(ctx context.Context, step run.Step) (err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err := l.ledger.SyncBranch(ctx); err != nil {
+		return err
+	}
+	a, tip := step.Last(), l.ledger.Tip()
+	claim := run.Claim{Run: l.ledger.ID, Step: step.ID, Parent: tip, Tree: a.Tree, Reviewed: a.Tree}
+	if tip == a.Base {
+		claim.Commit, err = l.repo.Commit(ctx, a.Tree, l.commitMessage(step), tip)
+	} else {
+		var combined *run.Combined
+		if combined, claim.Commit, err = l.combine(ctx, step, tip); err != nil {
+			return err
+		}
+		if err := l.ledger.Record(combined); err != nil || combined.Shortfall() != "" {
+			return err
+		}
+		claim.Tree = combined.Tree
+	}
+	if err != nil {
+		return err
+	}
+	if err := l.signGate(claim); err != nil {
+		return err
+	}
+	return l.ledger.SyncBranch(context.WithoutCancel(ctx))
+}
+
+// combine merges an attempt onto the tip, and checks exactly the commit that would land.
+func (l *Lander) combine(ctx context.Context, step run.Step, tip string) (combined *run.Combined, commit string, err error) {
+	a := step.Last()
+	merged, err := l.repo.Merge(ctx, a.Base, tip, a.Commit)
+	if err != nil {
+		return nil, "", err
+	}
+	before, err := l.repo.Resolve(ctx, tip+"^{tree}")
+	if err != nil {
+		return nil, "", err
+	}
+	combined = &run.Combined{Step: step.ID, Attempt: a.Number, Onto: tip, Tree: merged.Tree, Conflicts: merged.Conflicts, Empty: merged.Tree == before}
+	if combined.Shortfall() != "" {
+		return combined, "", nil
+	}
+	if combined.Conflicts, err = l.outOfScope(ctx, step.Step, tip, merged.Tree); err != nil || len(combined.Conflicts) > 0 {
+		return combined, "", err
+	}
+	if commit, err = l.repo.Commit(ctx, merged.Tree, l.commitMessage(step), tip); err != nil {
+		return nil, "", err
+	}
+	var checks []plan.Check
+	l.ledger.Read(func(r *run.Run) { checks = r.ChecksFor(&step, tip) })
+	combined.Results, err = l.config.Check(ctx, step.ID, cleanroom.Subject{Commit: commit, Tree: merged.Tree, Base: tip}, checks)
+	return combined, commit, err
+}
+
+// outOfScope lists what a merge changed that the step may not: a merge follows renames.
+func (l *Lander) outOfScope(ctx context.Context, step plan.Step, onto, merged string) (paths []string, err error) {
+	changes, err := l.repo.Changes(ctx, onto, merged)
+	scope := plan.NewScope(step, l.config.Contract.Plan.AllChecks(), l.config.Contract.Protected)
+	for _, c := range changes {
+		if scope.Refuses(c.Path, !c.Added()) != "" {
+			paths = append(paths, c.Path)
+		}
+	}
+	return paths, err
+}
+
+// signGate signs a gate over the journal's head, and makes it durable before the branch moves.
+func (l *Lander) signGate(claim run.Claim) error {
+	signer, err := l.config.Store.Signer()
+	if err != nil {
+		return err
+	}
+	l.ledger.Read(func(r *run.Run) { claim.Contract, claim.Seq, claim.Hash = r.Digest, r.Head().Seq, r.Head().Hash })
+	signature, err := signer.Sign(claim.Message())
+	if err != nil {
+		return err
+	}
+	return l.ledger.DecideDurably(func(r *run.Run) ([]run.Body, error) {
+		step := r.Step(claim.Step)
+		if r.Next(step) != run.Land || step.Last().Tree != claim.Reviewed || !r.Approved() {
+			return nil, problem.New(problem.Paused, "step %q changed while it was landing", claim.Step)
+		}
+		return []run.Body{&run.Gated{Gate: run.Gate{Claim: claim, Signature: signature}}}, r.RequireOpen()
+	})
+}

@@ -1,0 +1,39 @@
+// Package landing puts reviewed work on a branch. It merges, has the result
+// checked again, signs the gate and moves the branch.
+package landing
+
+import (
+	"context"
+	"sync"
+
+	"belay/internal/cleanroom"
+	"belay/internal/git"
+	"belay/internal/plan"
+	"belay/internal/redact"
+	"belay/internal/run"
+	"belay/internal/runstore"
+)
+
+// Config is what a Lander works with.
+type Config struct {
+	Repo     *git.Repo
+	Store    *runstore.Store
+	Ledger   *runstore.Ledger
+	Contract run.Contract
+	Redactor *redact.Redactor
+	// Check runs checks for a step on a commit that the Lander has made.
+	Check func(ctx context.Context, step string, on cleanroom.Subject, checks []plan.Check) (run.Results, error)
+}
+
+// Lander lands the steps of one run, one at a time. It is safe for concurrent use.
+type Lander struct {
+	config Config
+	repo   *git.Repo
+	ledger *runstore.Ledger
+	mu     sync.Mutex // held for the whole of a landing
+}
+
+// New gives a Lander for as long as the contract stays the same.
+func New(config Config) *Lander {
+	return &Lander{config: config, repo: config.Repo, ledger: config.Ledger}
+}

@@ -1,0 +1,215 @@
+package proposal
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"belay/internal/agent"
+	"belay/internal/check"
+	"belay/internal/config"
+	"belay/internal/git"
+	"belay/internal/install"
+	"belay/internal/plan"
+	"belay/internal/problem"
+	"belay/internal/run"
+	"belay/internal/sandbox"
+	"belay/internal/text"
+	"belay/internal/workspace"
+)
+
+// Request describes a new run. Its paths and checks are as typed in the engine's directory.
+type Request struct {
+	Goal                        string
+	Scope, Forbid, Checks, Done []string
+	Tests                       plan.TestPolicy
+	Prove, Network, Human       bool
+
+	PlanFile string
+	PlanText string // a plan file's content, in place of PlanFile
+	From     string // a document for the planner
+	Workflow string // a name or a file
+	Args     json.RawMessage
+	InPlace  bool // a prewalk in the checkout
+
+	Dirty bool
+	Merge bool   // it is to be merged, which is refused early if that cannot be
+	Until string // likewise, the step to pause after
+	Terms Terms
+}
+
+// BranchName is readable, and unique by the run's id. A run that can land nothing has no branch.
+func BranchName(c run.Contract, id string) string {
+	name := c.Plan.Goal
+	switch {
+	case c.InPlace || c.ReadOnly():
+		return ""
+	case c.Workflow != nil:
+		name = c.Workflow.Name
+	}
+	return "belay/" + text.Slug(name, 32) + "-" + id
+}
+
+// Draft turns a request into a contract. Its look-ups overlap the backend's start.
+func (p *Proposer) Draft(ctx context.Context, req Request, imminent bool) (*run.Created, error) {
+	created := &run.Created{Belay: install.Version}
+	c := &created.Contract
+	limits, err := p.readRequest(ctx, req, created)
+	if err != nil {
+		return nil, err
+	}
+	if err := vetUntil(*c, req.Until); err != nil {
+		return nil, err
+	}
+	if c.Budget, err = newBudget(p.Settings.Profile, limits, req.Terms); err != nil {
+		return nil, err
+	}
+	if err := req.Terms.ApplySandbox(c, p.Settings.Sandbox); err != nil {
+		return nil, err
+	}
+	c.Protected, c.Sensitive = p.Settings.Protected, p.Settings.Sensitive
+
+	var g errgroup.Group
+	var repoErr error
+	var isolation sandbox.Report
+	var worker, reviewer agent.Info // kept out of c, which pinBase is using
+	g.Go(func() (err error) {
+		worker, reviewer, err = p.Backends.Choose(ctx, cmp.Or(req.Terms.Backend, p.Settings.Backend))
+		return err
+	})
+	g.Go(func() (err error) { isolation, err = p.probe(ctx, p.Settings.Sandbox); return err })
+	g.Go(func() error { repoErr = p.pinBase(ctx, req, created, imminent); return nil })
+	if err := g.Wait(); err != nil || repoErr != nil {
+		return nil, cmp.Or(repoErr, err)
+	}
+	c.Backend, c.ReviewBackend, c.Isolation = worker, reviewer, isolation
+	if err := p.ChooseModels(ctx, c, req.Terms, true); err != nil {
+		return nil, err
+	}
+	if err := p.vetChecks(*c); err != nil {
+		return nil, err
+	}
+	if !c.Budget.OpsFixed {
+		c.Budget.Ops = c.NeededOps()
+	}
+	created.Digest = c.Digest()
+	return created, nil
+}
+
+// pinBase fixes the commit that the run starts from, and what its worktrees need.
+func (p *Proposer) pinBase(ctx context.Context, req Request, created *run.Created, imminent bool) error {
+	c := &created.Contract
+	head, err := p.Repo.Head(ctx)
+	if err != nil {
+		return err
+	}
+	c.Base, created.Onto = head.Commit, head.Branch
+	if req.Merge {
+		if err := mergeable(*c, req.Dirty, head.Branch); err != nil {
+			return err
+		}
+	}
+	if c.InPlace {
+		return p.FillSetup(ctx, c, nil)
+	}
+	writes := !c.ReadOnly()
+	if imminent && !req.Dirty {
+		first := workspace.Work
+		if c.ReadOnly() || c.Unplanned() {
+			first = workspace.Clean
+		}
+		p.Rooms.PrepareSpare(ctx, first, c.Base)
+	}
+	var dirty []string
+	var g errgroup.Group
+	g.Go(func() (err error) { dirty, err = p.Repo.Dirty(ctx); return err })
+	g.Go(func() error { _, err := p.Commits.Get(ctx, head.Commit); return err })
+	if imminent {
+		g.Go(func() error { p.Secrets.EnvFiles(); return nil }) // the run is about to need them
+	}
+	if writes {
+		g.Go(func() error { return p.Repo.Identity(ctx) })
+		g.Go(func() error { return p.RoomForBranch(ctx) })
+		g.Go(func() (err error) { c.Copy, err = p.Pool.Copied(ctx, p.Settings.Copy); return err })
+	}
+	if err := g.Wait(); err != nil {
+		return err
+	}
+	if len(dirty) > 0 && req.Dirty {
+		if c.Base, err = p.commitCheckout(ctx, head); err != nil {
+			return err
+		}
+		c.Dirty = dirty
+	} else if dirty = p.withoutInputs(dirty, req); len(dirty) > 0 {
+		created.Notices = append(created.Notices, "Uncommitted changes are left out ("+text.List(dirty, 3)+"); --dirty includes them.")
+	}
+	if err := p.FillSetup(ctx, c, p.Settings.Setup); err != nil {
+		return err
+	}
+	created.Notices = append(created.Notices, MissingForSetup(p.Repo.Root, c.Setup[:min(1, len(c.Setup))])...) // a later command may use what an earlier one installs
+	return nil
+}
+
+// withoutInputs drops the files that belay reads from the checkout, which count even if they are not committed.
+func (p *Proposer) withoutInputs(dirty []string, req Request) []string {
+	read := []string{p.fromRoot(config.RepoFile(p.Repo.Root)), p.fromRoot(req.PlanFile), p.fromRoot(req.From)}
+	return slices.DeleteFunc(dirty, func(name string) bool { return slices.Contains(read, name) })
+}
+
+// commitCheckout makes the user's uncommitted files a commit, kept under a ref of belay's.
+func (p *Proposer) commitCheckout(ctx context.Context, head git.Head) (string, error) {
+	tree, err := p.Repo.SnapshotCheckout(ctx)
+	if err != nil {
+		return "", err
+	}
+	commit, err := p.Repo.Commit(ctx, tree, "Uncommitted changes at the start of a belay run", head.Commit)
+	if err != nil {
+		return "", err
+	}
+	return commit, p.Repo.UpdateRefs(ctx, git.RefUpdate{Name: "refs/belay/bases/" + commit, New: commit, Force: true})
+}
+
+// RoomForBranch refuses a repository in which git could not make a run's branch.
+func (p *Proposer) RoomForBranch(ctx context.Context) error {
+	at, err := p.Repo.Lookup(ctx, "refs/heads/belay")
+	if err == nil && at != "" {
+		return problem.New(problem.Usage, `a branch named "belay" keeps git from making branches under belay/`).Then("git branch -m belay NEW-NAME")
+	}
+	return err
+}
+
+// vetChecks refuses checks whose programs are missing, where no setup could yet supply them.
+func (p *Proposer) vetChecks(c run.Contract) error {
+	if len(c.Setup) > 0 {
+		return nil
+	}
+	missing := func(command string) []string { return check.Missing(command, p.Repo.Root, os.Environ()) }
+	seen := map[string]bool{}
+	for _, step := range append(slices.Clone(c.Plan.Steps), plan.Step{ID: run.FinalID, Checks: c.Plan.Checks}) {
+		fresh := slices.DeleteFunc(slices.Clone(step.Checks), func(c plan.Check) bool { return seen[c.Run] })
+		if err := check.RequirePrograms(step.ID, fresh, missing); err != nil {
+			return err
+		}
+		for _, c := range fresh {
+			seen[c.Run] = true
+		}
+	}
+	return nil
+}
+
+func mergeable(c run.Contract, dirty bool, onto string) error {
+	switch {
+	case c.InPlace || c.ReadOnly():
+		return problem.New(problem.Usage, "this run lands nothing, so there is nothing to merge")
+	case dirty:
+		return problem.New(problem.Usage, "--merge cannot go with --dirty: it would commit your uncommitted files")
+	case !strings.HasPrefix(onto, "refs/heads/"):
+		return problem.New(problem.Usage, "--merge needs a branch to move, and the run starts from a detached HEAD")
+	}
+	return nil
+}

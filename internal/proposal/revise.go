@@ -1,0 +1,176 @@
+package proposal
+
+import (
+	"context"
+	"slices"
+
+	"belay/internal/fsutil"
+	"belay/internal/plan"
+	"belay/internal/problem"
+	"belay/internal/run"
+)
+
+// Reconsider gives the contract as it would be now, if the caller's terms, the settings or the script now differ from it.
+func (p *Proposer) Reconsider(ctx context.Context, old run.Contract, t Terms) (run.Contract, error) {
+	c := old
+	var err error
+	if c.Budget, err = t.budget(c.Budget); err != nil {
+		return c, err
+	}
+	if t.Backend != "" {
+		c.Prewalk = nil
+		c.Backend, c.ReviewBackend, err = p.Backends.Choose(ctx, t.Backend)
+	} else if c.Backend, err = p.Backends.Describe(ctx, old.Backend.Name); err == nil {
+		// The same backend may have another provider or version by now.
+		c.ReviewBackend, err = p.Backends.Describe(ctx, old.ReviewBackend.Name)
+	}
+	if err != nil {
+		return old, err
+	}
+	if err := p.rereadWorkflow(ctx, &c); err != nil {
+		return c, err
+	}
+	// A checkout that has moved to another branch must not loosen the run, so these only grow.
+	c.Protected, c.Sensitive = union(c.Protected, p.Settings.Protected), union(c.Sensitive, p.Settings.Sensitive)
+	if err := t.ApplySandbox(&c, p.Settings.Sandbox); err != nil {
+		return c, err
+	}
+	isolation, err := p.probe(ctx, c.Sandbox)
+	if err != nil {
+		return c, err
+	}
+	// A run from 0.1.0 has no report, and needs no new approval for a sandbox that is only tighter.
+	if c.Isolation.Confiner != "" || isolation.HostLoopback {
+		c.Isolation = isolation
+	}
+	setup := p.Settings.Setup
+	if setup == nil && c.Workflow == old.Workflow {
+		// The approved setup stays, since the belay.toml that gave it may be on another branch.
+		setup = append([]string{}, c.Setup...)
+	}
+	if err := p.FillSetup(ctx, &c, setup); err != nil {
+		return c, err
+	}
+	if !c.ReadOnly() && !c.InPlace {
+		if c.Copy, err = p.Pool.Copied(ctx, p.Settings.Copy); err != nil {
+			return c, err
+		}
+	}
+	if t.Model+t.Effort+t.ModelMap+t.Suffix+t.Backend != "" || t.Prewalk || c.Workflow != old.Workflow {
+		err = p.ChooseModels(ctx, &c, t, false)
+	}
+	return c, err
+}
+
+func union(a, b []string) []string {
+	for _, item := range b {
+		if !slices.Contains(a, item) {
+			a = append(slices.Clip(a), item)
+		}
+	}
+	return a
+}
+
+// Revision is the event that makes c the contract, or none if it already is.
+func Revision(r *run.Run, c run.Contract, why string) ([]run.Body, error) {
+	old := r.Contract
+	if c.Digest() == old.Digest() {
+		return nil, nil
+	}
+	if err := keepsGates(r, c); err != nil {
+		return nil, err
+	}
+	if !c.Budget.OpsFixed {
+		if c.NeededOps() > c.Budget.Ops {
+			c.Budget.Ops = c.NeededOps() + r.MaxOps() - old.Budget.Ops
+		}
+		if run.Digest(c.Plan) != run.Digest(old.Plan) || c.Workflow != old.Workflow {
+			// Revised steps get a fresh allowance, on top of what is spent.
+			c.Budget.Ops = r.Ops + c.NeededOps() - 2*(1+c.Budget.Repairs)*min(len(r.Gates), len(c.Plan.Steps))
+			c.Budget.Ops = max(c.Budget.Ops, r.Ops+1) // a final review, should no step be left
+		}
+	}
+	revised := &run.Revised{Why: why, Contract: c, Digest: c.Digest()}
+	if r.LastApproved != nil {
+		revised.Changes = c.ChangesFrom(*r.LastApproved)
+	} else if !old.Unplanned() {
+		revised.Changes = c.ChangesFrom(old)
+	}
+	return []run.Body{revised}, r.RequireOpen()
+}
+
+// keepsGates refuses a plan that drops or changes a step that has landed.
+func keepsGates(r *run.Run, c run.Contract) error {
+	if c.Workflow != nil {
+		return nil
+	}
+	steps := make(map[string]plan.Step, len(c.Plan.Steps))
+	for _, s := range c.Plan.Steps {
+		steps[s.ID] = s
+	}
+	for _, g := range r.Gates {
+		if run.Digest(steps[g.Step]) != run.Digest(r.Step(g.Step).Step) {
+			return problem.New(problem.Usage, "step %q has its gate, so the plan must keep it as it is; add a step, or undo that one first", g.Step).
+				Then("belay rollback " + r.ID + " --step " + g.Step)
+		}
+	}
+	return nil
+}
+
+// readProposal validates the planner's answer, and holds it to what the caller gave and what has landed.
+func readProposal(c run.Contract, gated []plan.Step, answer string) (plan.Plan, error) {
+	p, err := plan.ParseAnswer(c.Plan.Goal, []byte(answer))
+	if err != nil {
+		return p, err
+	}
+	p.Checks, p.Done = slices.Concat(c.Plan.Checks, p.Checks), slices.Concat(c.Plan.Done, p.Done)
+	proposed := slices.DeleteFunc(p.Steps, func(s plan.Step) bool {
+		return slices.ContainsFunc(gated, func(g plan.Step) bool { return g.ID == s.ID })
+	})
+	for i := range proposed {
+		proposed[i].Impose(c.Given)
+	}
+	p.Steps = slices.Concat(gated, proposed)
+	return p, p.Normalize()
+}
+
+// WithAnswer gives the contract that has the planner's answer as its plan.
+func (p *Proposer) WithAnswer(ctx context.Context, c run.Contract, gated []plan.Step, answer string) (run.Contract, error) {
+	proposed, err := readProposal(c, gated, answer)
+	if err != nil {
+		return c, err
+	}
+	return p.withPlan(ctx, c, proposed)
+}
+
+// WithPlanFile gives the contract that has the plan in a file, or in content if there is no file.
+func (p *Proposer) WithPlanFile(ctx context.Context, c run.Contract, file, content string) (run.Contract, error) {
+	loaded, err := loadPlan(file, content)
+	if err != nil {
+		return c, err
+	}
+	if c, err = p.withPlan(ctx, c, loaded.Plan); err != nil {
+		return c, err
+	}
+	return c, p.ChooseModels(ctx, &c, Terms{}, false)
+}
+
+func (p *Proposer) withPlan(ctx context.Context, c run.Contract, steps plan.Plan) (run.Contract, error) {
+	c.Plan = steps
+	if err := p.FillSetup(ctx, &c, p.Settings.Setup); err != nil {
+		return c, err
+	}
+	return c, p.vetChecks(c)
+}
+
+// RereadSource takes up an edit to the document that a plan was made from. One that has gone is used as it was.
+func (p *Proposer) RereadSource(c *run.Contract) error {
+	if c.Source == nil {
+		return nil
+	}
+	source, err := p.readSource(p.locate(c.Source.Path))
+	if err == nil {
+		c.Source = source
+	}
+	return fsutil.IgnoreMissing(err)
+}
