@@ -53,6 +53,12 @@ func Spawn(name, task, model string) Reply {
 		fmt.Sprintf(`{"task_name":%s,"message":%s,"model":%s,"fork_turns":"none"}`, quote(name), quote(task), quote(model)))
 }
 
+// SpawnRole starts a sub-agent with no history, in one of the user's roles.
+func SpawnRole(name, task, role string) Reply {
+	return direct("collaboration", "spawn_agent",
+		fmt.Sprintf(`{"task_name":%s,"message":%s,"agent_type":%s,"fork_turns":"none"}`, quote(name), quote(task), quote(role)))
+}
+
 func direct(namespace, tool, arguments string) Reply {
 	return Reply{calls: []call{{namespace: namespace, tool: tool, input: arguments}}}
 }

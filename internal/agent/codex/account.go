@@ -53,7 +53,7 @@ func (c *conn) checkLogin(ctx context.Context) error {
 			return NotLoggedIn("Codex's login has expired (" + brief(refused.Message) + ")")
 		case try == accountRetries:
 			fault := &agent.Fault{Kind: agent.Transient, Message: "Codex cannot check its login with the service (" + brief(refused.Message) + "); try again later"}
-			return problem.New(problem.Broken, "%w", fault).Then("codex doctor")
+			return problem.New(problem.Broken, "%w", fault).Then("codex doctor", "codex login")
 		}
 		select {
 		case <-time.After(accountBackoff << try):

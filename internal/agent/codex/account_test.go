@@ -2,6 +2,7 @@ package codex
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -17,14 +18,14 @@ import (
 	"belay/internal/scripted"
 )
 
-// signIn gives Codex a made-up ChatGPT login, whose service is accounts. A refresh of its token always succeeds.
+// signIn gives Codex a made-up ChatGPT login, whose service is accounts. A refresh of its token always fails.
 func (f *fixture) signIn(accounts http.HandlerFunc) {
 	claims := `{"exp":4000000000,"email":"a@example.com","https://api.openai.com/auth":{"chatgpt_plan_type":"plus","chatgpt_account_id":"a"}}`
 	token := "e30." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".x"
 	tokens := fmt.Sprintf(`{"id_token":%q,"access_token":%[1]q,"refresh_token":"r","account_id":"a"}`, token)
 	mux := http.NewServeMux()
 	mux.HandleFunc("/backend/api/codex/accounts/check", accounts)
-	mux.HandleFunc("/token", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, tokens) })
+	mux.HandleFunc("/token", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadRequest) })
 	service := httptest.NewServer(mux)
 	f.Cleanup(service.Close)
 
@@ -55,10 +56,10 @@ func TestAnOutageOfTheAccountServiceIsRetried(t *testing.T) {
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}
-		_, _ = io.WriteString(w, `{"accounts":[{"id":"a","workspace_backend_origin":"NO_CONSTRAINT","account_routing_override":"NO_CONSTRAINT"}]}`)
+		_, _ = io.WriteString(w, `{"accounts":[{"id":"a","workspace_backend_origin":"https://example.invalid","account_routing_override":"NO_CONSTRAINT"}]}`)
 	})
 	_, err := f.Describe(t.Context())
-	if _, explained := err.(*problem.Error); !explained || faultKind(err) != agent.Transient { //nolint:errorlint // The outermost error is the point.
+	if _, explained := errors.AsType[*problem.Error](err); !explained || faultKind(err) != agent.Transient {
 		t.Errorf("a lasting outage gave %v", err)
 	}
 	failures.Store(2)

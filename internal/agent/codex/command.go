@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,7 +21,9 @@ func (o Options) Command(args ...string) proc.Cmd {
 	env := slices.DeleteFunc(slices.Concat(os.Environ(), o.Codex.Env), func(pair string) bool {
 		return strings.HasPrefix(pair, "CODEX_EXEC_SERVER_")
 	})
-	env = append(env, agent.Marker)
+	// Codex would dial belay's bridge through the user's proxy.
+	direct := strings.TrimPrefix(cmp.Or(o.getenv("NO_PROXY"), o.getenv("no_proxy"))+",127.0.0.1", ",")
+	env = append(env, agent.Marker, "NO_PROXY="+direct, "no_proxy="+direct)
 	if home := o.getenv("CODEX_HOME"); home != "" {
 		if absolute, err := filepath.Abs(home); err == nil {
 			env = append(env, "CODEX_HOME="+absolute)

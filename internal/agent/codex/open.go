@@ -52,6 +52,14 @@ func (s *Server) Open(ctx context.Context, spec agent.Spec) (agent.Thread, error
 	if err != nil {
 		return nil, err
 	}
+	if kind == remoteOnly { // The others spend their time waiting for MCP servers.
+		select {
+		case c.opening <- struct{}{}:
+			defer func() { <-c.opening }()
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
 	t, err := c.open(ctx, bridge, spec)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"runtime"
 	"strconv"
 	"sync"
 	"time"
@@ -29,6 +30,10 @@ type conn struct {
 	kill      context.CancelCauseFunc
 	stderr    tail
 
+	// opening admits a few Opens at a time. Each keeps a core busy, so more at
+	// once would only add sandboxes that wait, and hold memory meanwhile.
+	opening chan struct{}
+
 	writing  sync.Mutex
 	requests io.Writer
 
@@ -51,7 +56,7 @@ type conn struct {
 
 func newConn(options Options, kill context.CancelCauseFunc) *conn {
 	return &conn{
-		options: options, kill: kill,
+		options: options, kill: kill, opening: make(chan struct{}, runtime.NumCPU()),
 		ready: make(chan struct{}), exited: make(chan struct{}), closing: make(chan struct{}),
 		waiting: map[string]chan incoming{}, members: map[string]*member{}, unclaimed: map[string][]event{},
 	}

@@ -206,3 +206,16 @@ func managedPolicies(t *testing.T) {
 		})
 	}
 }
+
+func TestTheUsersProxyIsNotUsedForTheSandbox(t *testing.T) {
+	proxy := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(proxy.Close)
+	for _, name := range []string{"HTTP_PROXY", "http_proxy", "ALL_PROXY"} {
+		t.Setenv(name, proxy.URL)
+	}
+	t.Setenv("NO_PROXY", "")
+	t.Setenv("no_proxy", "")
+	onCodex(t, sandbox.Bubblewrap, func(t *testing.T, w *world, _ string) {
+		holds(t, "request", w.ask(t, w.open(t, w.spec(t)), step{shell: "echo [$HTTP_PROXY$NO_PROXY]"}).seen, "[]")
+	})
+}
