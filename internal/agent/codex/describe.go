@@ -23,7 +23,7 @@ func (s *Server) Describe(ctx context.Context) (agent.Info, error) {
 }
 
 func (c *conn) describe(ctx context.Context) (agent.Info, error) {
-	requirements, err := c.admit(ctx)
+	requirements, err := c.checkUsable(ctx)
 	if err != nil {
 		return agent.Info{}, err
 	}

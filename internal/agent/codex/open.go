@@ -76,14 +76,14 @@ func (c *conn) open(ctx context.Context, bridge *execserver.Bridge, spec agent.S
 	if err != nil {
 		return nil, err
 	}
-	box := ThreadSandbox(c.options.Codex, spec, user)
+	inside := ThreadSandbox(c.options.Codex, spec, user)
 	if len(spec.Integrations) > 0 {
 		if err := c.allowIntegrations(ctx, spec, user, &params.Config); err != nil {
 			return nil, err
 		}
-		box.Policy.Readable = slices.Concat(box.Policy.Readable, c.pluginDirs(params.Config))
+		inside.Policy.Readable = slices.Concat(inside.Policy.Readable, c.pluginDirs(params.Config))
 	}
-	t := c.newThread(spec, bridge.NewEndpoint(box))
+	t := c.newThread(spec, bridge.NewEndpoint(inside))
 	defer func() {
 		if err != nil {
 			t.Close()
@@ -106,7 +106,7 @@ func (c *conn) open(ctx context.Context, bridge *execserver.Bridge, spec agent.S
 }
 
 func (c *conn) newThreadParams(ctx context.Context, spec agent.Spec, dir string, user Settings) (threadParams, error) {
-	requirements, err := c.admit(ctx)
+	requirements, err := c.checkUsable(ctx)
 	if err != nil {
 		return threadParams{}, err
 	}

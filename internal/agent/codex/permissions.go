@@ -65,7 +65,7 @@ func (c *conn) setPermissions(ctx context.Context, threadID string, environments
 		}
 		first = cmp.Or(first, err)
 	}
-	if requirements, err := c.admit(ctx); err == nil && requirements.managed {
+	if requirements, err := c.checkUsable(ctx); err == nil && requirements.managed {
 		return permissions{}, BlockedByPolicy("allowed_sandbox_modes or allowed_permission_profiles lets no agent write (%s)", brief(first.Error()))
 	}
 	return permissions{}, explainRefusal("use belay's sandbox", first)

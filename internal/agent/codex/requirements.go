@@ -72,9 +72,9 @@ func (c *conn) readRequirements(ctx context.Context) (Requirements, error) {
 	return *reply.Requirements, nil
 }
 
-// admit does what must come before the first thread, once for each process: it
+// checkUsable does what must come before the first thread, once for each process: it
 // checks the version, logs in with CODEX_API_KEY and checks the managed policy.
-func (c *conn) admit(ctx context.Context) (Requirements, error) {
+func (c *conn) checkUsable(ctx context.Context) (Requirements, error) {
 	return c.requirements.get("", func() (Requirements, error) {
 		if err := CheckVersion(c.version); err != nil {
 			return Requirements{}, err

@@ -30,7 +30,7 @@ type conn struct {
 	kill      context.CancelCauseFunc
 	stderr    tail
 
-	// opening admits a few Opens at a time. Each keeps a core busy, so more at
+	// opening admits a few Opens at a time. Each keeps two cores busy, so more at
 	// once would only add sandboxes that wait, and hold memory meanwhile.
 	opening chan struct{}
 
@@ -56,7 +56,7 @@ type conn struct {
 
 func newConn(options Options, kill context.CancelCauseFunc) *conn {
 	return &conn{
-		options: options, kill: kill, opening: make(chan struct{}, runtime.NumCPU()),
+		options: options, kill: kill, opening: make(chan struct{}, max(1, runtime.NumCPU()/2)),
 		ready: make(chan struct{}), exited: make(chan struct{}), closing: make(chan struct{}),
 		waiting: map[string]chan incoming{}, members: map[string]*member{}, unclaimed: map[string][]event{},
 	}

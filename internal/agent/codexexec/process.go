@@ -18,8 +18,8 @@ import (
 	"belay/internal/reap"
 )
 
-// connectLimit is how long Codex may take to start and reach the sandbox.
-const connectLimit = time.Minute
+// connectLimit is how long Codex may take to start and reach the sandbox. A test shortens it.
+var connectLimit = time.Minute
 
 // run carries out one `codex exec`, and returns once it and the sandbox are gone.
 func (t *thread) run(ctx context.Context, call invocation, turn agent.Turn) (string, error) {

@@ -14,6 +14,7 @@ import (
 
 	"belay/internal/agent"
 	"belay/internal/agent/agenttest"
+	"belay/internal/agent/codex"
 	"belay/internal/config"
 	"belay/internal/problem"
 	"belay/internal/sandbox"
@@ -194,5 +195,35 @@ func TestInlineTOML(t *testing.T) {
 		if err := toml.Unmarshal([]byte("V="+inlineTOML(data)), &got); err != nil || len(got.V) != 1 || got.V[pair[0]] != pair[1] {
 			t.Fatalf("%s became %q, %v", data, got.V, err)
 		}
+	}
+}
+
+// wrap puts a shell script, which gets the real program as $codex, in Codex's place.
+func (f fixture) wrap(t *testing.T, script string) {
+	path := filepath.Join(testenv.Home(t), "codex")
+	if err := os.WriteFile(path, []byte("#!/bin/sh\ncodex="+testenv.Codex(t)+"\n"+script), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	f.options.Codex.Path = path
+}
+
+func TestACodexThatIgnoresTheSandboxGetsNoPrompt(t *testing.T) {
+	defer func(limit time.Duration) { connectLimit = limit }(connectLimit)
+	connectLimit = time.Second
+	f := setUp(t, "", done)
+	f.spec.Confiner = agenttest.Confiner(t, sandbox.Off)
+	f.wrap(t, `unset CODEX_EXEC_SERVER_URL; exec $codex "$@"`)
+	_, err := f.open(t).Turn(t.Context(), agent.Turn{Prompt: "go"})
+	if fault, ok := errors.AsType[*agent.Fault](err); !ok || fault.Kind != agent.Unsupported || len(f.model.Requests()) > 0 {
+		t.Errorf("got %v, after %d requests", err, len(f.model.Requests()))
+	}
+}
+
+func TestACodexThatIsTooOldIsRefused(t *testing.T) {
+	f := setUp(t, "", done)
+	f.wrap(t, "echo codex-cli 0.20.0")
+	_, err := f.Open(t.Context(), f.spec)
+	if fault, ok := errors.AsType[*agent.Fault](err); !ok || fault.Kind != agent.Unsupported || !strings.Contains(fault.Message, codex.MinVersion) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // Reply is the play as a script for scripted.Start.
 func (p *Play) Reply(r scripted.Request) scripted.Reply {
-	move, usage := p.Next(Cue{Thread: r.Thread, Turn: r.TurnID, Instructions: r.Instructions, Prompt: r.Prompt, Schema: r.Schema})
+	move, usage := p.Next(Request{Thread: r.Thread, Turn: r.TurnID, Instructions: r.Instructions, Prompt: r.Prompt, Schema: r.Schema})
 	if !usage {
 		return reply(move).NoUsage()
 	}

@@ -47,20 +47,20 @@ type Play struct {
 
 type turn struct {
 	role, match string
-	beats       [][]Action // each is some preludes and then an answer
+	replies     [][]Action // each is some preludes and then an answer
 	used        bool
 }
 
 type thread struct {
 	prompts, turnID string
-	beats           [][]Action
+	replies         [][]Action
 }
 
 // Action is one line of a turn.
 type Action struct{ Verb, Text string }
 
-// Cue is a request for the model's next move.
-type Cue struct {
+// Request asks for the model's next move.
+type Request struct {
 	Thread, Turn         string
 	Instructions, Prompt string
 	Schema               json.RawMessage
@@ -69,7 +69,7 @@ type Cue struct {
 // Parse reads a play whose signals are files in dir.
 func Parse(source, dir string) (*Play, error) {
 	p := &Play{dir: dir, threads: map[string]*thread{}, closed: make(chan struct{})}
-	var beat []Action
+	var actions []Action
 	for line := range strings.Lines(source) {
 		verb, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 		switch indented := line[0] == ' ' || line[0] == '\t'; {
@@ -77,10 +77,10 @@ func Parse(source, dir string) (*Play, error) {
 		case !indented && slices.Contains([]string{"planner", "worker", "reviewer", "agent", "any"}, verb):
 			p.turns = append(p.turns, &turn{role: verb, match: rest})
 		case indented && len(p.turns) > 0 && slices.Contains([]string{"sleep", "signal", "wait", "nousage"}, verb):
-			beat = append(beat, Action{verb, rest})
+			actions = append(actions, Action{verb, rest})
 		case indented && len(p.turns) > 0 && slices.Contains([]string{"sh", "patch", "todo", "say", "verdict", "fail", "hang"}, verb):
 			last := p.turns[len(p.turns)-1]
-			last.beats, beat = append(last.beats, append(beat, Action{verb, rest})), nil
+			last.replies, actions = append(last.replies, append(actions, Action{verb, rest})), nil
 		default:
 			return nil, fmt.Errorf("a play cannot have the line %q", line)
 		}
@@ -102,10 +102,10 @@ func Role(instructions string) string {
 }
 
 // Next carries out the preludes of the model's next move, and gives the move. A verdict comes as a say.
-func (p *Play) Next(c Cue) (move Action, usage bool) {
-	beat, step := p.advance(c)
+func (p *Play) Next(c Request) (move Action, usage bool) {
+	actions, step := p.advance(c)
 	usage = true
-	for _, a := range beat {
+	for _, a := range actions {
 		a.Text = strings.ReplaceAll(a.Text, "{step}", step)
 		switch a.Verb {
 		case "sleep":
@@ -137,7 +137,7 @@ func (p *Play) pause(d time.Duration) (open bool) {
 	}
 }
 
-func (p *Play) advance(c Cue) (beat []Action, step string) {
+func (p *Play) advance(c Request) (actions []Action, step string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	role, t := Role(c.Instructions), p.threads[c.Thread]
@@ -147,30 +147,30 @@ func (p *Play) advance(c Cue) (beat []Action, step string) {
 	}
 	if t.turnID != c.Turn {
 		t.turnID, t.prompts = c.Turn, t.prompts+c.Prompt+"\n"
-		t.beats = p.choose(role, t.prompts)
+		t.replies = p.choose(role, t.prompts)
 	}
 	if _, after, found := strings.Cut(t.prompts, "# Step "); found {
 		step, _, _ = strings.Cut(after, "\n")
 	}
 	switch {
-	case len(t.beats) > 0:
-		beat, t.beats = t.beats[0], t.beats[1:]
+	case len(t.replies) > 0:
+		actions, t.replies = t.replies[0], t.replies[1:]
 	case role == "reviewer":
-		beat = []Action{{"verdict", "PASS"}}
+		actions = []Action{{"verdict", "PASS"}}
 	default:
-		beat = []Action{{"say", "Done."}}
+		actions = []Action{{"say", "Done."}}
 	}
-	return beat, step
+	return actions, step
 }
 
-func (p *Play) choose(role, prompts string) (beats [][]Action) {
+func (p *Play) choose(role, prompts string) (replies [][]Action) {
 	for _, t := range p.turns {
 		if (t.role == role || t.role == "any") && strings.Contains(prompts, t.match) {
-			if beats = t.beats; !t.used {
+			if replies = t.replies; !t.used {
 				t.used = true
 				break
 			}
 		}
 	}
-	return beats
+	return replies
 }

@@ -39,10 +39,10 @@ func (t *standInThread) ID() string { return t.id }
 func (t *standInThread) Close()     {}
 
 func (t *standInThread) Turn(ctx context.Context, turn agent.Turn) (string, error) {
-	cue := Cue{Thread: t.id, Turn: rand.Text(), Instructions: t.spec.Instructions, Prompt: turn.Prompt, Schema: turn.Schema}
+	request := Request{Thread: t.id, Turn: rand.Text(), Instructions: t.spec.Instructions, Prompt: turn.Prompt, Schema: turn.Schema}
 	for ctx.Err() == nil {
 		var err error
-		switch move, _ := t.play.Next(cue); move.Verb {
+		switch move, _ := t.play.Next(request); move.Verb {
 		case "say":
 			return move.Text, nil
 		case "fail":
