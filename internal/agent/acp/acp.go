@@ -4,11 +4,9 @@
 package acp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -17,7 +15,6 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"belay/internal/agent"
-	"belay/internal/fsutil"
 	"belay/internal/problem"
 	"belay/internal/proc"
 	"belay/internal/sandbox"
@@ -30,10 +27,10 @@ type Options struct {
 	Command []string // starts the agent on stdio
 	Version string   // belay's
 
-	// Describe runs the agent in a sandbox of its own, which these are for.
+	// Describe runs the agent in a sandbox of its own. These are as in agent.Trial.
 	Confiner   func(context.Context) (sandbox.Confiner, error)
-	Policy     sandbox.Policy // the user's settings and what to hide; Dir and Scratch are filled in
-	ScratchDir string         // where it makes a temporary directory
+	Policy     sandbox.Policy
+	ScratchDir string
 }
 
 // Agent is an agent.Backend that starts its program once per turn.
@@ -60,41 +57,26 @@ func (a *Agent) Describe(ctx context.Context) (agent.Info, error) {
 	if _, err := a.command(); err != nil {
 		return agent.Info{}, err
 	}
-	if err := os.MkdirAll(a.options.ScratchDir, 0o700); err != nil {
-		return agent.Info{}, fmt.Errorf("make a directory for the agent: %w", err)
-	}
-	dir, err := os.MkdirTemp(a.options.ScratchDir, "acp-")
-	if err != nil {
-		return agent.Info{}, fmt.Errorf("make a directory for the agent: %w", err)
-	}
-	defer func() { _ = fsutil.RemoveAll(dir) }() // What is left is in the cache.
-	t, err := a.openEmpty(ctx, dir)
+	info := agent.Info{Name: "acp", Confines: true, Online: true, Custom: true}
+	trial := agent.Trial{Confiner: a.options.Confiner, Policy: a.options.Policy, ScratchDir: a.options.ScratchDir}
+	err := trial.Run(ctx, func(spec agent.Spec) error {
+		t, err := a.open(ctx, spec)
+		if err != nil {
+			return err
+		}
+		defer t.Close()
+		s := t.waiting.Load()
+		info.Provider, info.Version, info.Default.Name = s.name, s.version, s.selected(sdk.SessionConfigOptionCategoryModel)
+		return nil
+	})
 	if fault, ok := errors.AsType[*agent.Fault](err); ok {
 		return agent.Info{}, problem.New(problem.Broken, "%w", fault).Then(strings.Join(a.options.Command, " "), chooseAgent)
 	}
 	if err != nil {
 		return agent.Info{}, err
 	}
-	defer t.Close()
-	s := t.waiting.Load()
-	info := agent.Info{Name: "acp", Provider: s.name, Version: s.version, Confines: true, Online: true, Custom: true}
-	info.Default.Name = s.selected(sdk.SessionConfigOptionCategoryModel)
 	a.info.Store(&info)
 	return info, nil
-}
-
-// openEmpty opens a reader on an empty worktree, with all its files in dir.
-func (a *Agent) openEmpty(ctx context.Context, dir string) (*thread, error) {
-	confiner, err := a.options.Confiner(ctx)
-	if err != nil {
-		return nil, err
-	}
-	policy := a.options.Policy
-	policy.Dir, policy.Scratch = filepath.Join(dir, "tree"), filepath.Join(dir, "scratch")
-	if err := cmp.Or(os.Mkdir(policy.Dir, 0o700), confiner.Prepare(policy)); err != nil {
-		return nil, fmt.Errorf("prepare a sandbox for the agent: %w", err)
-	}
-	return a.open(ctx, agent.Spec{Confiner: confiner, Sandbox: policy, Isolated: true})
 }
 
 // Open starts the agent, which then waits for the thread's first turn.

@@ -63,7 +63,8 @@ func (t *thread) selectEnvironment(ctx context.Context) error {
 		return unsupported("Codex did not apply belay's sandbox: it would run commands in %v", reply.Thread.Environments).Then(updateCodex, "belay doctor")
 	}
 	if chosen.nested {
-		if err := t.checkNesting(ctx); err != nil {
+		t.endpoint.Stop()
+		if err := t.conn.checkNesting(ctx, t.spec); err != nil {
 			return err
 		}
 	}

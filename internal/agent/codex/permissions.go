@@ -72,11 +72,10 @@ func (c *conn) setPermissions(ctx context.Context, threadID string, environments
 }
 
 // checkNesting fails if Codex's own sandbox cannot start inside belay's, as for
-// root or on macOS. Every command of the agent would fail then.
-func (t *thread) checkNesting(ctx context.Context) error {
-	_, err := t.conn.nests.get(t.spec.Confiner.Name(), func() (struct{}, error) {
-		t.endpoint.Stop()
-		wait, err := t.spec.Confiner.Start(ctx, t.spec.Sandbox, sandbox.Command{Args: []string{t.conn.options.Codex.Native(), "sandbox", "--", "true"}})
+// root or on macOS. Every command of the agent would fail then. The sandbox of spec must not be running.
+func (c *conn) checkNesting(ctx context.Context, spec agent.Spec) error {
+	_, err := c.nests.get(spec.Confiner.Name(), func() (struct{}, error) {
+		wait, err := spec.Confiner.Start(ctx, spec.Sandbox, sandbox.Command{Args: []string{c.options.Codex.Native(), "sandbox", "--", "true"}})
 		if err == nil {
 			err = wait()
 		}

@@ -104,6 +104,9 @@ func (c *conn) checkPolicy(ctx context.Context, user Settings) error {
 		return err
 	}
 	defer c.post("thread/unsubscribe", turnRef{ThreadID: reply.Thread.ID})
-	_, err = c.setPermissions(ctx, reply.Thread.ID, []environment{}, permissionChoices(false, nil))
-	return err
+	chosen, err := c.setPermissions(ctx, reply.Thread.ID, []environment{}, permissionChoices(false, nil))
+	if err != nil || !chosen.nested || c.options.Trial.Confiner == nil {
+		return err
+	}
+	return c.options.Trial.Run(ctx, func(spec agent.Spec) error { return c.checkNesting(ctx, spec) })
 }

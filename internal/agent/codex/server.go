@@ -18,6 +18,9 @@ import (
 type Options struct {
 	Codex   sandbox.Codex
 	Version string // belay's own
+	// Trial lets Describe find a managed policy that cannot work in this sandbox.
+	// It is used only under such a policy. Without it, the first Open fails instead.
+	Trial agent.Trial
 }
 
 // Server is an agent.Backend.

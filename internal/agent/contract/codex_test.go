@@ -21,7 +21,7 @@ import (
 )
 
 func appServer(t *testing.T, w *world) agent.Backend {
-	return codex.New(codex.Options{Codex: w.codex(t), Version: "test"})
+	return codex.New(codex.Options{Codex: w.codex(t), Version: "test", Trial: agent.Trial{Confiner: w.getConfiner, ScratchDir: w.home}})
 }
 
 func exec(t *testing.T, w *world) agent.Backend {

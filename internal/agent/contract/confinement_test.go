@@ -166,8 +166,12 @@ func TestExecRefusesEnvironmentsOfTheUsers(t *testing.T) {
 func TestAPolicyThatNeedsCodexsSandboxIsRefusedToRoot(t *testing.T) {
 	agenttest.Require(t, "allowed_sandbox_modes = ['read-only', 'workspace-write']")
 	w := newWorld(t, sandbox.Bubblewrap, appServer)
-	if o := w.tryTurn(t, w.spec(t)); faultKind(o.err) != agent.Unsupported || !strings.Contains(o.err.Error(), "allowed_sandbox_modes") || o.seen != "" {
-		t.Errorf("error %v, after the request %.100q", o.err, o.seen)
+	_, described := w.backend.Describe(t.Context())
+	_, opened := w.backend.Open(t.Context(), w.spec(t))
+	for _, err := range []error{described, opened} {
+		if faultKind(err) != agent.Unsupported || !strings.Contains(err.Error(), "allowed_sandbox_modes") {
+			t.Errorf("got %v", err)
+		}
 	}
 }
 

@@ -3,7 +3,6 @@
 package contract_test
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -16,7 +15,6 @@ import (
 
 	"belay/internal/agent"
 	"belay/internal/agent/acp"
-	"belay/internal/sandbox"
 	"belay/internal/scripted"
 )
 
@@ -45,7 +43,7 @@ func openCode(t *testing.T, w *world) agent.Backend {
 	}
 	return acp.New(acp.Options{
 		Command: []string{program, "acp"}, Version: "test", ScratchDir: w.home,
-		Confiner: func(context.Context) (sandbox.Confiner, error) { return w.confiner, nil },
+		Confiner: w.getConfiner,
 	})
 }
 

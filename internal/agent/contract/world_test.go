@@ -117,6 +117,8 @@ func (w *world) spec(t *testing.T) agent.Spec {
 	return spec
 }
 
+func (w *world) getConfiner(context.Context) (sandbox.Confiner, error) { return w.confiner, nil }
+
 // inside gives the path at which commands see a file of the worktree.
 func (w *world) inside(name string) string {
 	return filepath.Join(w.confiner.Path(sandbox.Policy{Checkout: w.checkout, Dir: w.dir}), name)
