@@ -108,6 +108,9 @@ func (r *Registry) Retire() {
 }
 
 func (r *Registry) start(name string) (agent.Backend, error) {
+	trial := agent.Trial{
+		Confiner: r.options.Confiner, Policy: sandbox.Policy{Sandbox: r.options.Settings.Sandbox, Hide: r.options.Hide}, ScratchDir: sandbox.OwnDir(),
+	}
 	switch {
 	case name == run.Manual:
 		return nil, nil
@@ -115,8 +118,8 @@ func (r *Registry) start(name string) (agent.Backend, error) {
 		return r.options.StandIn, nil
 	case name == "acp":
 		return acp.New(acp.Options{
-			Command: r.options.Settings.ACP, Version: install.Version, Confiner: r.options.Confiner,
-			Policy: sandbox.Policy{Sandbox: r.options.Settings.Sandbox, Hide: r.options.Hide}, ScratchDir: sandbox.OwnDir(),
+			Command: r.options.Settings.ACP, Version: install.Version,
+			Confiner: trial.Confiner, Policy: trial.Policy, ScratchDir: trial.ScratchDir,
 		}), nil
 	case name != "app-server" && name != "exec":
 		return nil, problem.New(problem.Usage, "there is no backend %q%s", name, suggest.Hint(name, Names()))
@@ -128,7 +131,7 @@ func (r *Registry) start(name string) (agent.Backend, error) {
 	case name == "exec":
 		return codexexec.New(codexexec.Options{Codex: program}), nil
 	}
-	return codex.New(codex.Options{Codex: program, Version: install.Version}), nil
+	return codex.New(codex.Options{Codex: program, Version: install.Version, Trial: trial}), nil
 }
 
 // Describe starts a backend and asks what it is. It also takes Auto.
