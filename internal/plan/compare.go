@@ -93,6 +93,9 @@ func commands(checks []Check) []string {
 		if c.Timeout > 0 {
 			out[i] += fmt.Sprintf(" (timeout %ds)", c.Timeout)
 		}
+		if c.Report != "" {
+			out[i] += " (report " + c.Report + ")"
+		}
 	}
 	return out
 }

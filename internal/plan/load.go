@@ -141,10 +141,10 @@ func (p Plan) YAML() []byte {
 	return slices.Clip(out.Bytes())
 }
 
-// MarshalYAML writes a check with no timeout as its command alone.
+// MarshalYAML writes a check with no timeout or report as its command alone.
 func (c Check) MarshalYAML() (any, error) {
 	type plain Check
-	if c.Timeout == 0 {
+	if c.Timeout == 0 && c.Report == "" {
 		return c.Run, nil
 	}
 	return plain(c), nil

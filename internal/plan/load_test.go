@@ -130,7 +130,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestTimeouts(t *testing.T) {
 	p := mustParse(t, small+"checks: [{run: a, timeout: 5m}, {run: b, timeout: 30}, {run: make test, timeout: 1.5}]").Plan
-	equal(t, p.AllChecks(), []Check{{"make test", 2}, {"a", 300}, {"b", 30}})
+	equal(t, p.AllChecks(), []Check{{Run: "make test", Timeout: 2}, {Run: "a", Timeout: 300}, {Run: "b", Timeout: 30}})
 }
 
 func TestBareDiffCheckLooksAtTheChange(t *testing.T) {
@@ -156,11 +156,11 @@ func TestCW(t *testing.T) {
 	equal(t, loaded.Limits, Limits{Repairs: new(2)})
 	equal(t, loaded.Plan, Plan{Goal: "Take orders", Done: []string{"WORKS: An order can be placed"}, Steps: []Step{{
 		ID: "01-cart", Goal: "Cart: Keep a cart\nDesirable, but not required: C-2: Names are short",
-		Scope: []string{"docs/cart.md", "src/cart/**/*"}, Checks: []Check{{"make lint", 90}, {"make test", 300}},
+		Scope: []string{"docs/cart.md", "src/cart/**/*"}, Checks: []Check{{Run: "make lint", Timeout: 90}, {Run: "make test", Timeout: 300}},
 		Done: []string{"C-1: Totals add up", "This blocking criterion gives no cause to stop: A price is lost", "These files exist: docs/cart.md"},
 	}, {
 		ID: "final-step", Goal: "Pay: Charge the card", Scope: []string{"src/pay"}, Needs: []string{"01-cart"},
-		Checks: []Check{{"git diff --check $BELAY_BASE", 90}}, Human: true, Integrations: []string{"payments"},
+		Checks: []Check{{Run: "git diff --check $BELAY_BASE", Timeout: 90}}, Human: true, Integrations: []string{"payments"},
 	}}})
 	noticed(t, loaded, "reviewer.timeout_seconds", "phases.expected_evidence", "advisory", "only check of: final-step")
 
@@ -223,7 +223,7 @@ func FuzzTextSurvivesYAML(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, s string) {
-		p := Plan{Goal: s, Steps: []Step{{ID: "1", Goal: s, Scope: []string{"**/a"}, Done: []string{s}, Checks: []Check{{"! true", 5}}}}}
+		p := Plan{Goal: s, Steps: []Step{{ID: "1", Goal: s, Scope: []string{"**/a"}, Done: []string{s}, Checks: []Check{{Run: "! true", Timeout: 5}}}}}
 		if p.Normalize() == nil {
 			equal(t, mustParse(t, string(p.YAML())).Plan, p)
 		}

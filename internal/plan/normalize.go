@@ -155,7 +155,15 @@ func (v *validator) checks(raw []Check) []Check {
 		if c.Timeout < 0 || c.Timeout > maxTimeout {
 			v.fail("checks", i, "gives the check %s a timeout that is not between 1 second and 7 days", quote(c.Run))
 		}
-		out = append(out, Check{command, c.Timeout})
+		report := normalizeText(c.Report)
+		if report != "" {
+			if report, err = pattern.Clean(report); err != nil {
+				v.fail("checks", i, "has the report path %s, which %v", quote(c.Report), err)
+			} else if report == "." || pattern.InGit(report) {
+				v.fail("checks", i, "has the report path %s; name the JUnit XML files that the check writes", quote(c.Report))
+			}
+		}
+		out = append(out, Check{Run: command, Timeout: c.Timeout, Report: report})
 	}
 	return distinctChecks(out)
 }

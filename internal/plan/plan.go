@@ -44,6 +44,8 @@ type Step struct {
 type Check struct {
 	Run     string `json:"run" yaml:"run"`
 	Timeout int    `json:"timeout,omitempty" yaml:"timeout,omitempty"` // seconds; 0 is the default
+	// Report is a path or glob, from the repository's root, of the JUnit XML that the command writes.
+	Report string `json:"report,omitempty" yaml:"report,omitempty"`
 }
 
 // TestPolicy says what a step may do to test files. Empty means TestsAllow.
@@ -83,13 +85,14 @@ func (p Plan) AllChecks() []Check {
 	return distinctChecks(append(all, p.Checks...))
 }
 
-// distinctChecks keeps the first of each command, with the longest timeout given for it.
+// distinctChecks keeps the first of each command, with the longest timeout and the first report given for it.
 func distinctChecks(checks []Check) []Check {
 	var out []Check
 	at := map[string]int{}
 	for _, c := range checks {
 		if i, seen := at[c.Run]; seen {
 			out[i].Timeout = max(out[i].Timeout, c.Timeout)
+			out[i].Report = cmp.Or(out[i].Report, c.Report)
 			continue
 		}
 		at[c.Run] = len(out)

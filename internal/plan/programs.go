@@ -27,13 +27,14 @@ func interpreterNamed(program string) (interpreter, bool) {
 	case "ruby", "perl", "php", "lua", "Rscript", "julia", "elixir", "pwsh", "powershell":
 		return interpreter{valueOptions: "-I -r -d -ExecutionPolicy", noScript: "-e -E -c -l -S -Command"}, true
 	}
-	return interpreter{}, program == "source" || program == "."
+	return interpreter{shell: true}, program == "source" || program == "."
 }
 
 // unwrap gives the command that a program such as env or `uv run` starts.
+// The program's name has lost its trailing digits, so c8 is "c".
 func unwrap(program string, args []string) ([]string, bool) {
 	switch program {
-	case "env", "exec", "command", "time", "timeout", "nice", "nohup", "stdbuf", "xvfb-run", "npx", "cross-env", "xargs":
+	case "env", "exec", "command", "time", "timeout", "nice", "nohup", "stdbuf", "xvfb-run", "npx", "cross-env", "xargs", "c", "nyc", "corepack":
 	case "uv", "poetry", "pipenv", "pdm", "hatch", "coverage", "bundle", "pnpm", "yarn", "npm":
 		script := program == "npm" || program == "pnpm" || program == "yarn" // their `run` names an entry of package.json
 		if len(args) == 0 || args[0] != "exec" && (args[0] != "run" || script) {

@@ -9,8 +9,8 @@ import (
 // ProtectedRule tells agents which files are protected, and what that means.
 const ProtectedRule = "A protected file is in scope only when the scope lists its exact path, never through a directory or glob. Protected are " +
 	"belay.toml, AGENTS.md, each file in .codex/ or .agents/, .gitignore, .gitattributes, .gitmodules, CI workflows, " +
-	"a script that a check runs directly, the paths in belay's protected setting, and runner configuration such as Makefile, " +
-	"package.json, go.mod or conftest.py."
+	"a script that a check runs, also through make or a package script, the paths in belay's protected setting, and test and lint " +
+	"configuration such as Makefile, package.json, go.mod, tsconfig.json or conftest.py, unless it is a fixture."
 
 // ProtectedNote is ProtectedRule in short, for a person who is about to approve a plan.
 const ProtectedNote = "Protected files (CI, agent and build settings, check scripts) change only if a scope lists their exact path."
@@ -18,6 +18,9 @@ const ProtectedNote = "Protected files (CI, agent and build settings, check scri
 // hasProtectedName reports whether a lower-case path configures agents, git, CI or a test runner.
 // Changing such a file could make a check pass without the work being done.
 func hasProtectedName(file string) bool {
+	if dir, ok := fixtureDir(file); ok && !appliesInFixtures(path.Base(file)) {
+		file = dir
+	}
 	for _, dir := range []string{
 		"/.codex/", "/.agents/", "/.belay/", "/.claude/", "/.opencode/", "/.husky/", "/.githooks/", "/.cargo/", "/.mvn/",
 		"/.github/workflows/", "/.github/actions/", "/.gitea/workflows/", "/.forgejo/workflows/",
@@ -43,9 +46,63 @@ func hasProtectedName(file string) bool {
 		"phpunit.xml", "phpunit.xml.dist", "pom.xml", "build.sbt", ".bazelrc", "package.swift", "directory.build.props":
 		return true
 	}
-	return path.Ext(name) == ".mk" || slices.ContainsFunc([]string{
+	return path.Ext(name) == ".mk" || isToolConfig(name) || slices.ContainsFunc([]string{
 		"jest.config.", "vitest.config.", "vitest.workspace.", "vite.config.", "playwright.config.", "cypress.config.",
 		"karma.conf.", "ava.config.", "babel.config.", "eslint.config.", ".mocharc", ".eslintrc", ".babelrc", ".nycrc",
 		".golangci.", "build.gradle", "settings.gradle",
 	}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+// fixtureDir gives the outermost directory of test data that holds a file.
+func fixtureDir(file string) (string, bool) {
+	parts := strings.Split(file, "/")
+	i := slices.IndexFunc(parts[:len(parts)-1], isFixtureDir)
+	return strings.Join(parts[:i+1], "/"), i >= 0
+}
+
+func isFixtureDir(name string) bool {
+	return slices.Contains([]string{
+		"testdata", "test-data", "test_data", "fixture", "fixtures", "__fixtures__", "testfixtures", "test-fixtures", "test_fixtures",
+	}, name)
+}
+
+// IsFixture reports whether a path is in a directory of test data.
+func IsFixture(file string) bool {
+	_, ok := fixtureDir(strings.ToLower(file))
+	return ok
+}
+
+// appliesInFixtures reports whether git, an agent or pytest obeys a file even among test data.
+func appliesInFixtures(name string) bool {
+	return slices.Contains([]string{".gitignore", ".gitattributes", "agents.md", "agents.override.md", "claude.md", "conftest.py"}, name)
+}
+
+// isToolConfig reports whether a lower-case name follows a pattern of test or lint
+// configuration: TOOL[.variant].config.ts, TOOL.setup.js, .TOOLrc.json or tsconfig[.variant].json.
+func isToolConfig(name string) bool {
+	parts := strings.FieldsFunc(name, func(r rune) bool { return r == '.' || r == '-' || r == '_' })
+	if len(parts) == 0 || hasAnySuffix(strings.TrimSuffix(name, path.Ext(name)), ".test", ".spec", "_test") || path.Ext(name) == ".md" {
+		return false
+	}
+	tool, ext := parts[0], path.Ext(name)
+	isTool := func(tool string) bool {
+		return slices.Contains(strings.Fields(`jest vitest mocha ava karma jasmine playwright cypress wdio tap c8 nyc babel swc
+eslint oxlint stylelint prettier biome knip tslint jshint markdownlint commitlint
+pylint mypy pyright pytest ruff flake8 isort bandit pycodestyle pydocstyle coverage
+golangci staticcheck revive clippy rustfmt nextest rubocop phpstan psalm phpcs shellcheck yamllint hadolint swiftlint`), tool)
+	}
+	switch {
+	case tool == "tsconfig" || tool == "jsconfig":
+		return ext == ".json"
+	case name[0] == '.':
+		return isTool(strings.TrimSuffix(strings.TrimSuffix(tool, "rc"), "ignore")) && name != ".coverage" || name == ".clang-tidy"
+	case slices.Contains([]string{".js", ".jsx", ".cjs", ".mjs", ".ts", ".tsx", ".cts", ".mts"}, ext):
+		return strings.HasPrefix(name, "setuptests.") || isTool(tool) && slices.ContainsFunc(parts[1:], func(part string) bool {
+			return slices.Contains([]string{"config", "conf", "setup", "globalsetup", "teardown", "preset", "workspace", "shared"}, part)
+		})
+	}
+	return slices.Contains([]string{
+		"pylintrc", "pylintrc.toml", "pyrightconfig.json", "biome.jsonc", "tslint.json", "knip.json", "jasmine.json", "mocha.opts",
+		"staticcheck.conf", "revive.toml", "clippy.toml", "rustfmt.toml", "nextest.toml", "phpstan.neon", "phpstan.neon.dist", "psalm.xml",
+	}, name)
 }

@@ -194,6 +194,7 @@ func (r *reader) seconds(into *int) field {
 }
 
 // checks is the field for commands, each a string or an object with the two keys given.
+// In belay's own format the object may also name a report.
 func (r *reader) checks(into *[]Check, run, timeout string) field {
 	return func(name string, n *yaml.Node) {
 		r.mark("checks", noIndex, n)
@@ -201,7 +202,11 @@ func (r *reader) checks(into *[]Check, run, timeout string) field {
 			r.mark("checks", len(*into), item)
 			var c Check
 			if item.Kind == yaml.MappingNode && (len(item.Content) == 0 || !strings.Contains(item.Content[0].Value, " ")) {
-				r.object(name+".", item, fields{run: r.text("run", &c.Run), timeout: r.seconds(&c.Timeout)})
+				known := fields{run: r.text("run", &c.Run), timeout: r.seconds(&c.Timeout)}
+				if !r.imported {
+					known["report"] = r.text("report", &c.Report)
+				}
+				r.object(name+".", item, known)
 			} else {
 				c.Run = r.scalar(name, item)
 			}

@@ -1,9 +1,11 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
+	"belay/internal/detect"
 	"belay/internal/pattern"
 	"belay/internal/problem"
 	"belay/internal/text"
@@ -19,7 +21,16 @@ type Scope struct {
 // NewScope prepares the rules of a normalized step. Scripts that its own
 // checks or planChecks run directly are protected, like the paths in protected.
 func NewScope(step Step, planChecks []Check, protected []string) Scope {
-	s := Scope{step: step, scripts: scripts(slices.Concat(step.Checks, planChecks))}
+	return NewScopeIn(detect.Files{}, step, planChecks, protected)
+}
+
+// NewScopeIn is like NewScope, and also protects what the checks run through Makefiles, package
+// scripts and shell scripts. It reads those from base, the tree before the step.
+func NewScopeIn(base detect.Files, step Step, planChecks []Check, protected []string) Scope {
+	s := Scope{step: step}
+	for _, script := range scripts(base, slices.Concat(step.Checks, planChecks)) {
+		s.scripts = append(s.scripts, strings.ToLower(script))
+	}
 	for _, p := range protected {
 		s.protected = append(s.protected, strings.ToLower(p))
 	}
@@ -30,7 +41,7 @@ func NewScope(step Step, planChecks []Check, protected []string) Scope {
 // existed is whether the path was there before the step.
 func (s Scope) Refuses(path string, existed bool) string {
 	switch {
-	case pattern.InGit(path), !slices.ContainsFunc(s.step.Scope, func(p string) bool { return pattern.Allows(p, path) }):
+	case pattern.InGit(path), !allows(s.step.Scope, path):
 		return "outside the scope"
 	case Match(s.step.Forbid, path):
 		return "forbidden"
@@ -50,6 +61,41 @@ func (s Scope) IsProtected(path string) bool {
 	lower := strings.ToLower(path)
 	return hasProtectedName(lower) || Match(s.protected, lower) ||
 		slices.ContainsFunc(s.scripts, func(script string) bool { return isScript(script, lower) })
+}
+
+// CoveredProgram is a file that a check runs, and that a step's scope covers without listing it.
+// The step may be meant to change it, but such a change would be set aside.
+type CoveredProgram struct {
+	Path  string
+	Check string // the command that runs it
+}
+
+// String says what is wrong and what to do, for a person who is about to approve the plan.
+func (c CoveredProgram) String() string {
+	return text.Line(fmt.Sprintf("%s is protected, because the check %s runs it; to let it change, list its exact path in the scope", c.Path, quote(c.Check)))
+}
+
+// CoveredPrograms lists the files of base that the checks run, and that the step's scope covers only by a directory or glob.
+func CoveredPrograms(base detect.Files, step Step, planChecks []Check) []CoveredProgram {
+	var covered []CoveredProgram
+	seen := map[string]bool{}
+	for _, c := range distinctChecks(slices.Concat(step.Checks, planChecks)) {
+		for _, script := range scripts(base, []Check{c}) {
+			file := strings.TrimPrefix(script, dynamic+"/")
+			if seen[file] || !allows(step.Scope, file) || listsExactPath(step.Scope, file) || Match(step.Forbid, file) {
+				continue
+			}
+			seen[file] = true
+			if _, exists := readFile(base, file); exists && !hasProtectedName(strings.ToLower(file)) {
+				covered = append(covered, CoveredProgram{Path: file, Check: c.Run})
+			}
+		}
+	}
+	return covered
+}
+
+func allows(patterns []string, path string) bool {
+	return slices.ContainsFunc(patterns, func(p string) bool { return pattern.Allows(p, path) })
 }
 
 func listsExactPath(patterns []string, path string) bool {

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"belay/internal/detect"
 )
 
 const protectedFile = "protected file: list its exact path in --scope"
@@ -51,7 +53,7 @@ func TestScriptsThatACheckRuns(t *testing.T) {
 		"pytest tests/a.py; python -m unittest tests/a.py; node --test a.js; go test ./a/...; npx jest a/b.js; bun test a.ts": "",
 		"uv run pytest a/b.py; npm run a/b; grep -q x a/b.sh; sh -n a.sh":                                                     "",
 	} {
-		if got := strings.Join(scripts([]Check{{Run: command}}), " "); got != want {
+		if got := strings.Join(scripts(detect.Files{}, []Check{{Run: command}}), " "); got != want {
 			t.Errorf("%s: got %q, want %q", command, got, want)
 		}
 	}

@@ -6,31 +6,79 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"belay/internal/detect"
 )
 
-// maxShellDepth bounds `sh -c` within `sh -c`.
-const maxShellDepth = 8
+const (
+	// maxShellDepth bounds commands within commands, such as a script that a recipe runs.
+	maxShellDepth = 16
+	// maxCalls bounds the commands that are followed from one check.
+	maxCalls = 20_000
+)
+
+// Call is a program that a check starts, with wrappers such as env taken off.
+type Call struct {
+	Program string // its name, with no directory or version number
+	Args    []string
+	// Captured means that its output goes to a pipe, a file or a variable, where more than a log may depend on it.
+	Captured bool
+}
+
+// findings is what all the scriptFinders of one check have found.
+type findings struct {
+	base      detect.Files
+	files     []string
+	calls     []Call
+	visited   map[visit]bool
+	makefiles map[string]*makefile
+}
+
+// visit identifies a script, package script or make target, so that each is followed once.
+type visit struct {
+	dir, file, entry string
+	captured         bool
+}
 
 // scriptFinder follows a check as a shell would, and notes the files that it
 // runs. A path that starts with the dynamic marker is known only by its end.
 type scriptFinder struct {
-	dir     string
-	earlier []string // for `cd -` and popd
-	depth   int
-	found   *[]string
+	*findings
+	dir      string
+	earlier  []string // for `cd -` and popd
+	script   string   // the file being read, or ""
+	depth    int
+	captured bool
 }
 
-// scripts lists, in lower case, the files that the checks run directly.
-func scripts(checks []Check) []string {
-	var found []string
+func follow(base detect.Files, command string) *findings {
+	found := &findings{base: base, visited: map[visit]bool{}, makefiles: map[string]*makefile{}}
+	scriptFinder{findings: found, dir: "."}.command(command)
+	return found
+}
+
+// Calls lists the programs that a command starts, also through the Makefiles, package scripts and shell scripts in base.
+func Calls(base detect.Files, command string) []Call { return follow(base, command).calls }
+
+// scripts lists the files that the checks run.
+func scripts(base detect.Files, checks []Check) []string {
+	var files []string
 	for _, c := range checks {
-		scriptFinder{dir: ".", found: &found}.command(c.Run)
+		files = append(files, follow(base, c.Run).files...)
 	}
-	return distinct(found)
+	return distinct(files)
+}
+
+// firstVisit reports whether an entry of a file has yet to be followed from the current directory.
+func (f scriptFinder) firstVisit(file, entry string) bool {
+	key := visit{f.dir, file, entry, f.captured}
+	first := !f.visited[key]
+	f.visited[key] = true
+	return first && len(f.visited) < maxCalls
 }
 
 func (f scriptFinder) command(command string) {
-	if file, err := parseShell(command); err == nil && f.depth < maxShellDepth {
+	if file, err := parseShell(command); err == nil && f.depth < maxShellDepth && len(f.calls) < maxCalls {
 		f.depth++
 		f.subshell(file.Stmts)
 	}
@@ -50,14 +98,38 @@ func (f *scriptFinder) visit(n syntax.Node) bool {
 		f.subshell(n.Stmts)
 		return false
 	case *syntax.CmdSubst:
-		f.subshell(n.Stmts)
+		f.capturing().subshell(n.Stmts)
 		return false
+	case *syntax.ProcSubst:
+		f.capturing().subshell(n.Stmts)
+		return false
+	case *syntax.BinaryCmd:
+		if n.Op == syntax.Pipe || n.Op == syntax.PipeAll {
+			f.capturing().subshell([]*syntax.Stmt{n.X})
+			f.subshell([]*syntax.Stmt{n.Y})
+			return false
+		}
 	case *syntax.Stmt:
+		if !f.captured && slices.ContainsFunc(n.Redirs, writesFile) {
+			f.captured = true
+			syntax.Walk(n, f.visit)
+			f.captured = false
+			return false
+		}
 		if call, ok := n.Cmd.(*syntax.CallExpr); ok {
-			f.call(words(call), stdin(n))
+			f.call(f.words(call), stdin(n))
 		}
 	}
 	return true
+}
+
+func (f scriptFinder) capturing() scriptFinder {
+	f.captured = true
+	return f
+}
+
+func writesFile(r *syntax.Redirect) bool {
+	return r.Op == syntax.RdrOut || r.Op == syntax.AppOut || r.Op == syntax.RdrAll || r.Op == syntax.AppAll
 }
 
 func stdin(stmt *syntax.Stmt) string {
@@ -72,13 +144,14 @@ func stdin(stmt *syntax.Stmt) string {
 func (f *scriptFinder) call(args []string, input string) {
 	for len(args) > 0 {
 		if strings.Contains(args[0], "/") {
-			f.note(args[0])
+			f.run(args[0], false)
 		}
 		program, rest := strings.TrimRight(path.Base(args[0]), "0123456789"), args[1:]
 		if inner, ok := unwrap(program, rest); ok {
 			args = inner
 			continue
 		}
+		f.calls = append(f.calls, Call{Program: program, Args: rest, Captured: f.captured})
 		if program == "cd" || program == "pushd" || program == "popd" {
 			f.changeDir(program, rest)
 		} else if in, ok := interpreterNamed(program); ok {
@@ -86,6 +159,8 @@ func (f *scriptFinder) call(args []string, input string) {
 		} else {
 			f.note(runnerFile(program, rest))
 		}
+		f.followMake(program, rest)
+		f.followPackageManager(program, rest)
 		return
 	}
 }
@@ -116,21 +191,23 @@ func (f *scriptFinder) interpret(in interpreter, args []string, input string) {
 		case slices.Contains(strings.Fields(in.valueOptions), arg), in.shell && short && strings.HasSuffix(arg, "o"):
 			i++
 		case !short && !strings.HasPrefix(arg, "-") && (arg != "run" || !in.hasRun):
-			f.note(arg)
+			f.run(arg, in.shell)
 			return
 		}
 	}
-	f.note(input)
+	f.run(input, in.shell)
 }
 
 func (f *scriptFinder) note(file string) {
 	if file != "" {
-		*f.found = append(*f.found, strings.ToLower(f.resolve(file)))
+		f.files = append(f.files, f.resolve(file))
 	}
 }
 
 func (f *scriptFinder) resolve(name string) string {
-	if !path.IsAbs(name) {
+	if rest, ok := strings.CutPrefix(name, repositoryRoot); ok {
+		name = "." + rest
+	} else if !path.IsAbs(name) {
 		name = f.dir + "/" + name
 	}
 	i := strings.LastIndex(name, dynamic)
