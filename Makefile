@@ -3,18 +3,19 @@ LINT_VERSION  := 2.15.0
 OPENCODE_VERSION := 1.19.5
 MCP_CLIENT_VERSION := 2.6.0
 GIT_VERSIONS := 2.54 2.56
+GITEA_VERSION := 1.25.5
 
 TOOLS := $(CURDIR)/.tools
 LINT  := $(TOOLS)/bin/golangci-lint
 
 export CGO_ENABLED := 0
 
-.PHONY: build test soak demo docs bench lint cross dist codex opencode mcp-client new-gits linter
+.PHONY: build test soak demo docs bench lint cross dist codex opencode mcp-client new-gits gitea linter
 
 build:
 	go build -o bin/belay ./cmd/belay
 
-test: codex opencode mcp-client new-gits
+test: codex opencode mcp-client new-gits gitea
 	go test $(TESTFLAGS) ./...
 
 # make soak SEED=7
@@ -67,6 +68,12 @@ new-gits:
 		command -v micromamba >/dev/null || { echo "The test of git's hooks needs Git $$version. Install micromamba, and run: make new-gits" >&2; continue; }; \
 		micromamba create -q -y -p "$(TOOLS)/git-$$version" -c conda-forge "git=$$version" || exit 1; \
 	done
+
+# The tests of pull requests run the real Gitea on loopback.
+gitea:
+	@[ ! -x "$(TOOLS)/gitea-$(GITEA_VERSION)/bin/gitea" ] || exit 0; \
+	command -v micromamba >/dev/null || { echo "The tests of pull requests need Gitea. Install micromamba, and run: make gitea" >&2; exit 0; }; \
+	micromamba create -q -y -p "$(TOOLS)/gitea-$(GITEA_VERSION)" -c conda-forge "gitea=$(GITEA_VERSION)"
 
 linter:
 	@[ "$$("$(LINT)" version --short 2>/dev/null)" = $(LINT_VERSION) ] || \

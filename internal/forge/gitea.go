@@ -69,41 +69,53 @@ func (g *gitea) Login(ctx context.Context) (string, error) {
 
 func allowsPush(mode string) bool { return mode == "write" || mode == "admin" || mode == "owner" }
 
+// Access has two gaps to fill. Gitea answers the direct question only for the repository's
+// administrators, and its answer overlooks a team that may write code but not everything else.
 func (g *gitea) Access(ctx context.Context, user User) (Access, error) {
-	result, _, err := g.api(ctx).CollaboratorPermission(g.owner, g.name, user.Login)
-	if errors.Is(err, ErrForbidden) {
-		return g.inferAccess(ctx, user)
-	}
-	return accessIf(result != nil && allowsPush(string(result.Permission))), err
-}
-
-// inferAccess is for a token whose user does not administer the repository, and so may not ask
-// directly. The people who can be assigned are those who can write, and in an organization also
-// the members of teams that can only read.
-func (g *gitea) inferAccess(ctx context.Context, user User) (Access, error) {
 	api := g.api(ctx)
+	direct, _, err := api.CollaboratorPermission(g.owner, g.name, user.Login)
+	if err != nil && !errors.Is(err, ErrForbidden) {
+		return AccessUnknown, err
+	}
+	if direct != nil && allowsPush(string(direct.Permission)) {
+		return WriteAccess, nil
+	}
+	// Those who can be assigned are the writers, and the members of teams that can only read.
 	assignees, _, err := api.GetAssignees(g.owner, g.name)
 	if err != nil || !slices.ContainsFunc(assignees, func(u *sdk.User) bool { return u.ID == user.ID }) {
 		return NoWriteAccess, err
 	}
 	teams, _, err := api.GetRepoTeams(g.owner, g.name)
 	if errors.Is(err, ErrRejected) && strings.Contains(err.Error(), "not owned by an organization") {
-		return WriteAccess, nil
+		return accessIf(direct == nil), nil
 	}
-	if err != nil && !isDenied(err) {
+	if err != nil {
 		return AccessUnknown, err
 	}
+	access, err := g.teamAccess(ctx, teams, user)
+	if access == NoWriteAccess && direct == nil {
+		return AccessUnknown, err // the user may be a collaborator outside any team
+	}
+	return access, err
+}
+
+// teamAccess looks for the user in the teams that can push. A team's members may be hidden.
+func (g *gitea) teamAccess(ctx context.Context, teams []*sdk.Team, user User) (Access, error) {
+	access := NoWriteAccess
 	for _, team := range teams {
 		if !allowsPush(cmp.Or(team.UnitsMap["repo.code"], string(team.Permission))) {
 			continue
 		}
-		if _, _, err := api.GetTeamMember(team.ID, user.Login); err == nil {
+		switch _, _, err := g.api(ctx).GetTeamMember(team.ID, user.Login); {
+		case err == nil:
 			return WriteAccess, nil
-		} else if !isDenied(err) {
+		case errors.Is(err, ErrForbidden):
+			access = AccessUnknown
+		case !errors.Is(err, ErrNotFound):
 			return AccessUnknown, err
 		}
 	}
-	return AccessUnknown, nil
+	return access, nil
 }
 
 func (g *gitea) Issue(ctx context.Context, number int) (Issue, error) {

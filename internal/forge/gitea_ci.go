@@ -34,7 +34,7 @@ func (g *gitea) Jobs(ctx context.Context, pr PullRequest) (jobs []Job, err error
 const actionsPath = "/actions/runs/"
 
 // writeLog finds a job by the end of its page's URL, which is all that a status says about it.
-// It writes nothing if there is no such job.
+// It writes nothing if there is no such job. Gitea 1.25 lists runs only for the repository's owner.
 func (g *gitea) writeLog(ctx context.Context, w io.Writer, commit, page string) error {
 	api := g.api(ctx)
 	runs, err := giteaList(func(options sdk.ListOptions) ([]*sdk.ActionWorkflowRun, *sdk.Response, error) {

@@ -91,7 +91,7 @@ func (g *gitLab) failedJobs(ctx context.Context, pipeline *gitlab.PipelineInfo, 
 		}
 	}
 	triggers, err := gitLabList(ctx, func(options ...gitlab.RequestOptionFunc) ([]*gitlab.Bridge, *gitlab.Response, error) {
-		return g.api.Jobs.ListPipelineBridges(project, pipeline.ID, filter, options...)
+		return g.api.Jobs.ListPipelineBridges(project, pipeline.ID, filter, options...) //nolint:staticcheck // Servers before 19.2 have only this route.
 	})
 	if err != nil {
 		return failed, err

@@ -110,6 +110,15 @@ func TestRefusedLoginNeitherPromptsNorShows(t *testing.T) {
 	}
 }
 
+func TestOwnSSHCommandIsUsedAndMayNotPrompt(t *testing.T) {
+	t.Parallel()
+	repo, push := withOrigin(t, `git remote set-url origin git@forge.test:o/r; git config core.sshCommand "$PWD/ssh"
+		put ssh '#!/bin/sh\necho "Permission denied (publickey). $SSH_ASKPASS_REQUIRE $SSH_ASKPASS" >&2; exit 255'; chmod +x ssh`)
+	err := repo.Push(t.Context(), push)
+	wantRemoteError(t, err, git.ErrLoginRefused)
+	Equal(t, strings.Contains(err.Error(), "force false"), true)
+}
+
 func TestPushSendsLargeFiles(t *testing.T) {
 	t.Parallel()
 	if _, err := proc.LookPath("git-lfs"); err != nil {
