@@ -80,8 +80,8 @@ func (m *mock) serveGitLab() {
 	on("GET", "/pipelines/5/bridges", func(*request) string { return "[]" })
 	// A job with a log is one of GitLab's own. The statuses list those and external ones.
 	show := func(j job) string {
-		return object(`"id":%d,"name":%s,"status":%s,"description":%s,"failure_reason":%[4]s,"allow_failure":%t`,
-			slices.Index(m.jobs, j), j.name, strings.Replace(j.state, "failure", "failed", 1), j.description, j.name == "optional")
+		return object(`"id":%d,"name":%s,"status":%s,"description":%s,"failure_reason":%[4]s,"allow_failure":false`,
+			slices.Index(m.jobs, j), j.name, strings.Replace(j.state, "failure", "failed", 1), j.description)
 	}
 	on("GET", "/pipelines/5/jobs", func(r *request) string {
 		return page(r, m.jobs, func(j job) string { return when(j.log != "", show(j)) })
