@@ -77,3 +77,14 @@ func (s *session) prove(ctx context.Context, req Check) (*run.Proof, error) {
 	proof.Results, err = s.room.Check(ctx, on, req.Prove, req.Earlier)
 	return proof, err
 }
+
+// Check runs checks on a commit. It gives Checked.
+type Check struct {
+	On      cleanroom.Subject `json:"on"`
+	Checks  []plan.Check      `json:"checks"`
+	Earlier run.Results       `json:"earlier,omitempty"` // results that may be reused
+	// CompareBase tries a failed check without the change too.
+	CompareBase bool `json:"compare_base,omitempty"`
+	// Prove, if all pass, runs these on the base plus the change's test files.
+	Prove []plan.Check `json:"prove,omitempty"`
+}

@@ -50,11 +50,16 @@ type Terms struct {
 	Protected []string        `json:"protected,omitempty"`
 	Sensitive []string        `json:"sensitive,omitempty"`
 	AllChecks []plan.Check    `json:"all_checks,omitempty"` // the plan's, whose scripts are protected in every step
+
+	Tests   run.TestTerms   `json:"tests,omitzero"`
+	Agents  run.AgentTerms  `json:"agents,omitzero"`
+	Commits run.CommitTerms `json:"commits,omitzero"`
 }
 
 // TermsOf picks the terms out of a contract.
 func TermsOf(c run.Contract, approved bool) Terms {
 	t := Terms{Room: cleanroom.TermsOf(c), Protected: c.Protected, Sensitive: c.Sensitive, AllChecks: c.Plan.AllChecks()}
+	t.Tests, t.Agents, t.Commits = c.Tests, c.Agents, c.Commits
 	t.Room.Unapproved = !approved
 	return t
 }
@@ -91,25 +96,6 @@ type Collect struct {
 	Base   string `json:"base"` // the commit that it was assigned at
 }
 
-// Retake gives a new Snapshot of existing work, under the step's revised scope.
-type Retake struct {
-	Step     plan.Step      `json:"step"`
-	Ref      string         `json:"ref"`
-	Attempts []run.Snapshot `json:"attempts"`
-	SetAside []string       `json:"set_aside,omitempty"`
-}
-
-// Check runs checks on a commit. It gives Checked.
-type Check struct {
-	On      cleanroom.Subject `json:"on"`
-	Checks  []plan.Check      `json:"checks"`
-	Earlier run.Results       `json:"earlier,omitempty"` // results that may be reused
-	// CompareBase tries a failed check without the change too.
-	CompareBase bool `json:"compare_base,omitempty"`
-	// Prove, if all pass, runs these on the base plus the change's test files.
-	Prove []plan.Check `json:"prove,omitempty"`
-}
-
 // Review is one turn of a fresh reviewer. It gives Reviewed.
 type Review struct {
 	On      cleanroom.Subject `json:"on"`
@@ -117,8 +103,8 @@ type Review struct {
 	Case    prompt.Case       `json:"case"` // without its diff
 	Backend string            `json:"backend"`
 	Model   config.Model      `json:"model"`
-	// Doubted says that a person has rejected an earlier attempt, or has yet to answer about one.
-	Doubted bool `json:"doubted,omitempty"`
+	// PersonObjected says that a person has rejected an earlier attempt, or has yet to answer about one.
+	PersonObjected bool `json:"person_objected,omitempty"`
 }
 
 // Result is what a request gave. The caller fills in the step and attempt of its events.

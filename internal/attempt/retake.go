@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"belay/internal/git"
+	"belay/internal/plan"
+	"belay/internal/run"
 )
 
 // retake cuts the step's existing work to its revised scope, with what earlier attempts had set aside.
@@ -54,4 +56,12 @@ func (s *session) bringBack(ctx context.Context, tree, older string, edits []git
 		}
 	}
 	return tree, nil
+}
+
+// Retake gives a new Snapshot of existing work, under the step's revised scope.
+type Retake struct {
+	Step     plan.Step      `json:"step"`
+	Ref      string         `json:"ref"`
+	Attempts []run.Snapshot `json:"attempts"`
+	SetAside []string       `json:"set_aside,omitempty"`
 }

@@ -92,7 +92,7 @@ func (s *session) personNeeded(req Review, verdict run.Verdict, diff *boundedBuf
 	if verdict.Decision == run.Human {
 		reasons = append(reasons, "the reviewer asks for one: "+text.Clip(text.Line(verdict.Summary), 300))
 	}
-	if verdict.Decision != run.Human && req.Doubted {
+	if verdict.Decision != run.Human && req.PersonObjected {
 		reasons = append(reasons, "an earlier attempt was put to a person, and not approved")
 	}
 	if step.ID == run.FinalID {

@@ -60,8 +60,8 @@ func (x *examination) checkSignatures(ctx context.Context) error {
 		return err
 	}
 	switch {
-	case seal != r.Sealed:
-		x.truncate(max(1, signed), "rewritten", fmt.Sprintf("the journal was rewritten: it is not the one that the gate of step %q signed", r.Sealed.Step))
+	case seal != r.LastSigned:
+		x.truncate(max(1, signed), "rewritten", fmt.Sprintf("the journal was rewritten: it is not the one that the gate of step %q signed", r.LastSigned.Step))
 	case !matches:
 		x.truncate(max(1, signed), "rewritten", "the journal was rewritten: it is not the one that the receipt signed")
 	case x.cut != nil:
@@ -102,15 +102,15 @@ func isJudgement(e run.Event) bool {
 func (x *examination) lastValidGate() (gate *run.Gate, untrusted string, err error) {
 	asOf := *x.r
 	for _, event := range slices.Backward(x.r.Events) {
-		if asOf.Sealed = gateIn(event); asOf.Sealed == nil {
+		if asOf.LastSigned = gateIn(event); asOf.LastSigned == nil {
 			continue
 		}
-		err := x.store.VerifySeal(&asOf)
+		err := x.store.VerifyLastGate(&asOf)
 		if unknown, ok := errors.AsType[*runstore.UntrustedError](err); ok {
-			return asOf.Sealed, unknown.Key, nil
+			return asOf.LastSigned, unknown.Key, nil
 		}
 		if err == nil || problem.KindOf(err) != problem.Integrity {
-			return asOf.Sealed, "", err
+			return asOf.LastSigned, "", err
 		}
 	}
 	return nil, "", nil

@@ -164,8 +164,8 @@ func (x *examination) checkRefs(ctx context.Context) error {
 // lossAccepted reports that an earlier repair accepted the loss of an object.
 func lossAccepted(r *run.Run, id string) bool {
 	return slices.ContainsFunc(r.Events, func(e run.Event) bool {
-		mended, ok := e.Body.(*run.Mended)
-		return ok && mended.AcceptsLoss(id)
+		repaired, ok := e.Body.(*run.Repaired)
+		return ok && repaired.AcceptsLoss(id)
 	})
 }
 

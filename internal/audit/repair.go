@@ -117,7 +117,7 @@ func (x *examination) repair(ctx context.Context) (done Repaired, err error) {
 		}
 	}
 	return done, x.store.Ledger(run.New(r.ID)).DecideDurably(func(now *run.Run) ([]run.Body, error) {
-		bodies := append(x.events, &run.Mended{By: by, Actions: actions, Lost: x.lost, Logs: x.logs})
+		bodies := append(x.events, &run.Repaired{By: by, Actions: actions, Lost: x.lost, Logs: x.logs})
 		undone, _ := bodies[0].(*run.RolledBack)
 		switch {
 		case now.Driver != nil: // a process that is gone

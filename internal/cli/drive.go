@@ -114,6 +114,7 @@ func (a *app) withCheck(ctx context.Context, req proposal.Request, propose func(
 
 // conclude reports how a run was left, and passes the command's error on.
 func (a *app) conclude(ctx context.Context, e *engine.Engine, r *run.Run, d *driving, err error) error {
+	e.Flush()
 	a.live.Close()
 	if r == nil {
 		return err

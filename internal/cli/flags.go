@@ -33,7 +33,7 @@ func scopeFlags(cmd *cobra.Command, req *proposal.Request) {
 func inputFlags(cmd *cobra.Command, req *proposal.Request) {
 	scopeFlags(cmd, req)
 	cmd.Flags().StringVar(&req.PlanFile, "plan", "", "a plan `file`, in YAML or JSON")
-	cmd.Flags().StringVar(&req.From, "from", "", "a `document` for the planner, such as a roadmap")
+	cmd.Flags().StringArrayVar(&req.From, "from", nil, "a `document`, directory or issue for the planner (repeatable)")
 }
 
 // modelFlags are those that choose models.
@@ -65,6 +65,7 @@ func termFlags(cmd *cobra.Command, t *proposal.Terms) {
 	modelFlags(cmd, t)
 	f.StringVar(&t.Suffix, "prompt-suffix", "", "`text` to add to every prompt")
 	portFlag(cmd, &t.Ports)
+	f.BoolVar(&t.KnownFailures, "known-failures", false, "accept the tests that fail without the change too")
 }
 
 // portFlag adds --port, which collects its values in ports.

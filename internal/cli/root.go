@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -70,6 +71,7 @@ RUN is a run's id or a unique prefix of it, and defaults to the latest run.`,
 		a.prewalkCommand(),
 		a.demoCommand(),
 	)
+	group("After a receipt", slices.Concat(a.followUpCommands(), a.pullRequestCommands())...)
 	group("In stages",
 		a.planCommand(),
 		a.approveCommand(),

@@ -155,8 +155,8 @@ func (b budget) nearlySpent() (shares []share) {
 	return shares
 }
 
-// account interrupts turns that have run out of budget, and journals active time and warnings.
-func (d *Driver) account() error {
+// enforceBudget interrupts turns that have run out of budget, and journals active time and warnings.
+func (d *Driver) enforceBudget() error {
 	var bodies []run.Body
 	d.ledger.Read(func(r *run.Run) {
 		b := d.budgetOf(r)

@@ -164,7 +164,7 @@ func (d *Driver) watch(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
-		if err := errors.Join(d.ledger.CatchUp(), d.account()); err != nil {
+		if err := errors.Join(d.ledger.CatchUp(), d.enforceBudget()); err != nil {
 			d.control.abort(err)
 			return
 		}

@@ -56,7 +56,7 @@ func (d *Driver) storeReceipt(ctx context.Context, by string) (blob string, err 
 	}
 	var statement receipt.Statement
 	d.ledger.Read(func(r *run.Run) { statement = receipt.Build(r, d.redactor, install.Version, by) })
-	envelope, err := receipt.Seal(statement, signer)
+	envelope, err := receipt.Sign(statement, signer)
 	if err != nil {
 		return "", err
 	}

@@ -99,7 +99,7 @@ func (d *Driver) onProgress(start run.TurnStarted, p attempt.Progress) error {
 	d.control.follow(start.Agent, a.Kind)
 	switch a.Kind {
 	case agent.Used:
-		return errors.Join(d.ledger.Record(&run.Used{Agent: start.Agent, Model: a.Model, Tokens: a.Tokens, Tools: p.Tools}), d.account())
+		return errors.Join(d.ledger.Record(&run.Used{Agent: start.Agent, Model: a.Model, Tokens: a.Tokens, Tools: p.Tools}), d.enforceBudget())
 	case agent.HandedOff:
 		return d.ledger.Record(&run.HandedOff{Agent: start.Agent, Model: a.Model})
 	}

@@ -34,7 +34,7 @@ func (d *Driver) plan(ctx context.Context) error {
 		return agent.Turn{Prompt: prompt.Plan(brief), Model: c.Models.Planner, Schema: plan.PlannerSchema()}
 	}
 	op := d.question(run.TurnStarted{Agent: "planner", Role: run.Planner}, turn, func(answer string) (_ json.RawMessage, err error) {
-		if next, err = proposer.WithAnswer(ctx, c, gated, answer); err == nil && brief.Shortfall != nil && len(next.Plan.Steps) == len(gated) {
+		if next, err = proposer.WithAnswer(ctx, c, gated, answer); err == nil && brief.Failure != nil && len(next.Plan.Steps) == len(gated) {
 			err = errors.New("the plan adds no step")
 		}
 		return nil, err
@@ -75,7 +75,7 @@ func (d *Driver) brief(ctx context.Context, c run.Contract) (brief prompt.Brief,
 			gated, brief.Gated = append(gated, r.Step(g.Step).Step), append(brief.Gated, g.Step)
 		}
 		if len(gated) > 0 && r.Next(r.Final) == run.Block {
-			brief.Shortfall = new(*r.Final.Last())
+			brief.Failure = new(*r.Final.Last())
 		}
 	})
 	return brief, gated, nil

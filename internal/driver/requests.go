@@ -2,11 +2,9 @@ package driver
 
 import (
 	"cmp"
-	"slices"
 
 	"belay/internal/attempt"
 	"belay/internal/cleanroom"
-	"belay/internal/plan"
 	"belay/internal/prompt"
 	"belay/internal/run"
 	"belay/internal/text"
@@ -47,23 +45,6 @@ func workRequest(r *run.Run, step run.Step) attempt.Work {
 	return work
 }
 
-// setupNeedsNetwork reports whether setup has the network on a step's commits.
-// The final gate's code has all been reviewed, and its setup may need what any step's did.
-func setupNeedsNetwork(r *run.Run, id string) bool {
-	return slices.ContainsFunc(r.Steps, func(s *run.Step) bool { return s.Network && (s.ID == id || id == run.FinalID) })
-}
-
-func checkRequest(r *run.Run, step string, on cleanroom.Subject, checks []plan.Check) attempt.Check {
-	on.Network = setupNeedsNetwork(r, step)
-	req := attempt.Check{On: on, Checks: checks}
-	for key, result := range r.Results {
-		if key.Base == on.Base {
-			req.Earlier = append(req.Earlier, result)
-		}
-	}
-	return req
-}
-
 func reviewRequest(r *run.Run, step run.Step) attempt.Review {
 	a := step.Last()
 	c := prompt.Case{
@@ -83,7 +64,7 @@ func reviewRequest(r *run.Run, step run.Step) attempt.Review {
 	}
 	return attempt.Review{
 		On:   cleanroom.Subject{Commit: a.Commit, Tree: a.Tree, Base: a.Base, Network: setupNeedsNetwork(r, step.ID)},
-		Step: step.Step, Case: c, Backend: r.Contract.BackendFor(run.Reviewer), Model: r.Contract.Models.Reviewer, Doubted: step.Doubted(),
+		Step: step.Step, Case: c, Backend: r.Contract.BackendFor(run.Reviewer), Model: r.Contract.Models.Reviewer, PersonObjected: step.PersonObjected(),
 	}
 }
 
@@ -101,7 +82,7 @@ func landed(r *run.Run, ids []string) []prompt.Landed {
 	for _, id := range ids {
 		if step := r.Step(id); step.Gate != nil {
 			a := step.Last()
-			summary := cmp.Or(step.Account(), a.Reviewed.Verdict.Summary)
+			summary := cmp.Or(step.WorkerSummary(), a.Reviewed.Verdict.Summary)
 			all = append(all, prompt.Landed{ID: id, Summary: text.Clip(summary, 600), Files: a.Paths()})
 		}
 	}

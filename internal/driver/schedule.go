@@ -125,16 +125,16 @@ func (s *scheduler) pass(ctx context.Context, r *run.Run) {
 		unmet := func(need string) bool { return r.Step(need).Gate == nil }
 		switch {
 		case s.running[id]:
-		case step.Gate != nil, ended && end.woken == step.Woken:
+		case step.Gate != nil, ended && end.woken == step.ResumedAt:
 			finished[id] = true
 		case halt != nil:
-			s.ended[id], finished[id] = ending{id, step.Woken, halt}, true
+			s.ended[id], finished[id] = ending{id, step.ResumedAt, halt}, true
 		case slices.ContainsFunc(s.after[id], func(before string) bool { return !finished[before] }):
 		case slices.ContainsFunc(step.Needs, unmet), !permits(d.bounds, r.Next(step)), limit > 0 && gated >= limit:
 			finished[id] = true
 		case len(s.running) < parallel && (limit == 0 || gated+len(s.running) < limit):
 			s.running[id] = true
-			go func(woken int64) { s.done <- ending{id, woken, d.runStep(ctx, id)} }(step.Woken)
+			go func(woken int64) { s.done <- ending{id, woken, d.runStep(ctx, id)} }(step.ResumedAt)
 		}
 		if reply := s.waiters[id]; reply != nil && finished[id] {
 			delete(s.waiters, id)

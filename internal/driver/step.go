@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 
 	"belay/internal/agent"
 	"belay/internal/attempt"
-	"belay/internal/cleanroom"
-	"belay/internal/commitinfo"
 	"belay/internal/ctxutil"
-	"belay/internal/plan"
 	"belay/internal/problem"
 	"belay/internal/run"
 )
@@ -120,74 +116,6 @@ func (d *Driver) collect(ctx context.Context, step run.Step) error {
 		return err
 	}
 	return d.ledger.Record(&run.Worked{Step: step.ID, Attempt: step.NextAttempt(), Snapshot: *result.Snapshot})
-}
-
-func (d *Driver) retake(ctx context.Context, step run.Step) error {
-	req := &attempt.Retake{Step: step.Step, Ref: d.change(step).Ref, SetAside: run.AsidePaths(step.SetAside())}
-	for _, a := range step.Attempts {
-		req.Attempts = append(req.Attempts, a.Snapshot)
-	}
-	result, err := d.execute(ctx, step.ID, attempt.Request{Retake: req})
-	if err != nil {
-		return err
-	}
-	return d.ledger.Record(&run.Worked{Step: step.ID, Attempt: step.NextAttempt(), Snapshot: *result.Snapshot, Reused: true})
-}
-
-// snapshotBranch makes the branch as it stands the final gate's snapshot.
-func (d *Driver) snapshotBranch(ctx context.Context) (err error) {
-	worked := &run.Worked{Step: run.FinalID, Snapshot: run.Snapshot{Base: d.contract.Base}}
-	snapshot := &worked.Snapshot
-	d.ledger.Read(func(r *run.Run) {
-		last := r.Gates[len(r.Gates)-1]
-		worked.Attempt, snapshot.Commit, snapshot.Tree = r.Final.NextAttempt(), last.Commit, last.Tree
-		if a := r.Step(last.Step).Last(); a.Base == snapshot.Base && a.Tree == last.Tree {
-			snapshot.Files = a.Files
-		}
-	})
-	if snapshot.Files == nil {
-		if _, snapshot.Files, err = commitinfo.Compare(ctx, d.config.Machine.Repo, snapshot.Base, snapshot.Tree); err != nil {
-			return fmt.Errorf("cannot compare the branch with its base: %w", err)
-		}
-	}
-	return d.ledger.Record(worked)
-}
-
-func (d *Driver) check(ctx context.Context, step run.Step) error {
-	a := step.Last()
-	var req attempt.Check
-	d.ledger.Read(func(r *run.Run) {
-		req = checkRequest(r, step.ID, cleanroom.Subject{Commit: a.Commit, Tree: a.Tree, Base: a.Base}, r.ChecksFor(&step, a.Base))
-	})
-	if req.CompareBase = true; step.Prove {
-		req.Prove = step.Checks
-	}
-	result, err := d.execute(ctx, step.ID, attempt.Request{Check: &req})
-	if err != nil {
-		return err
-	}
-	checked := result.Checked
-	checked.Step, checked.Attempt = step.ID, a.Number
-	if checked.Proof != nil {
-		if err := cleanroom.Obstructed(checked.Proof.Results); err != nil {
-			return err // Such a failure proves nothing.
-		}
-	}
-	if err := d.ledger.Record(checked); err != nil || checked.Results.Failure() == nil || checked.Results.Failure().Obstacle == nil {
-		return err
-	}
-	return &cleanroom.ObstacleError{Result: *checked.Results.Failure()}
-}
-
-// recheck runs checks on a commit that a landing or a merge has made.
-func (d *Driver) recheck(ctx context.Context, step string, on cleanroom.Subject, checks []plan.Check) (run.Results, error) {
-	var req attempt.Check
-	d.ledger.Read(func(r *run.Run) { req = checkRequest(r, step, on, checks) })
-	result, err := d.execute(ctx, step, attempt.Request{Check: &req})
-	if err != nil {
-		return nil, err
-	}
-	return result.Checked.Results, cleanroom.Obstructed(result.Checked.Results)
 }
 
 func (d *Driver) review(ctx context.Context, step run.Step) error {

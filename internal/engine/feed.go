@@ -114,3 +114,6 @@ func (f *feed) flush() {
 		f.idle.Wait()
 	}
 }
+
+// Flush waits until Observe has had every update so far.
+func (e *Engine) Flush() { e.feed.flush() }

@@ -22,6 +22,7 @@ func (e *Engine) Propose(ctx context.Context, req proposal.Request) (*run.Run, e
 	if err != nil {
 		return nil, err
 	}
+	e.Flush()
 	return l.Run(), nil
 }
 

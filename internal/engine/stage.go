@@ -19,7 +19,7 @@ func (e *Engine) Stage(ctx context.Context, name string, stage run.Stage, detach
 	r := l.Run()
 	has := func(s *run.Step) bool {
 		a := s.Last()
-		return a != nil && (a.Shortfall() != "" || stage == run.Check && a.Checked != nil || a.Reviewed != nil)
+		return a != nil && (a.FailureReason() != "" || stage == run.Check && a.Checked != nil || a.Reviewed != nil)
 	}
 	current := func(test func(*run.Step) bool) []*run.Step {
 		return slices.DeleteFunc(slices.Clone(r.AllSteps()), func(s *run.Step) bool {
@@ -43,8 +43,8 @@ func (e *Engine) Stage(ctx context.Context, name string, stage run.Stage, detach
 		return r, nil, problem.New(problem.Paused, "no snapshot of run %s is ready for a %s", r.ID, stage).Then(next...)
 	}
 	for _, s := range steps {
-		if a := s.Last(); a.Shortfall() != "" && (stage == run.Review || a.Reviewed == nil) {
-			return r, steps, problem.New(problem.Blocked, "step %q earns no gate: %s", s.ID, a.Shortfall()).Then(r.Summary().Next...)
+		if a := s.Last(); a.FailureReason() != "" && (stage == run.Review || a.Reviewed == nil) {
+			return r, steps, problem.New(problem.Blocked, "step %q earns no gate: %s", s.ID, a.FailureReason()).Then(r.Summary().Next...)
 		}
 	}
 	return r, steps, nil

@@ -25,7 +25,7 @@ func (l *Lander) Land(ctx context.Context, step run.Step) (err error) {
 		if combined, claim.Commit, err = l.combine(ctx, step, tip); err != nil {
 			return err
 		}
-		if err := l.ledger.Record(combined); err != nil || combined.Shortfall() != "" {
+		if err := l.ledger.Record(combined); err != nil || combined.FailureReason() != "" {
 			return err
 		}
 		claim.Tree = combined.Tree
@@ -51,7 +51,7 @@ func (l *Lander) combine(ctx context.Context, step run.Step, tip string) (combin
 		return nil, "", err
 	}
 	combined = &run.Combined{Step: step.ID, Attempt: a.Number, Onto: tip, Tree: merged.Tree, Conflicts: merged.Conflicts, Empty: merged.Tree == before}
-	if combined.Shortfall() != "" {
+	if combined.FailureReason() != "" {
 		return combined, "", nil
 	}
 	if combined.Conflicts, err = l.outOfScope(ctx, step.Step, tip, merged.Tree); err != nil || len(combined.Conflicts) > 0 {

@@ -19,7 +19,7 @@ func (l *Lander) commitMessage(step run.Step) string {
 	if subject != strings.TrimSuffix(goal, ".") {
 		paragraphs = append(paragraphs, text.Clip(goal, 2000))
 	}
-	if summary := step.Account(); summary != "" {
+	if summary := step.WorkerSummary(); summary != "" {
 		paragraphs = append(paragraphs, text.Clip(text.Block(summary), 2000))
 	}
 	trailers := []string{"Review: " + text.Clip(text.Line(a.Reviewed.Verdict.Summary), 300)}

@@ -66,7 +66,8 @@ worker
 	c.settles(run.StatePassed)
 	// A change that came before the call ends the wait at once.
 	c.call("belay_status", fmt.Sprintf(`{"wait":240,"after":%d}`, s.Seq))
-	equal(t, c.call("belay_finalize", `{"merge":true}`).State, run.StateFinalized)
+	c.call("belay_finalize", `{"merge":true}`) // A merge may run checks, so it detaches.
+	c.settles(run.StateFinalized)
 	equal(t, w.sh("cat src/a.txt"), "good\n")
 	has(t, c.text("belay_receipt", `{}`), "elicitation", "greet")
 }

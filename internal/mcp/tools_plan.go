@@ -66,7 +66,10 @@ func (c call) plan(ctx context.Context, in planArgs) (status, error) {
 	if err != nil {
 		return status{}, err
 	}
-	req.Goal, req.From, req.PlanText, req.PlanFile = in.Goal, c.file(in.From), in.Plan, c.file(in.File)
+	req.Goal, req.PlanText, req.PlanFile = in.Goal, in.Plan, c.file(in.File)
+	if in.From != "" {
+		req.From = []string{c.file(in.From)}
+	}
 	req.Tests, req.Prove, req.Network, req.Human = plan.TestPolicy(in.Tests), in.Prove, in.Network, in.Human
 	r, err := c.Propose(ctx, req)
 	if err != nil {

@@ -84,7 +84,7 @@ type Brief struct {
 	Protected []string
 	Current   string   // the plan so far, as YAML
 	Gated     []string // its steps that have landed
-	Shortfall *run.Attempt
+	Failure   *run.Attempt
 	Note      string
 	Suffix    string
 }

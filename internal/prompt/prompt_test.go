@@ -113,7 +113,7 @@ func TestPlanGivesTheCallersTermsAndWhatHasLanded(t *testing.T) {
 	says(t, Plan(Brief{
 		Goal: "Ship", Source: &run.Source{Path: "ROADMAP.md", Text: "- billing"}, Checks: []plan.Check{{Run: "make all"}}, Done: []string{"It ships"},
 		Suggested: []string{"go test"}, Given: plan.Step{Forbid: []string{"vendor"}}, Protected: []string{"db"},
-		Current: "goal: Ship", Gated: []string{"model"}, Shortfall: &short, Note: "Smaller.", Suffix: "Be brief.",
+		Current: "goal: Ship", Gated: []string{"model"}, Failure: &short, Note: "Smaller.", Suffix: "Be brief.",
 	}), "Ship", "ROADMAP.md", "- billing", "- make all", "- It ships", "go test", "vendor", "db", "goal: Ship", "model", "no rule", "Smaller.", "Be brief.")
 	says(t, Plan(Brief{Goal: "Ship"}), "Ship", "!so far", "!must pass")
 }

@@ -65,5 +65,5 @@ func ReadVerdict(c Case, s *schema.Schema, answer string) (run.Verdict, error) {
 	for i, q := range verdict.Criteria {
 		verdict.Criteria[i].Met, verdict.Criteria[i].Evidence = said.Criteria[q.ID].Met, said.Criteria[q.ID].Evidence
 	}
-	return verdict.Settle(), nil
+	return verdict.Reconcile(), nil
 }

@@ -31,9 +31,9 @@ type Request struct {
 	Prove, Network, Human       bool
 
 	PlanFile string
-	PlanText string // a plan file's content, in place of PlanFile
-	From     string // a document for the planner
-	Workflow string // a name or a file
+	PlanText string   // a plan file's content, in place of PlanFile
+	From     []string // documents for the planner
+	Workflow string   // a name or a file
 	Args     json.RawMessage
 	InPlace  bool // a prewalk in the checkout
 
@@ -89,6 +89,9 @@ func (p *Proposer) Draft(ctx context.Context, req Request, imminent bool) (*run.
 	}
 	c.Backend, c.ReviewBackend, c.Isolation = worker, reviewer, isolation
 	if err := p.ChooseModels(ctx, c, req.Terms, true); err != nil {
+		return nil, err
+	}
+	if err := p.fillTerms(ctx, c, req.Terms); err != nil {
 		return nil, err
 	}
 	if err := p.vetChecks(*c); err != nil {
@@ -157,7 +160,10 @@ func (p *Proposer) pinBase(ctx context.Context, req Request, created *run.Create
 
 // withoutInputs drops the files that belay reads from the checkout, which count even if they are not committed.
 func (p *Proposer) withoutInputs(dirty []string, req Request) []string {
-	read := []string{p.fromRoot(config.RepoFile(p.Repo.Root)), p.fromRoot(req.PlanFile), p.fromRoot(req.From)}
+	read := []string{p.fromRoot(config.RepoFile(p.Repo.Root)), p.fromRoot(req.PlanFile)}
+	for _, name := range req.From {
+		read = append(read, p.fromRoot(name))
+	}
 	return slices.DeleteFunc(dirty, func(name string) bool { return slices.Contains(read, name) })
 }
 

@@ -9,6 +9,7 @@ import (
 	"belay/internal/commitinfo"
 	"belay/internal/config"
 	"belay/internal/git"
+	"belay/internal/run"
 	"belay/internal/sandbox"
 	"belay/internal/secrets"
 	"belay/internal/workspace"
@@ -29,4 +30,14 @@ type Proposer struct {
 func (p *Proposer) probe(ctx context.Context, settings config.Sandbox) (sandbox.Report, error) {
 	_, report, err := p.Rooms.Confiner(ctx, settings)
 	return report, err
+}
+
+// fillTerms brings the parts of a contract that come from settings up to date. Its base and backends are known by then.
+func (p *Proposer) fillTerms(ctx context.Context, c *run.Contract, t Terms) error {
+	for _, fill := range []func(context.Context, *run.Contract, Terms) error{p.fillRules, p.fillTests, p.fillAgents, p.fillCommits} {
+		if err := fill(ctx, c, t); err != nil {
+			return err
+		}
+	}
+	return nil
 }

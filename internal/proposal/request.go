@@ -1,25 +1,19 @@
 package proposal
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode/utf8"
 
 	"belay/internal/detect"
 	"belay/internal/pattern"
 	"belay/internal/plan"
 	"belay/internal/problem"
 	"belay/internal/run"
-	"belay/internal/text"
 )
 
 // maxSource bounds a document for the planner, which has to fit in a prompt.
@@ -48,7 +42,7 @@ func (p *Proposer) readRequest(ctx context.Context, req Request, created *run.Cr
 	switch {
 	case req.Workflow != "":
 		created.Notices, err = p.readWorkflow(ctx, req, c)
-	case hasPlan && (req.Goal != "" || req.From != "" || len(req.Scope) > 0):
+	case hasPlan && (req.Goal != "" || len(req.From) > 0 || len(req.Scope) > 0):
 		err = problem.New(problem.Usage, "a plan file has its own goal and scopes, so it cannot go with a goal, --scope or --from")
 	case hasPlan:
 		var loaded plan.Loaded
@@ -56,13 +50,13 @@ func (p *Proposer) readRequest(ctx context.Context, req Request, created *run.Cr
 			c.Plan, created.Notices, limits = loaded.Plan, loaded.Notices, loaded.Limits
 			err = p.applyFlags(req, c)
 		}
-	case req.Goal == "" && req.From == "":
+	case req.Goal == "" && len(req.From) == 0:
 		err = problem.New(problem.Usage, "say what to do: give a goal, --plan FILE or --from DOC").Then(`belay run "Fix the bug" --scope src --check "make test"`)
 	case req.InPlace && len(req.Forbid)+len(req.Checks)+len(req.Done) > 0:
 		err = problem.New(problem.Usage, "a prewalk in place has no gates to enforce checks, forbid or done; add a scope")
 	case req.InPlace:
 		c.InPlace, c.Plan = true, plan.Plan{Goal: req.Goal}
-	case len(req.Scope) > 0 && req.From != "":
+	case len(req.Scope) > 0 && len(req.From) > 0:
 		err = problem.New(problem.Usage, "--from has the planner choose the scopes, so it cannot go with --scope; --forbid keeps it out of a path")
 	case len(req.Scope) > 0 && len(req.Checks)+len(p.Settings.Checks) == 0:
 		err = p.errNoCheck()
@@ -71,8 +65,8 @@ func (p *Proposer) readRequest(ctx context.Context, req Request, created *run.Cr
 			created.Notices = p.absentScopes(c.Plan.Steps[0].Scope)
 		}
 	default:
-		if req.From != "" {
-			if c.Source, err = p.readSource(req.From); err != nil {
+		if len(req.From) > 0 {
+			if err := p.readDocuments(ctx, req.From, c); err != nil {
 				return limits, err
 			}
 			req.Goal = cmp.Or(req.Goal, "Complete "+c.Source.Path)
@@ -138,31 +132,6 @@ func (p *Proposer) applyFlags(req Request, c *run.Contract) error {
 		return nil
 	}
 	return c.Plan.Normalize()
-}
-
-// readSource reads a document, and names it from the root if it is inside the repository.
-func (p *Proposer) readSource(path string) (*run.Source, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, problem.New(problem.Usage, "cannot read the document: %w", err)
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxSource+1))
-	if err != nil {
-		return nil, problem.New(problem.Usage, "cannot read the document: %w", err)
-	}
-	if len(data) > maxSource {
-		return nil, problem.New(problem.Usage, "%s is larger than 512 KiB, the limit for a document; split it", path)
-	}
-	content, err := text.Decode(data)
-	if err != nil || !utf8.Valid(content) || bytes.ContainsRune(content, 0) {
-		return nil, problem.New(problem.Usage, "%s is not text; save it as UTF-8", path)
-	}
-	if len(bytes.TrimSpace(content)) == 0 {
-		return nil, problem.New(problem.Usage, "%s is empty", path)
-	}
-	sum := sha256.Sum256(data)
-	return &run.Source{Path: p.fromRoot(path), SHA256: hex.EncodeToString(sum[:]), Text: strings.ReplaceAll(string(content), "\r\n", "\n")}, nil
 }
 
 // fromRoot names a file so that it can be found again from any directory.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"belay/internal/fsutil"
 	"belay/internal/plan"
 	"belay/internal/problem"
 	"belay/internal/run"
@@ -55,6 +54,9 @@ func (p *Proposer) Reconsider(ctx context.Context, old run.Contract, t Terms) (r
 		if c.Copy, err = p.Pool.Copied(ctx, p.Settings.Copy); err != nil {
 			return c, err
 		}
+	}
+	if err := p.fillTerms(ctx, &c, t); err != nil {
+		return c, err
 	}
 	if t.Model+t.Effort+t.ModelMap+t.Suffix+t.Backend != "" || t.Prewalk || c.Workflow != old.Workflow {
 		err = p.ChooseModels(ctx, &c, t, false)
@@ -117,32 +119,6 @@ func keepsGates(r *run.Run, c run.Contract) error {
 	return nil
 }
 
-// readProposal validates the planner's answer, and holds it to what the caller gave and what has landed.
-func readProposal(c run.Contract, gated []plan.Step, answer string) (plan.Plan, error) {
-	p, err := plan.ParseAnswer(c.Plan.Goal, []byte(answer))
-	if err != nil {
-		return p, err
-	}
-	p.Checks, p.Done = slices.Concat(c.Plan.Checks, p.Checks), slices.Concat(c.Plan.Done, p.Done)
-	proposed := slices.DeleteFunc(p.Steps, func(s plan.Step) bool {
-		return slices.ContainsFunc(gated, func(g plan.Step) bool { return g.ID == s.ID })
-	})
-	for i := range proposed {
-		proposed[i].Impose(c.Given)
-	}
-	p.Steps = slices.Concat(gated, proposed)
-	return p, p.Normalize()
-}
-
-// WithAnswer gives the contract that has the planner's answer as its plan.
-func (p *Proposer) WithAnswer(ctx context.Context, c run.Contract, gated []plan.Step, answer string) (run.Contract, error) {
-	proposed, err := readProposal(c, gated, answer)
-	if err != nil {
-		return c, err
-	}
-	return p.withPlan(ctx, c, proposed)
-}
-
 // WithPlanFile gives the contract that has the plan in a file, or in content if there is no file.
 func (p *Proposer) WithPlanFile(ctx context.Context, c run.Contract, file, content string) (run.Contract, error) {
 	loaded, err := loadPlan(file, content)
@@ -157,20 +133,11 @@ func (p *Proposer) WithPlanFile(ctx context.Context, c run.Contract, file, conte
 
 func (p *Proposer) withPlan(ctx context.Context, c run.Contract, steps plan.Plan) (run.Contract, error) {
 	c.Plan = steps
+	if err := p.fillTerms(ctx, &c, Terms{}); err != nil {
+		return c, err
+	}
 	if err := p.FillSetup(ctx, &c, p.Settings.Setup); err != nil {
 		return c, err
 	}
 	return c, p.vetChecks(c)
-}
-
-// RereadSource takes up an edit to the document that a plan was made from. One that has gone is used as it was.
-func (p *Proposer) RereadSource(c *run.Contract) error {
-	if c.Source == nil {
-		return nil
-	}
-	source, err := p.readSource(p.locate(c.Source.Path))
-	if err == nil {
-		c.Source = source
-	}
-	return fsutil.IgnoreMissing(err)
 }

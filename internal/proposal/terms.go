@@ -28,6 +28,8 @@ type Terms struct {
 	Suffix        string
 	Backend       string
 
+	KnownFailures bool // accept the tests that fail on the base too
+
 	Ports []int // of the host's loopback, added to those that the contract has
 }
 

@@ -17,7 +17,7 @@ func Build(r *run.Run, redactor *redact.Redactor, belayVersion, finalizedBy stri
 		State: status.State, Reason: clean.String(status.Reason), Started: r.Created, Ended: r.Updated,
 		Caveats: clean.all(caveats(r)),
 		Goal:    clean.String(c.Plan.Goal), Workflow: workflow(r, clean), Contract: r.Digest,
-		Base: c.Base, Dirty: clean.all(c.Dirty), Acts: acts(r, clean),
+		Base: c.Base, Dirty: clean.all(c.Dirty), Origin: origin(r, clean), Acts: acts(r, clean),
 		Steps: make([]Step, len(r.Steps)), Gates: append([]run.Gate{}, r.Gates...), Final: final(r, clean),
 		Setup: clean.all(c.Setup), Copy: clean.all(c.Copy), Sandbox: clean.sandbox(c.Sandbox),
 		Backend: c.Backend, ReviewBackend: c.ReviewBackend, Models: c.Models, Prewalk: c.Prewalk,

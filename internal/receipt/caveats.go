@@ -27,7 +27,7 @@ func caveats(r *run.Run) []string {
 			if slices.ContainsFunc(b.Results, func(c run.CheckResult) bool { return !c.Sandboxed }) {
 				all = append(all, sandboxOff)
 			}
-		case *run.Mended:
+		case *run.Repaired:
 			if len(b.Logs) > 0 {
 				all = append(all, "Some logs were lost or changed, and no longer match their digests.")
 			}

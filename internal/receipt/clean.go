@@ -81,7 +81,7 @@ func (c cleaner) verdict(v run.Verdict) run.Verdict {
 func (c cleaner) attempt(a run.Attempt) Attempt {
 	out := Attempt{
 		Base: a.Base, Tree: a.Tree, Files: mapped(a.Files, c.file), Summary: c.String(a.Summary),
-		Reused: a.Reused, Shortfall: c.String(a.Shortfall()),
+		Reused: a.Reused, Failure: c.String(a.FailureReason()),
 	}
 	if a.Checked != nil {
 		out.Checks = mapped(a.Checked.Results, c.result)

@@ -39,8 +39,8 @@ func Unsigned(s Statement) (*Receipt, error) {
 	return &Receipt{Statement: s, payload: payload, signatures: []Signature{}}, err
 }
 
-// Seal signs a statement and gives its DSSE envelope.
-func Seal(s Statement, signer *sign.Signer) ([]byte, error) {
+// Sign signs a statement and gives its DSSE envelope.
+func Sign(s Statement, signer *sign.Signer) ([]byte, error) {
 	if s.Predicate.Preview {
 		return nil, errors.New("a preview cannot be signed")
 	}

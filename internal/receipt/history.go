@@ -46,7 +46,7 @@ func act(body run.Body) Act {
 			return Act{Text: detailed("Stop requested", b.Agent)}
 		}
 		return Act{Text: "Pause requested"}
-	case *run.Mended:
+	case *run.Repaired:
 		return Act{By: b.By, Text: detailed("Evidence repaired", b.Actions...)}
 	case *run.Returned:
 		if b.Waived != "" {

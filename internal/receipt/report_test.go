@@ -101,7 +101,7 @@ func TestRedaction(t *testing.T) {
 	s.run.Contract.Workflow, s.run.Returned = &run.Workflow{Args: words}, &run.Returned{Result: words}
 	// A secret that is part of an id must leave the id whole.
 	redactor := redact.New([]string{"API_TOKEN=" + secret, "DB_PASSWORD=" + s.run.Tip()[12:24]}, "/home/dev")
-	sealed := must(Seal(Build(s.run, redactor, "1.0.0", "--yes"), s.signer))
+	sealed := must(Sign(Build(s.run, redactor, "1.0.0", "--yes"), s.signer))
 	must(s.verify(sealed))
 	r := must(Parse(sealed))
 	for _, format := range []Format{Markdown, HTML, JSON} {

@@ -63,6 +63,7 @@ type Predicate struct {
 	Contract string      `json:"contract"`
 	Base     string      `json:"base"`
 	Dirty    []string    `json:"dirty,omitempty"`
+	Origin   *Origin     `json:"origin,omitempty"`
 	Acts     []Act       `json:"acts"`
 
 	Steps []Step     `json:"steps"`
@@ -112,18 +113,18 @@ type Step struct {
 
 // Attempt is a snapshot and the evidence about it.
 type Attempt struct {
-	Base      string        `json:"base"`
-	Tree      string        `json:"tree"`
-	Files     []run.File    `json:"files,omitempty"`
-	Summary   string        `json:"summary,omitempty"` // the worker's own account
-	Reused    bool          `json:"reused,omitempty"`  // earlier work, judged again under revised terms
-	Checks    run.Results   `json:"checks,omitempty"`
-	Proof     *run.Proof    `json:"proof,omitempty"`
-	Verdict   *run.Verdict  `json:"verdict,omitempty"`
-	Holds     []string      `json:"holds,omitempty"` // why a person had to answer
-	Answer    *run.Answered `json:"answer,omitempty"`
-	Combined  *run.Combined `json:"combined,omitempty"`
-	Shortfall string        `json:"shortfall,omitempty"` // why it earned no gate
+	Base     string        `json:"base"`
+	Tree     string        `json:"tree"`
+	Files    []run.File    `json:"files,omitempty"`
+	Summary  string        `json:"summary,omitempty"` // the worker's own account
+	Reused   bool          `json:"reused,omitempty"`  // earlier work, judged again under revised terms
+	Checks   run.Results   `json:"checks,omitempty"`
+	Proof    *run.Proof    `json:"proof,omitempty"`
+	Verdict  *run.Verdict  `json:"verdict,omitempty"`
+	Holds    []string      `json:"holds,omitempty"` // why a person had to answer
+	Answer   *run.Answered `json:"answer,omitempty"`
+	Combined *run.Combined `json:"combined,omitempty"`
+	Failure  string        `json:"shortfall,omitempty"` // why it earned no gate
 }
 
 // Final is the final gate: every distinct check, and their results on the subject.

@@ -223,7 +223,7 @@ func numbered(n int) []string {
 }
 
 func (s *story) statement() Statement { return Build(s.run, nil, "1.0.0", "--yes") }
-func (s *story) sealed() []byte       { return must(Seal(s.statement(), s.signer)) }
+func (s *story) sealed() []byte       { return must(Sign(s.statement(), s.signer)) }
 func (s *story) receipt() *Receipt    { return must(Parse(s.sealed())) }
 
 func (s *story) verify(data []byte) (*Verification, error) {

@@ -92,7 +92,7 @@ func TestPreviewDoesNotVerify(t *testing.T) {
 	s := newStory(t, "Fix it").propose(nil, "a", "b")
 	for range 2 {
 		preview := must(Unsigned(Build(s.run, nil, "1.0.0", "")))
-		if _, err := Seal(preview.Statement, s.signer); err == nil {
+		if _, err := Sign(preview.Statement, s.signer); err == nil {
 			t.Error("a preview was signed")
 		}
 		for _, format := range []Format{DSSE, JSON} {
@@ -113,7 +113,7 @@ func TestTrustComesFromTheVerifier(t *testing.T) {
 	s.gate("a", "", "a.txt", "a").signer = own
 	s.finish()
 
-	_, err := s.verify(must(Seal(s.statement(), other)))
+	_, err := s.verify(must(Sign(s.statement(), other)))
 	refused(t, err, problem.Integrity, sign.Fingerprint(other.PublicKey())+", which is not a trusted signer")
 	v := must(s.verify(s.sealed()))
 	contains(t, strings.Join(v.Caveats, "\n"), "Some gates were signed by "+sign.Fingerprint(other.PublicKey()))
@@ -152,7 +152,7 @@ func TestBrokenChains(t *testing.T) {
 	} {
 		statement := s.statement()
 		c.edit(&statement, &statement.Predicate)
-		_, err := s.verify(must(Seal(statement, s.signer)))
+		_, err := s.verify(must(Sign(statement, s.signer)))
 		refused(t, err, problem.Integrity, c.cause)
 	}
 	must(s.verify(s.sealed())) // the edits reached nothing that the run holds
@@ -164,7 +164,7 @@ func TestGateMustDescribeItsCommit(t *testing.T) {
 	g := &statement.Predicate.Gates[0]
 	g.Commit, _ = s.write(g.Parent, "other.txt", "other")
 	g.Signature, statement.Subject[0].Digest.Commit = must(s.signer.Sign(g.Message())), g.Commit
-	_, err := s.verify(must(Seal(statement, s.signer)))
+	_, err := s.verify(must(Sign(statement, s.signer)))
 	refused(t, err, problem.Integrity, "another tree or parent")
 }
 

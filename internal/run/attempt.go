@@ -1,9 +1,6 @@
 package run
 
 import (
-	"fmt"
-
-	"belay/internal/detect"
 	"belay/internal/text"
 )
 
@@ -35,7 +32,7 @@ func (a *Attempt) state() attemptState {
 	switch {
 	case a.Obstacle() != nil:
 		return attemptObstructed
-	case a.Shortfall() != "":
+	case a.FailureReason() != "":
 		return attemptFailed
 	case a.Checked == nil:
 		return attemptUnchecked
@@ -49,35 +46,33 @@ func (a *Attempt) state() attemptState {
 
 // Obstacle is what the sandbox kept from the attempt's checks, or nil.
 func (a *Attempt) Obstacle() *Obstacle {
-	if a.Checked == nil || a.Checked.Results.Failure() == nil {
+	if a.Checked == nil {
 		return nil
 	}
-	return a.Checked.Results.Failure().Obstacle
+	return a.Checked.Obstacle()
 }
 
-// Shortfall says why the attempt can earn no gate, or is "" while it still may.
-func (a *Attempt) Shortfall() string {
+// FailureReason says why the attempt can earn no gate, or is "" while it still may.
+func (a *Attempt) FailureReason() string {
 	switch {
 	case len(a.Files) == 0 && len(a.SetAside) > 0:
 		return "nothing changed inside its scope"
 	case len(a.Files) == 0:
 		return "nothing changed"
-	case a.Checked != nil && a.Checked.Results.Failure() != nil:
-		return a.Checked.Results.Failure().Fault()
-	case a.Checked != nil && a.Checked.Proof != nil && !a.Checked.Proof.Holds():
-		return "no test of it fails without the rest of the change"
+	case a.Checked != nil && a.Checked.FailureReason() != "":
+		return a.Checked.FailureReason()
 	case a.Reviewed != nil && a.Reviewed.Verdict.Decision == Revise:
 		return "the reviewer asked for changes: " + text.Clip(text.Line(a.Reviewed.Verdict.Summary), 200)
 	case a.Answered != nil && !a.Answered.Approve:
 		return "a person rejected it"
 	case a.Combined != nil:
-		return a.Combined.Shortfall()
+		return a.Combined.FailureReason()
 	}
 	return ""
 }
 
-// Shortfall says why the merged tree cannot land, or is "".
-func (c *Combined) Shortfall() string {
+// FailureReason says why the merged tree cannot land, or is "".
+func (c *Combined) FailureReason() string {
 	switch {
 	case len(c.Conflicts) > 0:
 		return "it conflicts with the branch in " + text.List(c.Conflicts, 5)
@@ -87,25 +82,4 @@ func (c *Combined) Shortfall() string {
 		return "merged onto the branch, " + c.Results.Failure().Fault()
 	}
 	return ""
-}
-
-// Fault says in a line how a check failed.
-func (c CheckResult) Fault() string {
-	command := text.Clip(text.Line(c.Command), 120)
-	if c.InSetup {
-		command = "setup (" + text.Clip(text.Line(detect.Label(c.Command)), 120) + ")"
-	}
-	switch {
-	case c.Obstacle != nil:
-		return command + " could not run: " + c.Obstacle.String()
-	case c.TimedOut:
-		return command + " timed out"
-	case len(c.Modified) > 0:
-		return command + " changed tracked files: " + text.List(c.Modified, 5)
-	case c.InSetup:
-		return fmt.Sprintf("setup did not work: %s failed (exit %d)", text.Clip(text.Line(detect.Label(c.Command)), 120), c.Exit)
-	case c.Old:
-		return fmt.Sprintf("%s failed (exit %d), as it does without the change", command, c.Exit)
-	}
-	return fmt.Sprintf("%s failed (exit %d)", command, c.Exit)
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"belay/internal/agent"
@@ -42,13 +43,23 @@ type Contract struct {
 	Prewalk       *config.Prewalk         `json:"prewalk,omitempty"`     // set if any step prewalks
 	Suffix        string                  `json:"prompt_suffix,omitempty"`
 	Budget        Budget                  `json:"budget"`
+
+	Tests   TestTerms   `json:"tests,omitzero"`
+	Agents  AgentTerms  `json:"agents,omitzero"`
+	Commits CommitTerms `json:"commits,omitzero"`
+	Rules   Rules       `json:"rules,omitzero"`
+	Ticket  *Ticket     `json:"ticket,omitempty"`
 }
 
-// Source is the document that a plan was made from.
-type Source struct {
-	Path   string `json:"path"`
-	SHA256 string `json:"sha256"`
-	Text   string `json:"text,omitempty"`
+// Line is one labelled part of a contract, in words.
+type Line struct {
+	Label string // at most eight letters
+	Text  []string
+}
+
+// Lines words the contract's terms for tests, agents, commits and rules.
+func (c Contract) Lines() []Line {
+	return slices.Concat(c.Rules.Lines(), c.Tests.Lines(), c.Agents.Lines(), c.Commits.Lines())
 }
 
 // Workflow is an approved script, and the bounds of the steps that it may add.

@@ -3,6 +3,7 @@ package run
 
 import (
 	"encoding/json"
+	"reflect"
 	"time"
 
 	"belay/internal/journal"
@@ -46,76 +47,24 @@ func Decode(rec journal.Record) (Event, error) {
 	return Event{Seq: rec.Seq, Time: rec.Time, Kind: rec.Kind, Body: body, Hash: rec.Hash}, nil
 }
 
+// bodyTypes has the type of each kind of event.
+var bodyTypes = map[string]reflect.Type{}
+
+// register makes kinds of event readable. Each file that defines some calls it from init.
+func register(examples ...Body) {
+	for _, example := range examples {
+		bodyTypes[example.Kind()] = reflect.TypeOf(example).Elem()
+	}
+}
+
 func newBody(kind string) Body {
-	switch kind {
-	case "created":
-		return &Created{}
-	case "revised":
-		return &Revised{}
-	case "approved":
-		return &Approved{}
-	case "granted":
-		return &Granted{}
-	case "started":
-		return &Started{}
-	case "clock":
-		return &Clock{}
-	case "stopped":
-		return &Stopped{}
-	case "requested":
-		return &Requested{}
-	case "cancelled":
-		return &Cancelled{}
-	case "noted":
-		return &Noted{}
-	case "mended":
-		return &Mended{}
-	case "finalized":
-		return &Finalized{}
-	case "merged":
-		return &Merged{}
-	case "turn_started":
-		return &TurnStarted{}
-	case "used":
-		return &Used{}
-	case "handed_off":
-		return &HandedOff{}
-	case "turn_ended":
-		return &TurnEnded{}
-	case "phase":
-		return &Phase{}
-	case "queued":
-		return &Queued{}
-	case "returned":
-		return &Returned{}
-	case "step_added":
-		return &StepAdded{}
-	case "assigned":
-		return &Assigned{}
-	case "submitted":
-		return &Submitted{}
-	case "worked":
-		return &Worked{}
-	case "failed":
-		return &Failed{}
-	case "checked":
-		return &Checked{}
-	case "reviewed":
-		return &Reviewed{}
-	case "answered":
-		return &Answered{}
-	case "combined":
-		return &Combined{}
-	case "gated":
-		return &Gated{}
-	case "moved":
-		return &Moved{}
-	case "passed":
-		return &Passed{}
-	case "retried":
-		return &Retried{}
-	case "rolled_back":
-		return &RolledBack{}
+	if t, known := bodyTypes[kind]; known {
+		return reflect.New(t).Interface().(Body)
 	}
 	return nil
+}
+
+// Worded is an event that puts itself into words. who is a step or an agent, or "" for the run.
+type Worded interface {
+	Words() (who, text string)
 }

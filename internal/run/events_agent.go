@@ -162,3 +162,8 @@ func (r *Run) Queue() (queue []QueuedAgent) {
 	}
 	return queue
 }
+func init() {
+	register(
+		&TurnStarted{}, &Used{}, &HandedOff{}, &TurnEnded{}, &Phase{}, &Queued{}, &Returned{},
+	)
+}

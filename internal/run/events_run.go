@@ -89,8 +89,8 @@ type Noted struct {
 	Warning bool   `json:"warning,omitempty"`
 }
 
-// Mended records what belay repair did.
-type Mended struct {
+// Repaired records what belay repair did.
+type Repaired struct {
 	By      string   `json:"by"`
 	Actions []string `json:"actions"`
 	Lost    []string `json:"lost,omitempty"` // objects whose loss it accepted
@@ -98,7 +98,7 @@ type Mended struct {
 }
 
 // AcceptsLoss reports whether the repair accepted that git no longer has an object.
-func (b *Mended) AcceptsLoss(id string) bool {
+func (b *Repaired) AcceptsLoss(id string) bool {
 	// Release 0.1.0 stored no list, and ended the action's text with the object's short id.
 	return slices.Contains(b.Lost, id) || b.Lost == nil && slices.ContainsFunc(b.Actions, func(action string) bool {
 		return strings.HasSuffix(action, "("+text.Short(id)+")")
@@ -129,7 +129,7 @@ func (*Stopped) Kind() string   { return "stopped" }
 func (*Requested) Kind() string { return "requested" }
 func (*Cancelled) Kind() string { return "cancelled" }
 func (*Noted) Kind() string     { return "noted" }
-func (*Mended) Kind() string    { return "mended" }
+func (*Repaired) Kind() string  { return "mended" }
 func (*Finalized) Kind() string { return "finalized" }
 func (*Merged) Kind() string    { return "merged" }
 
@@ -188,6 +188,12 @@ func (b *Requested) apply(r *Run, _ Event) {
 
 func (b *Cancelled) apply(r *Run, _ Event) { r.Cancelled = b }
 func (*Noted) apply(*Run, Event)           {}
-func (*Mended) apply(r *Run, _ Event)      { r.clearStop() }
+func (*Repaired) apply(r *Run, _ Event)    { r.clearStop() }
 func (b *Finalized) apply(r *Run, _ Event) { r.Finalized = b }
 func (b *Merged) apply(r *Run, _ Event)    { r.Merged = b }
+func init() {
+	register(
+		&Created{}, &Revised{}, &Approved{}, &Granted{}, &Started{}, &Clock{}, &Stopped{},
+		&Requested{}, &Cancelled{}, &Noted{}, &Repaired{}, &Finalized{}, &Merged{},
+	)
+}

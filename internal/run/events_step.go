@@ -50,15 +50,6 @@ type Failed struct {
 	Why     string `json:"why"`
 }
 
-// Checked is the checks' results on an attempt's snapshot.
-type Checked struct {
-	Step    string  `json:"step"`
-	Attempt int     `json:"attempt,omitempty"`
-	Results Results `json:"results"`
-	OnBase  Results `json:"on_base,omitempty"` // the failed check, tried on the base
-	Proof   *Proof  `json:"proof,omitempty"`
-}
-
 // Reviewed is the review of an attempt's snapshot.
 type Reviewed struct {
 	Step    string   `json:"step"`
@@ -156,7 +147,7 @@ func (b *Assigned) apply(r *Run, _ Event) {
 func (b *Submitted) apply(r *Run, e Event) {
 	r.withNextAttempt(b.Step, b.Attempt, func(s *Step) {
 		if s.Assignment.State != Unassigned {
-			s.Assignment.State, s.Woken = HandedIn, e.Seq
+			s.Assignment.State, s.ResumedAt = HandedIn, e.Seq
 			r.clearStop()
 		}
 	})
@@ -210,7 +201,7 @@ func (b *Reviewed) apply(r *Run, _ Event) {
 func (b *Answered) apply(r *Run, e Event) {
 	r.withAttempt(b.Step, b.Attempt, func(a *Attempt) {
 		if a.Tree == b.Tree {
-			a.Answered, r.Step(b.Step).Woken = b, e.Seq
+			a.Answered, r.Step(b.Step).ResumedAt = b, e.Seq
 			r.clearStop()
 		}
 	})
@@ -223,7 +214,7 @@ func (b *Combined) apply(r *Run, _ Event) {
 
 func (b *Gated) apply(r *Run, _ Event) {
 	r.withStep(b.Gate.Step, func(s *Step) { s.Gate = &b.Gate })
-	r.Gates, r.Sealed, r.gatesByCommit[b.Gate.Commit] = append(r.Gates, b.Gate), &b.Gate, &b.Gate
+	r.Gates, r.LastSigned, r.gatesByCommit[b.Gate.Commit] = append(r.Gates, b.Gate), &b.Gate, &b.Gate
 }
 
 func (b *Moved) apply(r *Run, _ Event)  { r.BranchAt = b.To }
@@ -239,7 +230,7 @@ func (b *Retried) apply(r *Run, e Event) {
 		r.withStep(id, func(s *Step) {
 			s.renewAllowance(max(1, r.Contract.Budget.Repairs))
 			s.owes |= owesRetry
-			s.Note, s.Woken, s.checkpoint = b.Note, e.Seq, nil
+			s.Note, s.ResumedAt, s.checkpoint = b.Note, e.Seq, nil
 			if r.running[id] != nil {
 				s.Thread.turn = turnMissedRetry
 			} else if s.Thread.turn == turnMissedRetry {
@@ -251,7 +242,7 @@ func (b *Retried) apply(r *Run, e Event) {
 		if a := r.Agent(id); a != nil {
 			delete(r.Calls, a.Key)
 			a.State, a.Note = AgentPending, b.Note
-			r.withStep(a.Step, func(s *Step) { s.Woken = e.Seq })
+			r.withStep(a.Step, func(s *Step) { s.ResumedAt = e.Seq })
 		}
 	}
 }
@@ -269,7 +260,7 @@ func (b *RolledBack) apply(r *Run, e Event) {
 		r.withStep(id, func(s *Step) {
 			// One number is skipped, because unfinished work may be saved under its ref.
 			*s = Step{
-				Step: s.Step, Key: s.Key, WorkerModel: s.WorkerModel, Woken: e.Seq,
+				Step: s.Step, Key: s.Key, WorkerModel: s.WorkerModel, ResumedAt: e.Seq,
 				terms: s.terms, binding: scopeBinding{inherited: s.binding.inherited}, lastNumber: s.lastNumber + 1,
 			}
 			if i == 0 {
@@ -278,4 +269,10 @@ func (b *RolledBack) apply(r *Run, e Event) {
 		})
 	}
 	r.adoptContract() // a step that has lost its gate is held to the contract in force
+}
+func init() {
+	register(
+		&StepAdded{}, &Assigned{}, &Submitted{}, &Worked{}, &Failed{}, &Checked{}, &Reviewed{},
+		&Answered{}, &Combined{}, &Gated{}, &Moved{}, &Passed{}, &Retried{}, &RolledBack{},
+	)
 }

@@ -12,7 +12,7 @@ func (r *Run) RequireOpen() error {
 	switch {
 	case r.Cancelled != nil:
 		return problem.New(problem.Usage, "run %s was cancelled", r.ID).Then("belay run GOAL")
-	case r.Finalized != nil && (r.Contract.Workflow == nil || r.Sealed != nil):
+	case r.Finalized != nil && (r.Contract.Workflow == nil || r.LastSigned != nil):
 		return problem.New(problem.Usage, "run %s is finalized, and its branch is yours", r.ID).Then("belay run GOAL")
 	}
 	return nil

@@ -109,9 +109,9 @@ func (r *Run) Why(s *Step) string {
 	case s.blocker() != "":
 		return name + " is blocked: " + s.blocker()
 	case s.ID == FinalID:
-		return name + " stayed closed: " + s.Last().Shortfall()
+		return name + " stayed closed: " + s.Last().FailureReason()
 	}
-	why := fmt.Sprintf("%s is blocked after %s: %s", name, text.Count(s.Spent(), "attempt"), s.Last().Shortfall())
+	why := fmt.Sprintf("%s is blocked after %s: %s", name, text.Count(s.Spent(), "attempt"), s.Last().FailureReason())
 	if s.stuck() {
 		why += "; the repair made no difference"
 	}

@@ -25,12 +25,12 @@ type Run struct {
 	LastApproved *Contract
 	Changes      []string // from LastApproved to Contract
 
-	Steps    []*Step // the plan's, or those that the workflow added
-	Final    *Step
-	Gates    []Gate // as they stand on the branch
-	Sealed   *Gate  // the latest to be signed, even if it was rolled back
-	BranchAt string // where the branch was last seen; "" before it exists
-	Results  map[CheckKey]CheckResult
+	Steps      []*Step // the plan's, or those that the workflow added
+	Final      *Step
+	Gates      []Gate // as they stand on the branch
+	LastSigned *Gate  // the latest to be signed, even if it was rolled back
+	BranchAt   string // where the branch was last seen; "" before it exists
+	Results    map[CheckKey]CheckResult
 
 	Agents   []*Agent
 	Calls    map[string]Call

@@ -19,7 +19,7 @@ type Step struct {
 	Thread     Thread
 	Assignment Assignment
 	Note       string // from a person, for the next attempt
-	Woken      int64  // the sequence number of the last event in which a person let the step go on
+	ResumedAt  int64  // the sequence number of the last event in which a person let the step go on
 
 	owes       obligation
 	allowance  allowance
@@ -75,17 +75,17 @@ func countWorked(attempts []Attempt) int {
 	return n
 }
 
-// Account is the worker's own summary of the whole change. It is "" after a repair, whose summary covers only the repair.
-func (s *Step) Account() string {
+// WorkerSummary is the worker's own summary of the whole change. It is "" after a repair, whose summary covers only the repair.
+func (s *Step) WorkerSummary() string {
 	if s.Spent() != 1 {
 		return ""
 	}
 	return strings.TrimSpace(s.Last().Summary)
 }
 
-// Doubted reports that a person rejected an attempt, or has not answered a
+// PersonObjected reports that a person rejected an attempt, or has not answered a
 // reviewer who asked for one. No later review can take that person's place.
-func (s *Step) Doubted() bool {
+func (s *Step) PersonObjected() bool {
 	for _, a := range slices.Backward(s.Attempts) {
 		if a.Answered != nil {
 			return !a.Answered.Approve

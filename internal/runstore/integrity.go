@@ -29,7 +29,7 @@ func (e *StrayBranchError) Error() string {
 
 // verify checks the state against the last gate's signature and against git.
 func (l *Ledger) verify(ctx context.Context) error {
-	if err := l.store.VerifySeal(l.r); err != nil {
+	if err := l.store.VerifyLastGate(l.r); err != nil {
 		return err
 	}
 	for {
@@ -48,9 +48,9 @@ func (l *Ledger) verify(ctx context.Context) error {
 	}
 }
 
-// VerifySeal checks the latest gate. It signs the chain's head, and so all that came before.
-func (s *Store) VerifySeal(r *run.Run) error {
-	g := r.Sealed
+// VerifyLastGate checks the latest gate. It signs the chain's head, and so all that came before.
+func (s *Store) VerifyLastGate(r *run.Run) error {
+	g := r.LastSigned
 	if g == nil {
 		return nil
 	}

@@ -131,7 +131,7 @@ func (s *Store) SoundRuns() (runs []*run.Run, err error) {
 		return nil, err
 	}
 	err = j.ReadAll(func(id string, records []journal.Record, broken error) {
-		if r := run.New(id); broken == nil && r.Fold(records) == nil && s.VerifySeal(r) == nil {
+		if r := run.New(id); broken == nil && r.Fold(records) == nil && s.VerifyLastGate(r) == nil {
 			r.Live = r.Driver != nil && s.Locked(id)
 			runs = append(runs, r)
 		}

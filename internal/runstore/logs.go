@@ -33,8 +33,8 @@ func (s *Store) ChangedLogs(r *run.Run) ([]run.Log, error) {
 		}
 	}
 	for _, event := range r.Events {
-		if mended, ok := event.Body.(*run.Mended); ok {
-			for _, log := range mended.Logs {
+		if repaired, ok := event.Body.(*run.Repaired); ok {
+			for _, log := range repaired.Logs {
 				expect(log)
 			}
 		}

@@ -82,7 +82,7 @@ func running(r *run.Run, w row) *run.Agent {
 func retriable(r *run.Run, w row) bool {
 	s := w.step(r)
 	switch {
-	case r.Cancelled != nil || r.Finalized != nil && r.Sealed != nil:
+	case r.Cancelled != nil || r.Finalized != nil && r.LastSigned != nil:
 		return false
 	case s != nil:
 		return r.Next(s) == run.Block || r.Next(s) == run.Work && len(w.agents) > 0 && running(r, w) == nil

@@ -48,7 +48,7 @@ func stepResult(r *run.Run, s *run.Step) []paragraph {
 		paragraphs = append(paragraphs, field("Person", red, strings.TrimSuffix("rejected it: "+answer.Note, ": "))...)
 	}
 	if a.Combined != nil {
-		paragraphs = append(paragraphs, field("Merge", red, a.Combined.Shortfall())...)
+		paragraphs = append(paragraphs, field("Merge", red, a.Combined.FailureReason())...)
 	}
 	return append(append(paragraphs, field("Worker", plain, a.Summary)...), fromView(view.Evidence, s))
 }

@@ -53,7 +53,7 @@ func describe(body run.Body) News {
 			return News{"", "warning: " + b.Text, Warn}
 		}
 		return News{"", b.Text, Plain}
-	case *run.Mended:
+	case *run.Repaired:
 		return News{"", "repaired by " + b.By + ": " + strings.Join(b.Actions, "; "), Warn}
 	case *run.Finalized:
 		if b.Receipt == "" {
@@ -116,7 +116,7 @@ func describeWork(body run.Body) News {
 		}
 		return News{b.Step, "rejected by a person (" + b.By + ")" + noteSuffix(b.Note), Warn}
 	case *run.Combined:
-		if why := b.Shortfall(); why != "" {
+		if why := b.FailureReason(); why != "" {
 			return News{b.Step, "did not land: " + why, Bad}
 		}
 		return News{b.Step, "merged onto " + text.Short(b.Onto) + "; " + text.Count(len(b.Results), "check") + " passed again", Plain}
@@ -128,6 +128,9 @@ func describeWork(body run.Body) News {
 		return News{"", "retry of " + text.List(slices.Concat(b.Steps, b.Agents), 8) + " by " + b.By + noteSuffix(b.Note), Warn}
 	case *run.RolledBack:
 		return News{"", "rolled back " + text.List(b.Steps, 8) + " by " + b.By + "; kept at " + b.Kept, Warn}
+	case run.Worded:
+		who, words := b.Words()
+		return News{who, words, Plain}
 	}
 	return News{}
 }
@@ -151,55 +154,6 @@ func describeEnd(b *run.TurnEnded) News {
 		return News{b.Agent, "interrupted", Warn}
 	}
 	return News{b.Agent, "failed: " + brief(b.Error), Bad}
-}
-
-func describeSnapshot(b *run.Worked) News {
-	s := b.Snapshot
-	if b.Step == run.FinalID {
-		return News{}
-	}
-	added, removed := 0, 0
-	for _, f := range s.Files {
-		added, removed = added+f.Added, removed+f.Removed
-	}
-	n := News{b.Step, fmt.Sprintf("changed %s (+%d -%d)", text.List(s.Paths(), 4), added, removed), Plain}
-	if len(s.Files) == 0 {
-		n.Text, n.Tone = "changed nothing inside its scope", Warn
-	} else if b.Reused {
-		n.Text = "kept its work under the new terms: " + n.Text
-	}
-	for _, aside := range s.SetAside[:min(5, len(s.SetAside))] {
-		n.Text, n.Tone = n.Text+"\nset aside "+text.Line(aside.Path)+": "+aside.Why, Warn
-	}
-	if more := len(s.SetAside) - 5; more > 0 {
-		n.Text += fmt.Sprintf("\nset aside %d more", more)
-	}
-	return n
-}
-
-func describeChecks(b *run.Checked) News {
-	if failure := b.Results.Failure(); failure != nil && failure.InSetup {
-		return News{b.Step, failure.Fault(), Bad}
-	} else if failure != nil {
-		return News{b.Step, "check " + failure.Fault(), Bad}
-	}
-	var commands []string
-	var took time.Duration
-	for _, c := range b.Results {
-		if !c.Reused {
-			commands, took = append(commands, text.Clip(c.Command, 60)), took+time.Duration(c.Millis)*time.Millisecond
-		}
-	}
-	n := News{b.Step, "passed " + text.List(commands, 3) + " in " + text.Duration(took), Plain}
-	if len(commands) == 0 {
-		n.Text, n.Tone = "its checks had passed on this tree already", Minor
-	}
-	if b.Proof != nil && b.Proof.Holds() {
-		n.Text += "\nproved: its tests fail without the rest of the change"
-	} else if b.Proof != nil {
-		n.Text, n.Tone = n.Text+"\nnot proved: the checks pass without the change too", Bad
-	}
-	return n
 }
 
 func describeVerdict(b *run.Reviewed) News {

@@ -38,6 +38,9 @@ func Plan(r *run.Run, style Style) string {
 		p.field(0, "Final", checkLines(c.Plan.Checks)...)
 	}
 	p.field(0, "Done", c.Plan.Done...)
+	for _, line := range c.Lines() {
+		p.field(0, line.Label, line.Text...)
+	}
 	p.terms(r)
 	if len(c.Plan.Steps) > 0 || c.Workflow != nil && !c.ReadOnly() {
 		p.field(0, "Note", plan.ProtectedNote)

@@ -1,0 +1,9 @@
+package proposal
+
+import (
+	"context"
+
+	"belay/internal/run"
+)
+
+func (p *Proposer) fillCommits(ctx context.Context, c *run.Contract, t Terms) error { return nil }

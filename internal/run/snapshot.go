@@ -1,0 +1,40 @@
+package run
+
+// Snapshot is a worker's tree, cut down to the approved scope.
+type Snapshot struct {
+	Base     string  `json:"base"`   // the commit that the work started from
+	Commit   string  `json:"commit"` // Tree, on Base
+	Tree     string  `json:"tree"`
+	Whole    string  `json:"whole,omitempty"` // a commit of all that was touched, if anything was set aside
+	Files    []File  `json:"files"`
+	SetAside []Aside `json:"set_aside,omitempty"`
+	Summary  string  `json:"summary,omitempty"` // the worker's own account
+
+	Report   WorkerReport `json:"report,omitzero"`
+	Holds    []string     `json:"holds,omitempty"`    // why a person must approve it
+	Criteria []string     `json:"criteria,omitempty"` // what the reviewer must judge, beyond the step's own
+}
+
+// File is a changed path.
+type File struct {
+	Path    string `json:"path"`
+	Change  string `json:"change"` // added, modified or deleted
+	Added   int    `json:"added"`
+	Removed int    `json:"removed"`
+}
+
+// Aside is a path that was touched, and left out.
+type Aside struct {
+	Path string `json:"path"`
+	Why  string `json:"why"`
+	Ref  string `json:"ref,omitempty"` // where the edit is kept
+}
+
+// Paths lists the changed files.
+func (s Snapshot) Paths() []string {
+	paths := make([]string, len(s.Files))
+	for i, f := range s.Files {
+		paths[i] = f.Path
+	}
+	return paths
+}

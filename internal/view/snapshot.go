@@ -1,0 +1,32 @@
+package view
+
+import (
+	"fmt"
+
+	"belay/internal/run"
+	"belay/internal/text"
+)
+
+func describeSnapshot(b *run.Worked) News {
+	s := b.Snapshot
+	if b.Step == run.FinalID {
+		return News{}
+	}
+	added, removed := 0, 0
+	for _, f := range s.Files {
+		added, removed = added+f.Added, removed+f.Removed
+	}
+	n := News{b.Step, fmt.Sprintf("changed %s (+%d -%d)", text.List(s.Paths(), 4), added, removed), Plain}
+	if len(s.Files) == 0 {
+		n.Text, n.Tone = "changed nothing inside its scope", Warn
+	} else if b.Reused {
+		n.Text = "kept its work under the new terms: " + n.Text
+	}
+	for _, aside := range s.SetAside[:min(5, len(s.SetAside))] {
+		n.Text, n.Tone = n.Text+"\nset aside "+text.Line(aside.Path)+": "+aside.Why, Warn
+	}
+	if more := len(s.SetAside) - 5; more > 0 {
+		n.Text += fmt.Sprintf("\nset aside %d more", more)
+	}
+	return n
+}
