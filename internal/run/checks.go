@@ -26,6 +26,8 @@ type CheckResult struct {
 	Millis    int64     `json:"ms"`
 	Tail      string    `json:"tail,omitempty"`
 	Log       Log       `json:"log"`
+
+	Tests *TestSummary `json:"tests,omitempty"` // nil for an unknown runner, which only the exit code judges
 }
 
 // CheckKey is what a result may be reused for.
@@ -111,9 +113,3 @@ func (c *Checked) Criteria() []string { return nil }
 
 // Detail says what became of the check's tests, for a worker, a reviewer or a person. It may be "".
 func (c CheckResult) Detail() string { return "" }
-
-// TestTerms say how a contract's test results are judged.
-type TestTerms struct{}
-
-// Lines words the terms for approval.
-func (t TestTerms) Lines() []Line { return nil }
