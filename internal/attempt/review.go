@@ -95,6 +95,7 @@ func (s *session) personNeeded(req Review, verdict run.Verdict, diff *boundedBuf
 	if verdict.Decision != run.Human && req.PersonObjected {
 		reasons = append(reasons, "an earlier attempt was put to a person, and not approved")
 	}
+	reasons = slices.Concat(reasons, req.Case.Attempt.EvidenceHolds())
 	if step.ID == run.FinalID {
 		return reasons
 	}

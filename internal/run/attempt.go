@@ -1,6 +1,8 @@
 package run
 
 import (
+	"slices"
+
 	"belay/internal/text"
 )
 
@@ -42,6 +44,22 @@ func (a *Attempt) state() attemptState {
 		return attemptHeld
 	}
 	return attemptAccepted
+}
+
+// EvidenceHolds lists what in its snapshot and its checks' results a person must approve.
+func (a *Attempt) EvidenceHolds() []string {
+	if a.Checked == nil {
+		return a.Holds
+	}
+	return slices.Concat(a.Holds, a.Checked.Holds())
+}
+
+// evidenceCriteria lists what its snapshot and its checks' results give the reviewer to judge.
+func (a *Attempt) evidenceCriteria() []string {
+	if a.Checked == nil {
+		return a.Criteria
+	}
+	return slices.Concat(a.Criteria, a.Checked.Criteria())
 }
 
 // Obstacle is what the sandbox kept from the attempt's checks, or nil.

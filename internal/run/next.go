@@ -82,13 +82,18 @@ func (r *Run) nextForFinal(s *Step) Stage {
 }
 
 // reviewedWhole reports that the branch has a single gate, and that its review answered all
-// of the plan's criteria, so a final review would add nothing. A revision can add criteria.
+// of the plan's criteria, so a final review would add nothing. A revision can add criteria,
+// and the final checks can find something that neither the reviewer nor a person has seen.
 func (r *Run) reviewedWhole() bool {
 	if len(r.Gates) != 1 {
 		return false
 	}
-	answered := r.Step(r.Gates[0].Step).Last().Reviewed.Verdict.Criteria
-	return !slices.ContainsFunc(r.Contract.Plan.Done, func(done string) bool {
+	reviewed, final := r.Step(r.Gates[0].Step).Last().Reviewed, r.Final.Last()
+	if slices.ContainsFunc(final.EvidenceHolds(), func(hold string) bool { return !slices.Contains(reviewed.Holds, hold) }) {
+		return false
+	}
+	answered := reviewed.Verdict.Criteria
+	return !slices.ContainsFunc(slices.Concat(r.Contract.Plan.Done, final.evidenceCriteria()), func(done string) bool {
 		return !slices.ContainsFunc(answered, func(c Criterion) bool { return c.Text == done })
 	})
 }
@@ -170,7 +175,7 @@ func (r *Run) Criteria(s *Step) []string {
 		criteria = append(criteria, "The edits to existing tests ("+text.List(edited, 50)+
 			") are justified by the goal: no test is skipped, removed or weakened to make a check pass.")
 	}
-	return criteria
+	return append(criteria, s.Last().evidenceCriteria()...)
 }
 
 // ChecksFor lists what a step's change must pass on top of onto: its own
