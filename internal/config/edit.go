@@ -36,11 +36,14 @@ func Set(file, name string, values []string) error {
 	switch { // text is written as it was typed, so that ~ stays ~
 	case k.list != nil, len(values) == 0:
 		literal = tomlList(values)
-	case k.text != nil:
+	case k.text != nil, k.duration != nil:
 		literal = tomlString(values[0])
 	}
 	d, err := open(file)
 	if err != nil {
+		return err
+	}
+	if d, err = d.withoutTables(k.name); err != nil {
 		return err
 	}
 	return d.save(d.with(entry{name: k.name, literal: literal}))
@@ -53,6 +56,13 @@ func Unset(file, name string) error {
 		return err
 	}
 	name = fullName(name)
+	rest, err := d.withoutTables(name)
+	if err != nil {
+		return err
+	}
+	if len(rest.data) < len(d.data) {
+		return d.save(rest.data)
+	}
 	isIt := func(e entry) bool { return e.name == name }
 	for _, s := range d.statements {
 		if slices.ContainsFunc(s.entries, isIt) {
@@ -114,6 +124,17 @@ func (d *document) with(e entry) []byte {
 		return d.inserted(len(d.data), e.line(table)+"\n")
 	}
 	return d.inserted(0, e.line(table)+"\n\n") // above the first table, and the comments on it
+}
+
+// withoutTables removes every [[name]], with all under it.
+func (d *document) withoutTables(name string) (*document, error) {
+	rest := &document{data: d.data}
+	for _, s := range slices.Backward(d.statements) {
+		if s.pairs != nil && s.table == name {
+			rest.data = rest.rewritten(s, nil)
+		}
+	}
+	return parse(d.file, rest.data)
 }
 
 func holds(table, name string) bool { return strings.HasPrefix(name, table+".") }

@@ -32,7 +32,8 @@ type statement struct {
 	table      string // the header, or the one in force
 	name       string // the whole key; "" for a header
 	start, end int
-	entries    []entry // several for an inline table
+	entries    []entry  // several for an inline table
+	pairs      []string // for one [[table]] of a list, with all under it: its keys and values
 }
 
 // entry is one setting as it was written.
@@ -94,14 +95,25 @@ func parse(file string, data []byte) (*document, error) {
 		name, start, end := keyOf(n)
 		if n.Kind != unstable.KeyValue {
 			table = name
-			d.statements = append(d.statements, statement{table: table, start: start, end: end})
+			s := statement{table: table, start: start, end: end}
+			if isTableList(table) {
+				s.pairs, s.end = []string{}, d.lineEnd(end)-1
+				s.entries = []entry{{name: table, offset: start, values: []string{"{}"}}}
+			}
+			d.statements = append(d.statements, s)
+			continue
+		}
+		if isTableList(table) {
+			s := &d.statements[len(d.statements)-1]
+			s.pairs, s.end = append(s.pairs, string(data[start:endOf(n)])), endOf(n)
+			s.entries[0].values[0] = inlineTable(s.pairs)
 			continue
 		}
 		entries, err := d.entries(table, n)
 		if err != nil {
 			return nil, err
 		}
-		d.statements = append(d.statements, statement{table, join(table, name), start, endOf(n), entries})
+		d.statements = append(d.statements, statement{table: table, name: join(table, name), start: start, end: endOf(n), entries: entries})
 	}
 	return d, parser.Error()
 }
@@ -133,6 +145,10 @@ func (d *document) entries(table string, n *unstable.Node) ([]entry, error) {
 	var inner []entry
 	switch value := n.Value(); value.Kind {
 	case unstable.InlineTable:
+		if isTableList(name) {
+			e.values = []string{d.inlineText(value)}
+			break
+		}
 		for it := value.Children(); it.Next(); {
 			more, err := d.entries(name, it.Node())
 			if err != nil {
@@ -144,6 +160,10 @@ func (d *document) entries(table string, n *unstable.Node) ([]entry, error) {
 	case unstable.Array:
 		for it := value.Children(); it.Next(); {
 			kind := it.Node().Kind
+			if isTableList(name) && kind == unstable.InlineTable {
+				e.values = append(e.values, d.inlineText(it.Node()))
+				continue
+			}
 			if name == portsKey && kind != unstable.String && kind != unstable.Integer {
 				return nil, d.fault(start, fmt.Errorf("%s holds only whole numbers, as in [5432, 6379]", name))
 			}
@@ -156,6 +176,16 @@ func (d *document) entries(table string, n *unstable.Node) ([]entry, error) {
 		e.values = []string{string(value.Data)}
 	}
 	return []entry{e}, nil
+}
+
+// inlineText gives an inline table as it was written, less its comments.
+func (d *document) inlineText(table *unstable.Node) string {
+	var pairs []string
+	for it := table.Children(); it.Next(); {
+		_, start, _ := keyOf(it.Node())
+		pairs = append(pairs, string(d.data[start:endOf(it.Node())]))
+	}
+	return inlineTable(pairs)
 }
 
 func (d *document) fault(offset int, err error) *problem.Error {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"belay/internal/pattern"
 	"belay/internal/suggest"
@@ -24,7 +25,7 @@ func defaults() Settings {
 	}
 }
 
-// key is one setting, bound to its field by exactly one of text, list, ports, flag and count.
+// key is one setting, bound to its field by exactly one of the fields from text to tables.
 type key struct {
 	name     string
 	text     *string
@@ -32,21 +33,31 @@ type key struct {
 	ports    *[]int
 	flag     *bool
 	count    *int
+	duration *time.Duration
+	tables   tableList
 	clean    func(string) (string, error) // of the text, or of each item
 	env      []string                     // the last that is set wins
 	empty    string                       // the value that is stored as ""
 	adds     bool                         // layers add up
 	userOnly bool
+	repoOnly bool
+	fromRepo bool // the values being set are a repository's
 }
 
 func (s *Settings) keys() []key {
 	backend := oneOf("auto", "app-server", "exec", "acp", "manual")
 	keys := []key{
 		{name: "checks", list: &s.Checks},
+		{name: "required", list: &s.Required, adds: true},
+		{name: "allow", list: &s.Allow, clean: oneOf(Allowable()...), repoOnly: true},
+		{name: "format", list: &s.Format},
 		{name: "setup", list: &s.Setup},
 		{name: "copy", list: &s.Copy, clean: repoPath},
 		{name: "protected", list: &s.Protected, clean: repoPath, adds: true},
 		{name: "sensitive", list: &s.Sensitive, clean: repoPath, adds: true},
+		{name: "commit.signoff", flag: &s.Commit.Signoff},
+		{name: rulesKey, tables: (*ruleList)(&s.Review.Rules), adds: true},
+		{name: alsoKey, tables: (*reviewerList)(&s.Review.Also), adds: true},
 	}
 	model := func(name string, m *Model, modelEnv, effortEnv []string) {
 		keys = append(keys,
@@ -74,6 +85,8 @@ func (s *Settings) keys() []key {
 		{userOnly: true, name: "acp", list: &s.ACP, clean: expandHome},
 		{userOnly: true, name: "signing_key", text: &s.SigningKey, clean: fullPath, env: []string{"BELAY_SIGNING_KEY"}},
 		{userOnly: true, name: "update_source", text: &s.UpdateSource, clean: address, env: []string{"BELAY_UPDATE_SOURCE"}},
+		{userOnly: true, name: "notify", list: &s.Notify, clean: expandHome},
+		{userOnly: true, name: "idle_timeout", duration: &s.IdleTimeout, env: []string{"BELAY_IDLE_TIMEOUT"}},
 		{userOnly: true, name: "sandbox.off", flag: &s.Sandbox.Off},
 		{userOnly: true, name: "sandbox.writable", list: &s.Sandbox.Writable, clean: fullPath, adds: true},
 		{userOnly: true, name: "sandbox.readable", list: &s.Sandbox.Readable, clean: fullPath, adds: true},
@@ -123,7 +136,7 @@ func (s *Settings) key(name string) (key, error) {
 
 // set validates values and stores them in the key's field.
 func (k key) set(values []string) error {
-	if k.list == nil && k.ports == nil && len(values) != 1 {
+	if k.list == nil && k.ports == nil && k.tables == nil && len(values) != 1 {
 		return fmt.Errorf("%s takes one value, not %d", k.name, len(values))
 	}
 	cleaned := make([]string, len(values))
@@ -149,8 +162,20 @@ func (k key) store(values []string) error {
 			return fmt.Errorf("%s: %w", k.name, err)
 		}
 		*k.ports = MergePorts(*k.ports, ports)
+	case k.tables != nil:
+		for _, table := range values {
+			if err := k.tables.add(table, k.fromRepo); err != nil {
+				return fmt.Errorf("%s: %w", k.name, err)
+			}
+		}
+	case k.duration != nil:
+		d, err := time.ParseDuration(values[0])
+		if err != nil || d < time.Second {
+			return fmt.Errorf("%s takes a time of a second or more, such as \"20m\", not %q", k.name, values[0])
+		}
+		*k.duration = d
 	case k.adds:
-		inherited := *k.list
+		inherited := append([]string{}, *k.list...) // An empty list is set, and so is not nil.
 		*k.list = append(inherited, slices.DeleteFunc(values, func(v string) bool { return slices.Contains(inherited, v) })...)
 	case k.list != nil:
 		*k.list = values

@@ -101,15 +101,22 @@ func (l *layers) file(file string) error {
 	if err != nil {
 		return err
 	}
+	return l.document(d)
+}
+
+func (l *layers) document(d *document) error {
+	file := d.file
 	for _, s := range d.statements {
 		for _, e := range s.entries {
 			k, err := l.assign(file, e.name, e.values)
 			if err != nil {
 				return d.fault(e.offset, err)
 			}
-			if earlier := l.sources[k.name]; k.adds && earlier != "" {
+			switch earlier := l.sources[k.name]; {
+			case strings.HasSuffix(earlier, file): // A list of tables can have a statement for each.
+			case k.adds && earlier != "":
 				l.sources[k.name] = earlier + ", " + file
-			} else {
+			default:
 				l.sources[k.name] = file
 			}
 		}
@@ -127,6 +134,10 @@ func (s *Settings) assign(file, name string, values []string) (key, error) {
 		user, _ := UserFile() // only to name it
 		return k, fmt.Errorf("a repository cannot set %s, which is for each user to decide; it belongs in %s, or for this repository alone: belay config set --local %[1]s",
 			name, cmp.Or(user, "the user's config.toml"))
+	}
+	k.fromRepo = isRepoFile(file)
+	if k.repoOnly && !k.fromRepo {
+		return k, fmt.Errorf("%s is a team's rule, and counts only in a committed belay.toml; for one command, use --%[1]s", name)
 	}
 	return k, k.set(values)
 }
@@ -162,6 +173,12 @@ func (k key) shown() string {
 		return strconv.FormatBool(*k.flag)
 	case k.count != nil:
 		return strconv.Itoa(*k.count)
+	case k.duration != nil && *k.duration == 0, k.tables != nil && k.tables.tables() == nil:
+		return ""
+	case k.duration != nil:
+		return k.duration.String()
+	case k.tables != nil:
+		return "[" + strings.Join(k.tables.tables(), ", ") + "]"
 	case *k.list == nil:
 		return ""
 	}

@@ -102,7 +102,7 @@ func TestEachLayerOverridesTheOneBefore(t *testing.T) {
 func TestARepositoryCannotLoosenAnything(t *testing.T) {
 	p := newPlace(t)
 	// Written out, so that a new key is the user's alone until someone decides otherwise.
-	open := []string{"checks", "setup", "copy", "protected", "sensitive", "models", "prewalk"}
+	open := []string{"checks", "setup", "copy", "protected", "sensitive", "required", "allow", "format", "commit", "review", "models", "prewalk"}
 	for _, name := range Keys() {
 		if group, _, _ := strings.Cut(name, "."); slices.Contains(open, group) {
 			continue

@@ -64,6 +64,8 @@ type Question struct {
 	Details []string // what to show with it
 	Plan    *run.Run // if set, the person must see this run's plan first
 	Command string   // what a person could type instead
+	// HumanGate marks a question that only a person may answer: --yes is refused in an agent's shell.
+	HumanGate bool
 }
 
 // Asker puts a question to the user. It says how it asked, or "" if they declined.
