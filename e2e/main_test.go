@@ -1,10 +1,14 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -20,19 +24,35 @@ import (
 var binDir string
 
 func TestMain(m *testing.M) {
+	if flag.Parse(); testing.Short() {
+		return
+	}
 	var err error
 	if binDir, err = os.MkdirTemp("", "belay-e2e"); err != nil {
 		panic(err)
 	}
-	out, err := exec.Command("go", "build", "-buildvcs=false", "-o", binDir, "../cmd/belay").CombinedOutput()
+	out, err := exec.Command("go", "build", "-buildvcs=false", "-race="+strconv.FormatBool(raceDetector()), "-o", binDir, "../cmd/belay").CombinedOutput()
 	code := 1
 	if err == nil {
 		code = m.Run()
 	} else {
 		fmt.Fprintf(os.Stderr, "%v\n%s", err, out)
 	}
+	// A detached driver's exit code is seen by nobody, so races are read from their reports.
+	reports, _ := filepath.Glob(filepath.Join(binDir, "race.*"))
+	for _, name := range reports {
+		report, _ := os.ReadFile(name)
+		fmt.Fprintf(os.Stderr, "%s", report)
+		code = 1
+	}
 	os.RemoveAll(binDir)
 	os.Exit(code)
+}
+
+// raceDetector reports that the tests were built with -race. Belay then is too.
+func raceDetector() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 // world is what a script's commands share.
@@ -99,6 +119,7 @@ func setUp(env *testscript.Env, codex string) (err error) {
 	env.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(w.dir))
 	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	env.Setenv("TZ", "UTC")
+	env.Setenv("GORACE", "atexit_sleep_ms=0 log_path="+filepath.Join(binDir, "race"))
 	if err := w.server.WriteHome(env.Getenv("CODEX_HOME")); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"strings"
@@ -17,6 +18,10 @@ import (
 
 // Main runs a command, and gives its exit code.
 func Main(args []string) int {
+	if err := startTrace(); err != nil {
+		fmt.Fprintln(os.Stderr, "belay: "+text.Block(err.Error()))
+		return int(problem.KindOf(err))
+	}
 	ctx, stop := interruptible()
 	defer stop()
 	a := newApp()
@@ -30,6 +35,7 @@ func Main(args []string) int {
 		err = problem.New(problem.Interrupted, "interrupted")
 	}
 	a.close()
+	slog.Debug("command ended", "command", cmd.CommandPath(), "failed", err != nil)
 	if err == nil {
 		return 0
 	}

@@ -82,9 +82,15 @@ func (c *commitFiles) blob(ctx context.Context, entry git.Entry) ([]byte, error)
 		return nil, fmt.Errorf("read %s: %w", entry.Path, err)
 	}
 	for i, id := range ids {
-		c.blobs[id] = contents[i]
+		if contents[i] != nil {
+			c.blobs[id] = contents[i]
+		}
 	}
-	return c.blobs[entry.ID], nil
+	data, found := c.blobs[entry.ID]
+	if !found {
+		return nil, fmt.Errorf("git lists %s, but does not have its content", entry.Path)
+	}
+	return data, nil
 }
 
 // likelyNext lists the blobs to read along with an entry. A workspace has a

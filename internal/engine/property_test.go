@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -34,8 +35,7 @@ func TestMain(m *testing.M) {
 }
 
 // randomPlan gives a graph of steps, and a play in which each has its share of trouble before it succeeds.
-func randomPlan(random *rand.Rand) (source, script string) {
-	var p plan.Plan
+func randomPlan(random *rand.Rand) (p plan.Plan, script string) {
 	p.Goal = "Write the files"
 	for i := range 2 + random.IntN(5) {
 		id := fmt.Sprint("s", i)
@@ -63,7 +63,21 @@ func randomPlan(random *rand.Rand) (source, script string) {
 		}
 		script += worker + "sh echo good >> " + id + "; for f in shared0 shared1 stray; do echo " + id + " > $f; done\n" + reviewer + "verdict PASS\n"
 	}
-	return string(gittest.Must(json.Marshal(p))), script
+	return p, script
+}
+
+func asJSON(value any) string { return string(gittest.Must(json.Marshal(value))) }
+
+// asWorkflow writes a script that asks for a plan's steps, each once those that it needs are done.
+func asWorkflow(t *testing.T, p plan.Plan) string {
+	source := `export const meta = {name: "files", description: "Write the files", scope: ["s*"], checks: ["true"]}; const calls = {};`
+	for _, s := range p.Steps {
+		source += fmt.Sprintf("\ncalls.%s = Promise.all(%s.map(id => calls[id])).then(() => step({label: %q, goal: %q, scope: %s, checks: [%q], human: %t}))",
+			s.ID, asJSON(append([]string{}, s.Needs...)), s.ID, s.Goal, asJSON(s.Scope), s.Checks[0].Run, s.Human)
+	}
+	file := filepath.Join(t.TempDir(), "files.js")
+	gittest.OK(t, os.WriteFile(file, []byte(source+"\nreturn (await Promise.all(Object.values(calls))).length"), 0o600))
+	return file
 }
 
 // invariants are what must hold at every event.
@@ -114,24 +128,46 @@ func TestRandomPlans(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random, ctx := rand.New(rand.NewPCG(seed, 0)), t.Context()
-			source, script := randomPlan(random)
+			p, script := randomPlan(random)
+			source := asJSON(p)
 			repo := gittest.New(t, "put README")
-			e := gittest.Must(engine.OpenWith(ctx, repo.Root, func(o *engine.Options) {
-				o.StandIn, o.Settings.Sandbox.Off = play.StandIn{Play: gittest.Must(play.Parse(script, t.TempDir()))}, true
-			}))
+			standIn := play.StandIn{Play: gittest.Must(play.Parse(script, t.TempDir()))}
+			simulated := func(o *engine.Options) { o.StandIn, o.Settings.Sandbox.Off = standIn, true }
+			e := gittest.Must(engine.OpenWith(ctx, repo.Root, simulated))
 			defer e.Close()
 			var order engine.Order
-			e.Yes, e.Backoff, e.Observe = true, time.Microsecond, invariants(t, &order.Bounds.Parallel)
+			var meddle func(*run.Event) // is called for each event of a command
+			check := invariants(t, &order.Bounds.Parallel)
+			e.Yes, e.Backoff, e.Observe = true, time.Microsecond, func(u engine.Update) {
+				if check(u); u.Event != nil && meddle != nil {
+					meddle(u.Event)
+				}
+			}
 
 			terms := proposal.Terms{Repairs: new(random.IntN(3)), Ops: random.IntN(2) * (1 + random.IntN(10))}
-			r := gittest.Must(e.Propose(ctx, proposal.Request{PlanText: source, Terms: terms}))
+			request := proposal.Request{PlanText: source, Terms: terms}
+			if seed%4 == 3 {
+				request = proposal.Request{Workflow: asWorkflow(t, p), Terms: terms}
+			}
+			r := gittest.Must(e.Propose(ctx, request))
+			other := gittest.Must(engine.OpenWith(ctx, repo.Root, simulated))
+			defer other.Close()
+			other.Yes = true
 			for commands := 0; r.Finalized == nil; commands++ {
 				order.Bounds = run.Bounds{Parallel: 1 + random.IntN(4), Steps: random.IntN(4)}
 				before := len(r.Gates)
 				var err error
+				if meddle = nil; r.Contract.Workflow == nil && random.IntN(4) == 0 {
+					r = revise(t, e, r, random)
+				}
+				if commands < 20 && random.IntN(3) == 0 {
+					meddle = sendCommand(t, other, r.ID, random.IntN(12), random.IntN(3))
+				}
 				r, err = answerStop(t, e, r, order, random)
+				e.Flush()
+				gittest.OK(t, e.Refresh(r))
 				s := r.Summary()
-				if kind := problem.KindOf(err); err != nil && kind != problem.Paused && kind != problem.Blocked || commands > 60 {
+				if kind := problem.KindOf(err); err != nil && kind != problem.Paused && kind != problem.Blocked && kind != problem.Interrupted || commands > 60 {
 					t.Fatalf("command %d: %v\n%s\n%s", commands, err, source, script)
 				}
 				if s.State == run.StateRunning || len(s.Next) == 0 || s.Reason == "" && r.Finalized == nil {
@@ -161,10 +197,14 @@ func answerStop(t *testing.T, e *engine.Engine, r *run.Run, o engine.Order, rand
 	switch verb, value := words[1], words[len(words)-1]; {
 	case len(r.Gates) > 0 && random.IntN(8) == 0:
 		return e.Rollback(t.Context(), r.ID, r.Gates[random.IntN(len(r.Gates))].Step, "", false)
+	case verb == "approve" && !slices.Contains(words, "--step"):
 	case verb == "approve":
 		return gittest.Must(e.Answer(t.Context(), r.ID, value, random.IntN(4) > 0, "")), nil
-	case verb == "retry":
+	case verb == "retry" && slices.Contains(words, "--step"):
 		return e.Retry(t.Context(), r.ID, engine.Retry{Step: value}, o)
+	case verb == "retry", verb == "finalize" && value == "--partial":
+		return e.Retry(t.Context(), r.ID, engine.Retry{}, o)
+	case verb == "finalize":
 	case slices.Contains(words, "--max-ops"):
 		_, err := fmt.Sscan(value, &o.Terms.Ops)
 		gittest.OK(t, err)
@@ -172,4 +212,49 @@ func answerStop(t *testing.T, e *engine.Engine, r *run.Run, o engine.Order, rand
 		t.Fatalf("unexpected advice %q after: %s", next, cmp.Or(r.Summary().Reason, "no reason"))
 	}
 	return e.Resume(t.Context(), r.ID, o)
+}
+// revise gives a step that has no gate one more criterion. Half of the time it then
+// withdraws that, which must leave the run as it was.
+func revise(t *testing.T, e *engine.Engine, r *run.Run, random *rand.Rand) *run.Run {
+	p := r.Contract.Plan
+	p.Steps = slices.Clone(p.Steps)
+	step := &p.Steps[random.IntN(len(p.Steps))]
+	if !r.Approved() || r.Step(step.ID).Gate != nil {
+		return r
+	}
+	step.Done = append(slices.Clip(step.Done), fmt.Sprint("Criterion ", len(step.Done)))
+	state := func(r *run.Run) string { return asJSON([]any{r.Digest, r.MaxOps(), r.Status().Steps}) }
+	before := state(r)
+	if r = gittest.Must(e.Edit(t.Context(), r.ID, "", asJSON(p))); r.Approved() {
+		t.Fatal("a revised plan needs no approval")
+	}
+	if random.IntN(2) == 0 {
+		r = gittest.Must(e.Answer(t.Context(), r.ID, "", false, ""))
+		gittest.Equal(t, state(r), before)
+	} else {
+		r = gittest.Must(e.Approve(t.Context(), r.ID))
+	}
+	e.Flush()
+	return r
+}
+
+// sendCommand has another engine pause the run, stop it or answer a step, after some events.
+func sendCommand(t *testing.T, other *engine.Engine, id string, after, which int) func(*run.Event) {
+	return func(*run.Event) {
+		if after--; after != -1 {
+			return
+		}
+		var err error
+		switch which {
+		case 0:
+			_, err = other.Pause(t.Context(), id)
+		case 1:
+			_, err = other.Stop(t.Context(), id, "")
+		case 2:
+			_, err = other.Answer(t.Context(), id, "", true, "")
+		}
+		if kind := problem.KindOf(err); err != nil && kind != problem.Usage && kind != problem.Paused {
+			t.Errorf("command %d during a drive: %v", which, err)
+		}
+	}
 }

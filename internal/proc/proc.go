@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -71,8 +72,11 @@ func Start(ctx context.Context, c Cmd) (*Process, error) {
 	}
 	if err != nil {
 		_ = p.lifeline.Close()
+		return p, err
 	}
-	return p, err
+	// Arguments are left out of the trace, since they may hold secrets.
+	slog.Debug("process started", "child", p.cmd.Process.Pid, "program", p.program, "dir", c.Dir)
+	return p, nil
 }
 
 func (p *Process) start(c Cmd) (err error) {
@@ -103,6 +107,7 @@ func (p *Process) start(c Cmd) (err error) {
 // Wait waits for the child, and then kills whatever it left in its group.
 func (p *Process) Wait() error {
 	err := p.cmd.Wait()
+	slog.Debug("process ended", "child", p.cmd.Process.Pid, "program", p.program, "state", p.cmd.ProcessState)
 	_ = killGroup(p.cmd.Process) // the group is usually empty already
 	_ = p.lifeline.Close()
 	var copying error

@@ -13,9 +13,12 @@ import (
 var cacheDir, errCacheDir = os.UserCacheDir()
 
 // Codex is the path of the pinned native binary: $BELAY_TEST_CODEX, or the one
-// that make installed. The test fails without it.
+// that make installed. The test fails without it, and is skipped under -short.
 func Codex(t testing.TB) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs Codex")
+	}
 	if path := os.Getenv("BELAY_TEST_CODEX"); path != "" {
 		return path
 	}

@@ -33,8 +33,8 @@ func benchChange(l *lab) error {
 	}
 	l.section("One gated change (`change`)", "A patch, a check and a review in a repository of %d files.", tinyFiles)
 	l.results(f)
-	l.faster("One change", belay, plain, 1)
-	l.faster("One change", belay, cewp, 2.5)
+	l.faster("One change", belay, plain, 1.5)
+	l.faster("One change", belay, cewp, 4)
 	l.atMost("One change: belay's own memory", float64(belay.peak.own)/1024, 50, " MiB")
 	return nil
 }
@@ -61,7 +61,7 @@ func benchLarge(l *lab) error {
 	l.section("A large repository (`large`)", "The same change among %s files. A first run has no cache, worktree, journal or key.", count(files))
 	l.results(f)
 	l.atMost(what+", warm: time beside "+tiny[0].name, warm.over(tiny[0]), 2, "x")
-	l.faster(what+", warm", warm, cewp, 3)
+	l.faster(what+", warm", warm, cewp, 3.5)
 	l.faster(what+", first run", cold, cewp, 1)
 	l.atMost(what+": belay's own memory", float64(max(warm.peak.own, cold.peak.own))/1024, 50, " MiB")
 	return nil
@@ -111,7 +111,9 @@ func (s *site) status() (status run.Status, err error) {
 }
 
 // gated checks that the latest run is finalized, and that git finds each step's edit on its branch.
-func (s *site) gated(steps int) func() error {
+func (s *site) gated(steps int) func() error { return s.gatedEdits(steps, steps) }
+
+func (s *site) gatedEdits(steps, want int) func() error {
 	return func() error {
 		status, err := s.status()
 		if err != nil {
@@ -123,8 +125,8 @@ func (s *site) gated(steps int) func() error {
 		if err := s.run("git", "diff", "main", status.Branch, "--"); err != nil {
 			return err
 		}
-		if edits := strings.Count(s.out.String(), "\n+good"); edits != steps {
-			return fmt.Errorf("%s has %d edits, not %d", status.Branch, edits, steps)
+		if edits := strings.Count(s.out.String(), "\n+good"); edits != want {
+			return fmt.Errorf("%s has %d edits, not %d", status.Branch, edits, want)
 		}
 		return nil
 	}

@@ -21,6 +21,7 @@ type benchmark struct {
 
 var benchmarks = []benchmark{
 	{"change", benchChange},
+	{"patch", benchPatch},
 	{"large", benchLarge},
 	{"parallel", benchParallel},
 	{"steps", benchSteps},
