@@ -70,10 +70,10 @@ func asJSON(value any) string { return string(gittest.Must(json.Marshal(value)))
 
 // asWorkflow writes a script that asks for a plan's steps, each once those that it needs are done.
 func asWorkflow(t *testing.T, p plan.Plan) string {
-	source := `export const meta = {name: "files", description: "Write the files", scope: ["s*"], checks: ["true"]}; const calls = {};`
+	source := `export const meta = {name: "files", description: "Write the files", scope: ["s*"], checks: ["for f in s[0-9]; do grep -q good $f; done"]}; const calls = {};`
 	for _, s := range p.Steps {
-		source += fmt.Sprintf("\ncalls.%s = Promise.all(%s.map(id => calls[id])).then(() => step({label: %q, goal: %q, scope: %s, checks: [%q], human: %t}))",
-			s.ID, asJSON(append([]string{}, s.Needs...)), s.ID, s.Goal, asJSON(s.Scope), s.Checks[0].Run, s.Human)
+		source += fmt.Sprintf("\ncalls.%s = Promise.all(%s.map(id => calls[id])).then(() => step({label: %q, goal: %q, scope: %s, human: %t}))",
+			s.ID, asJSON(append([]string{}, s.Needs...)), s.ID, s.Goal, asJSON(s.Scope), s.Human)
 	}
 	file := filepath.Join(t.TempDir(), "files.js")
 	gittest.OK(t, os.WriteFile(file, []byte(source+"\nreturn (await Promise.all(Object.values(calls))).length"), 0o600))

@@ -23,7 +23,7 @@ func TestLinesTellsAMissingFileFromAFailure(t *testing.T) {
 		t.Errorf("a missing file gave %t, %v", exists, err)
 	}
 	h.repo = gittest.At(t, repo.Root) // The first keeps a git process that has read the settings.
-	gittest.Sh(t, repo.Root, "echo broken > .git/config")
+	gittest.Sh(t, repo.Root, "echo [ > .git/config")
 	if _, _, err := h.Lines(t.Context(), "two"); err == nil {
 		t.Error("a failure of git gave no error")
 	}
