@@ -111,6 +111,7 @@ type Review struct {
 type Result struct {
 	Turn     *run.TurnEnded `json:"turn,omitempty"`
 	Snapshot *run.Snapshot  `json:"snapshot,omitempty"`
+	Question *run.Question  `json:"question,omitempty"` // with the Snapshot of a worker that is blocked
 	Assigned *run.Assigned  `json:"assigned,omitempty"`
 	Checked  *run.Checked   `json:"checked,omitempty"`
 	Reviewed *run.Reviewed  `json:"reviewed,omitempty"`

@@ -41,7 +41,7 @@ func (s *session) work(ctx context.Context, req Work, report Reporter) (result R
 	if err := s.openWorker(ctx, req); err != nil {
 		return result, err
 	}
-	turn := agent.Turn{Model: req.Model}
+	turn := agent.Turn{Model: req.Model, Schema: prompt.EndingSchema()}
 	if req.Handoff != nil {
 		if w.edited == nil {
 			if w.edited, err = s.tree.Touched(ctx); err != nil {
@@ -57,9 +57,15 @@ func (s *session) work(ctx context.Context, req Work, report Reporter) (result R
 		turn.Prompt = s.worker.redactPrompt(turn.Prompt)
 	}
 	result.Turn, err = s.worker.take(ctx, exchange{agent: s.step, role: run.Worker, turn: turn, finish: func(ctx context.Context, answer string) (err error) {
-		result.Snapshot, err = s.snapshot(ctx, req.Change, w.base, answer)
+		ending := prompt.ReadEnding(answer, s.setting.redactor.String)
+		if result.Snapshot, err = s.snapshot(ctx, req.Change, w.base, ending.Summary); err == nil {
+			result.Snapshot.Report, result.Question = ending.Report, ending.Question
+		}
 		return err
 	}}, report)
+	if result.Question != nil {
+		s.holds = "" // The answer may grant the network, so the next turn needs a new sandbox.
+	}
 	return result, err
 }
 

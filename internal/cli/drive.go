@@ -114,6 +114,9 @@ func (a *app) withCheck(ctx context.Context, req proposal.Request, propose func(
 
 // conclude reports how a run was left, and passes the command's error on.
 func (a *app) conclude(ctx context.Context, e *engine.Engine, r *run.Run, d *driving, err error) error {
+	if r != nil && a.interactive && !a.yes && !a.json && !d.DryRun {
+		r, err = a.answerAndResume(ctx, e, r, engine.Order{Bounds: d.Bounds}, err)
+	}
 	e.Flush()
 	a.live.Close()
 	if r == nil {

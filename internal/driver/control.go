@@ -55,7 +55,7 @@ func (c *control) onExternalEvent(e run.Event) {
 		c.onRequest(b)
 	case *run.Retried:
 		c.onRetry(b)
-	case *run.Answered, *run.Submitted:
+	case *run.Answered, *run.Submitted, *run.Replied:
 		c.restartScript, c.answered = true, true
 	}
 	select {

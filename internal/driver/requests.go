@@ -2,6 +2,7 @@ package driver
 
 import (
 	"cmp"
+	"slices"
 
 	"belay/internal/attempt"
 	"belay/internal/cleanroom"
@@ -15,7 +16,8 @@ import (
 func changeRequest(r *run.Run, step run.Step) attempt.Change {
 	task := prompt.Task{
 		Intro: step.Thread.Outdated || len(step.Attempts) == 0, Goal: widerGoal(r, step), Step: step.Step,
-		Earlier: landed(r, step.Needs), Last: step.Last(), Note: step.Note, Suffix: r.Contract.Suffix,
+		Earlier: landed(r, step.Needs), Last: step.Last(), Answered: step.StoppedToAsk(),
+		OldNotes: slices.Concat(r.Planning.Notes, step.OldNotes), Note: step.Note, Suffix: r.Contract.Suffix,
 	}
 	task.Step.Done = r.DoneFor(&step)
 	if task.Last != nil {

@@ -146,7 +146,7 @@ func (s *scheduler) pass(ctx context.Context, r *run.Run) {
 // permits reports whether a command with these bounds may carry out a stage.
 func permits(bounds run.Bounds, stage run.Stage) bool {
 	switch only := bounds.Only; {
-	case stage == run.Done, stage == run.Block, stage == run.Wait:
+	case stage == run.Done, stage == run.Block, stage == run.Wait, stage == run.Ask:
 		return false
 	case only == run.Land:
 		return stage != run.Work

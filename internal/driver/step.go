@@ -85,7 +85,7 @@ func (d *Driver) work(ctx context.Context, step run.Step) error {
 			return d.executor.Execute(ctx, attempt.Request{Terms: d.terms, Step: step.ID, Work: &work}, report)
 		},
 		evidence: func(_ context.Context, result attempt.Result) ([]run.Body, error) {
-			return []run.Body{&run.Worked{Step: step.ID, Attempt: number, Snapshot: *result.Snapshot}}, nil
+			return []run.Body{&run.Worked{Step: step.ID, Attempt: number, Snapshot: *result.Snapshot, Question: result.Question}}, nil
 		},
 	})
 	if errors.Is(err, agent.ErrNoHandoff) {

@@ -51,7 +51,7 @@ func (e *Engine) Answer(ctx context.Context, name, id string, approve bool, note
 			"Goal: " + step.Goal, "Waits because: " + strings.Join(a.Reviewed.Holds, "; "),
 			"Changes: " + text.List(a.Paths(), 20), "Review: " + a.Reviewed.Verdict.Summary,
 		},
-		Command: "belay " + verb + " " + l.ID + " --step " + step.ID + text.Flag("--note", note),
+		Command: "belay " + verb + " " + l.ID + " --step " + step.ID + text.Flag("--note", note), HumanGate: approve,
 	})
 	if err != nil {
 		return nil, err
@@ -69,6 +69,11 @@ func errNotWaiting(r *run.Run, id string, waiting int) error {
 	switch {
 	case waiting > 1:
 		return problem.New(problem.Usage, "several steps wait for a person; name one with --step").Then("belay status " + r.ID)
+	case id == "" && len(r.Askers()) > 0:
+		id = r.Askers()[0]
+		fallthrough
+	case r.OpenQuestion(id) != nil:
+		return problem.New(problem.Usage, "%s has asked a question, so there is nothing to approve or reject", id).Then(r.AnswerCommand(id))
 	case id == "":
 		return problem.New(problem.Usage, "no step of run %s waits for a person", r.ID).Then(append(next, "belay cancel "+r.ID)...)
 	case r.Next(r.Step(id)) == run.Block:

@@ -59,6 +59,8 @@ type Task struct {
 	SetAside    []run.Aside
 	Rebased     bool // its work was moved onto a newer branch
 	Conflicts   []string
+	Answered    bool     // Last stopped at a question, so it is to be finished, not repaired
+	OldNotes    []string // the person's notes and answers before Note
 	Note        string
 	Interrupted bool
 	Suffix      string

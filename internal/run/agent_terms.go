@@ -15,7 +15,11 @@ func (t AgentTerms) Lines() []Line { return nil }
 
 // WorkerReport is what a worker said of its change, beyond the summary.
 type WorkerReport struct {
-	Title string `json:"title,omitempty"` // a commit's subject
+	Title   string   `json:"title,omitempty"` // a commit's subject
+	Caveats []string `json:"caveats,omitempty"`
+	Replies []string `json:"replies,omitempty"` // to the reviewer's findings
+	// Structured says that the worker ended as it was asked to, so its summary covers the whole change.
+	Structured bool `json:"structured,omitempty"`
 }
 
 func (t AgentTerms) changesFrom(old AgentTerms) []string { return nil }

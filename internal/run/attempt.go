@@ -9,9 +9,11 @@ import (
 // Attempt is a snapshot and the evidence about it so far.
 type Attempt struct {
 	Snapshot
-	Number   int    // from 1; a step never uses one twice, even after a rollback
-	Ref      string // holds the snapshot's commit
-	Reused   bool   // it is earlier work under revised terms, and took no worker's turn
+	Number   int       // from 1; a step never uses one twice, even after a rollback
+	Ref      string    // holds the snapshot's commit
+	Reused   bool      // it is earlier work under revised terms, and took no worker's turn
+	Question *Question // set if the worker stopped to ask, so that its work is unfinished
+	Disputes bool      // it is the tree that the reviewer last refused, with the worker's reply
 	Checked  *Checked
 	Reviewed *Reviewed
 	Answered *Answered
@@ -27,11 +29,14 @@ const (
 	attemptUnreviewed              // its checks passed
 	attemptHeld                    // its review passed, and a person must approve it
 	attemptAccepted                // it may land
+	attemptAsking                  // its worker waits for an answer
 	attemptFailed                  // it can earn no gate
 )
 
 func (a *Attempt) state() attemptState {
 	switch {
+	case a.Question != nil:
+		return attemptAsking
 	case a.Obstacle() != nil:
 		return attemptObstructed
 	case a.FailureReason() != "":
@@ -73,6 +78,8 @@ func (a *Attempt) Obstacle() *Obstacle {
 // FailureReason says why the attempt can earn no gate, or is "" while it still may.
 func (a *Attempt) FailureReason() string {
 	switch {
+	case a.Question != nil:
+		return "the worker stopped to ask: " + text.Clip(a.Question.String(), 200)
 	case len(a.Files) == 0 && len(a.SetAside) > 0:
 		return "nothing changed inside its scope"
 	case len(a.Files) == 0:

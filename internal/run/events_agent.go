@@ -104,6 +104,7 @@ func (b *TurnStarted) apply(r *Run, e Event) {
 	a.State, a.Error = AgentRunning, ""
 	a.Turns = append(a.Turns, Turn{Started: e.Time, Model: b.Model, Log: Log{File: b.Log}})
 	r.running[a.ID] = a
+	r.Planning.Question, r.Planning.answered = nil, false // The run has gone on without an answer, or with it.
 	if b.Key != "" {
 		r.CallIDs[b.Key] = a.ID
 	}

@@ -37,10 +37,11 @@ type Submitted struct {
 
 // Worked begins an attempt's evidence.
 type Worked struct {
-	Step     string   `json:"step"`
-	Attempt  int      `json:"attempt,omitempty"`
-	Snapshot Snapshot `json:"snapshot"`
-	Reused   bool     `json:"reused,omitempty"` // earlier work under revised terms, with no worker's turn
+	Step     string    `json:"step"`
+	Attempt  int       `json:"attempt,omitempty"`
+	Snapshot Snapshot  `json:"snapshot"`
+	Reused   bool      `json:"reused,omitempty"`   // earlier work under revised terms, with no worker's turn
+	Question *Question `json:"question,omitempty"` // the worker stopped to ask this
 }
 
 // Failed blocks a step whose worker gave no snapshot.
@@ -155,13 +156,17 @@ func (b *Submitted) apply(r *Run, e Event) {
 
 func (b *Worked) apply(r *Run, _ Event) {
 	r.withNextAttempt(b.Step, b.Attempt, func(s *Step) {
-		s.Attempts = append(s.Attempts, Attempt{Snapshot: b.Snapshot, Number: s.NextAttempt(), Reused: b.Reused, Ref: r.AttemptRef(*s)})
+		a := Attempt{Snapshot: b.Snapshot, Number: s.NextAttempt(), Reused: b.Reused, Question: b.Question, Ref: r.AttemptRef(*s)}
+		if before := s.Last(); b.Reused && before != nil && !a.Report.Structured {
+			a.Report = before.Report
+		}
+		s.Attempts = append(s.Attempts, a)
 		s.lastNumber++
 		if s.stuck() {
-			// A tree that was refused keeps its verdict, since another reviewer might pass it by chance.
-			if before := s.Attempts[len(s.Attempts)-2]; before.Reviewed != nil && before.Reviewed.Verdict.Decision == Revise {
-				s.Last().Checked, s.Last().Reviewed = before.Checked, before.Reviewed
-			}
+			s.judgeUnchangedTree()
+		}
+		if b.Question != nil && !r.Contract.Budget.OpsFixed {
+			r.extraOps++ // The default cap counts attempts, and a question is none.
 		}
 		// Any new snapshot is cut to the revised scope. But only a retake brings
 		// back what earlier attempts set aside, so one is still owed if they did.
@@ -171,10 +176,23 @@ func (b *Worked) apply(r *Run, _ Event) {
 		// A retry is answered only by work that began after it, and so was given its note.
 		if !b.Reused && s.Thread.turn != turnMissedRetry {
 			s.owes &^= owesRetry
-			s.Thread.Outdated, s.Note = false, ""
+			s.Thread.Outdated, s.OldNotes, s.Note = false, s.Notes(), ""
 		}
 		s.Thread.turn, s.Assignment, s.checkpoint = turnCaptured, Assignment{}, nil
 	})
+}
+
+// judgeUnchangedTree deals with a repair that left a tree as the reviewer refused it. The tree keeps its
+// verdict, since another reviewer might pass it by chance, unless the worker has replied to the findings.
+func (s *Step) judgeUnchangedTree() {
+	before, last := s.Attempts[len(s.Attempts)-2], s.Last()
+	if before.Reviewed == nil || before.Reviewed.Verdict.Decision != Revise {
+		return
+	}
+	last.Checked, last.Disputes = before.Checked, len(last.Report.Replies) > 0
+	if !last.Disputes {
+		last.Reviewed = before.Reviewed
+	}
 }
 
 func (b *Failed) apply(r *Run, _ Event) {
@@ -201,7 +219,11 @@ func (b *Reviewed) apply(r *Run, _ Event) {
 func (b *Answered) apply(r *Run, e Event) {
 	r.withAttempt(b.Step, b.Attempt, func(a *Attempt) {
 		if a.Tree == b.Tree {
-			a.Answered, r.Step(b.Step).ResumedAt = b, e.Seq
+			s := r.Step(b.Step)
+			a.Answered, s.ResumedAt = b, e.Seq
+			if b.Note != "" {
+				s.OldNotes = append(slices.Clip(s.OldNotes), b.Note) // A repair is told it as the reason for the rejection.
+			}
 			r.clearStop()
 		}
 	})
@@ -230,7 +252,7 @@ func (b *Retried) apply(r *Run, e Event) {
 		r.withStep(id, func(s *Step) {
 			s.renewAllowance(max(1, r.Contract.Budget.Repairs))
 			s.owes |= owesRetry
-			s.Note, s.ResumedAt, s.checkpoint = b.Note, e.Seq, nil
+			s.Note, s.ResumedAt, s.checkpoint = joinNotes(s.Note, b.Note), e.Seq, nil
 			if r.running[id] != nil {
 				s.Thread.turn = turnMissedRetry
 			} else if s.Thread.turn == turnMissedRetry {
@@ -241,7 +263,7 @@ func (b *Retried) apply(r *Run, e Event) {
 	for _, id := range b.Agents {
 		if a := r.Agent(id); a != nil {
 			delete(r.Calls, a.Key)
-			a.State, a.Note = AgentPending, b.Note
+			a.State, a.Note = AgentPending, joinNotes(a.Note, b.Note)
 			r.withStep(a.Step, func(s *Step) { s.ResumedAt = e.Seq })
 		}
 	}
@@ -260,7 +282,7 @@ func (b *RolledBack) apply(r *Run, e Event) {
 		r.withStep(id, func(s *Step) {
 			// One number is skipped, because unfinished work may be saved under its ref.
 			*s = Step{
-				Step: s.Step, Key: s.Key, WorkerModel: s.WorkerModel, ResumedAt: e.Seq,
+				Step: s.Step, Key: s.Key, WorkerModel: s.WorkerModel, ResumedAt: e.Seq, OldNotes: s.Notes(),
 				terms: s.terms, binding: scopeBinding{inherited: s.binding.inherited}, lastNumber: s.lastNumber + 1,
 			}
 			if i == 0 {

@@ -19,6 +19,7 @@ const (
 	Check  Stage = "check"
 	Review Stage = "review"
 	Wait   Stage = "wait" // for a person
+	Ask    Stage = "ask"  // for the answer to its worker's question
 	Land   Stage = "land"
 	Block  Stage = "block"
 	Done   Stage = "done"
@@ -65,6 +66,7 @@ var stageAfter = [...]Stage{
 	attemptUnreviewed: Review,
 	attemptHeld:       Wait,
 	attemptAccepted:   Land,
+	attemptAsking:     Ask,
 	attemptFailed:     Block,
 }
 
@@ -105,6 +107,8 @@ func (r *Run) Why(s *Step) string {
 		name = "the final gate"
 	}
 	switch stage := r.Next(s); {
+	case stage == Ask:
+		return name + " asks: " + s.Last().Question.String()
 	case stage == Wait:
 		return name + " waits for a person: " + text.List(s.Last().Reviewed.Holds, 5)
 	case stage == Work && s.Assignment.State == Editing:
@@ -133,6 +137,8 @@ func (r *Run) Why(s *Step) string {
 func (r *Run) Remedies(s *Step) []string {
 	step := " " + r.ID + " --step " + s.ID
 	switch stage := r.Next(s); {
+	case stage == Ask:
+		return []string{r.AnswerCommand(s.ID)}
 	case stage == Wait:
 		return []string{"belay diff" + step, "belay approve" + step}
 	case stage == Work && s.Assignment.State == Editing:

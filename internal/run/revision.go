@@ -69,6 +69,9 @@ func (r *Run) clearStop() {
 // terms changed is kept, and judged again.
 func (r *Run) adoptContract() {
 	c := r.Contract
+	if !c.Unplanned() {
+		r.Planning.Question, r.Planning.answered = nil, false
+	}
 	if c.Workflow != nil {
 		for _, s := range r.Steps {
 			r.bindToWorkflow(s)
@@ -111,6 +114,9 @@ func (r *Run) defineStep(def plan.Step) *Step {
 	case s.terms != terms && s.Gate == nil:
 		if len(s.Attempts) > 0 {
 			s.owes |= owesRetake
+		}
+		if s.StoppedToAsk() {
+			s.owes |= owesRetry // The new terms may be the answer, and the work is unfinished.
 		}
 		s.Thread.Outdated = true
 		s.renewAllowance(0)

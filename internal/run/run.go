@@ -24,6 +24,7 @@ type Run struct {
 	Digest       string
 	LastApproved *Contract
 	Changes      []string // from LastApproved to Contract
+	Planning     Planning
 
 	Steps      []*Step // the plan's, or those that the workflow added
 	Final      *Step

@@ -44,6 +44,7 @@ type Status struct {
 	Digest   string          `json:"digest"`
 	Phase    string          `json:"phase,omitempty"`
 	ResetsAt time.Time       `json:"resets_at,omitzero"`
+	Question *Question       `json:"question,omitempty"` // the planner's, while it is open
 	Steps    []StepStatus    `json:"steps"`
 	Agents   []AgentStatus   `json:"agents"`
 	Usage    []UsageStatus   `json:"usage"`
@@ -61,6 +62,9 @@ type StepStatus struct {
 	Commit   string   `json:"commit"`
 	SetAside []string `json:"set_aside"`
 	Worktree string   `json:"worktree,omitempty"` // where to edit, under the manual backend
+
+	Question *Question `json:"question,omitempty"` // its worker's, while it is open
+	Next     []string  `json:"next,omitempty"`     // the commands that move it on, if it is blocked or waiting
 }
 
 // AgentStatus is the public form of an agent.
@@ -117,12 +121,22 @@ func (r *Run) stateAndAdvice() (State, string, []string) {
 	switch {
 	case r.Cancelled != nil:
 		return StateCancelled, "it was cancelled", nil
+	case r.Planning.Nothing != nil:
+		return StateFinalized, "nothing to do: " + r.Planning.Nothing.Notes, nil
 	case r.Finalized != nil && r.Finalized.Receipt == "":
 		return StateFinalized, "", nil
 	case r.Finalized != nil:
 		return StateFinalized, "", command("receipt")
 	case r.Live:
-		return StateRunning, "", command("watch")
+		next := command("watch")
+		for _, id := range r.Askers() {
+			next = append(next, r.AnswerCommand(id))
+		}
+		return StateRunning, "", next
+	case r.Planning.Question != nil && r.Contract.Unplanned():
+		return StatePaused, "the planner asks: " + r.Planning.Question.String(), command("answer")
+	case r.Planning.answered && !r.Contract.Unplanned() && !r.Passed():
+		return StatePaused, "the planner has its answer", command("plan rebuild")
 	case !r.Approved() && !r.Contract.Unplanned() && r.LastApproved != nil:
 		return StateProposed, "the revised plan needs approval; belay reject withdraws it", append(command("approve"), command("resume")...)
 	case !r.Approved() && !r.Contract.Unplanned():
@@ -143,7 +157,7 @@ func (r *Run) stateAndAdvice() (State, string, []string) {
 func (r *Run) Status() Status {
 	b := r.Contract.Budget
 	s := Status{
-		Summary: r.Summary(), Tip: r.Tip(), Digest: r.Digest, Phase: r.Phase,
+		Summary: r.Summary(), Tip: r.Tip(), Digest: r.Digest, Phase: r.Phase, Question: r.Planning.Question,
 		Steps: make([]StepStatus, len(r.Steps)), Agents: make([]AgentStatus, len(r.Agents)), Usage: make([]UsageStatus, len(r.Usage)),
 		Budget: BudgetStatus{Ops: r.Ops, MaxOps: r.MaxOps(), Tokens: r.KnownTokens(), MaxTokens: b.Tokens, Millis: r.Active.Milliseconds(), MaxMillis: b.Millis},
 	}
@@ -174,11 +188,16 @@ func (r *Run) Status() Status {
 // StepStatus gives a step's public form.
 func (r *Run) StepStatus(step *Step) StepStatus {
 	s := StepStatus{ID: step.ID, Goal: step.Goal, Reason: r.Why(step), Attempts: step.Spent(), SetAside: AsidePaths(step.SetAside())}
+	if r.IsOpen() {
+		s.Next = r.Remedies(step)
+	}
 	switch stage := r.Next(step); {
 	case stage == Done:
 		s.State, s.Commit = "gated", step.Gate.Commit
 	case stage == Block:
 		s.State = "blocked"
+	case stage == Ask:
+		s.State, s.Question = "waiting", step.Last().Question
 	case stage == Wait:
 		s.State = "waiting"
 	case stage == Review:

@@ -18,8 +18,9 @@ type Step struct {
 
 	Thread     Thread
 	Assignment Assignment
-	Note       string // from a person, for the next attempt
-	ResumedAt  int64  // the sequence number of the last event in which a person let the step go on
+	Note       string   // from a person, for the next attempt
+	OldNotes   []string // the person's notes and answers that the worker has been given
+	ResumedAt  int64    // the sequence number of the last event in which a person let the step go on
 
 	owes       obligation
 	allowance  allowance
@@ -62,25 +63,44 @@ func (s *Step) Copy() Step {
 	return c
 }
 
-// Spent counts the attempts that took a worker's turn.
+// Spent counts the attempts that took a worker's turn. A question is no attempt.
 func (s *Step) Spent() int { return countWorked(s.Attempts) }
 
 func countWorked(attempts []Attempt) int {
 	n := 0
 	for _, a := range attempts {
-		if !a.Reused {
+		if !a.Reused && a.Question == nil {
 			n++
 		}
 	}
 	return n
 }
 
-// WorkerSummary is the worker's own summary of the whole change. It is "" after a repair, whose summary covers only the repair.
+// WorkerSummary is the worker's own summary of the whole change. It is "" after
+// a repair that ended in plain text, as that may cover only the repair.
 func (s *Step) WorkerSummary() string {
-	if s.Spent() != 1 {
+	if last := s.Last(); last == nil || s.Spent() != 1 && !last.Report.Structured {
 		return ""
 	}
 	return strings.TrimSpace(s.Last().Summary)
+}
+
+// Notes lists all of the person's notes and answers for the step, oldest first.
+func (s *Step) Notes() []string {
+	if s.Note == "" {
+		return s.OldNotes
+	}
+	return append(slices.Clip(s.OldNotes), s.Note)
+}
+
+// StoppedToAsk reports that the step's latest work stopped at a question, and so is to be finished, not repaired.
+func (s *Step) StoppedToAsk() bool {
+	for _, a := range slices.Backward(s.Attempts) {
+		if !a.Reused {
+			return a.Question != nil
+		}
+	}
+	return false
 }
 
 // PersonObjected reports that a person rejected an attempt, or has not answered a
@@ -138,6 +158,9 @@ func (s *Step) stuck() bool {
 		return false
 	}
 	before, last := recent[len(recent)-2], recent[len(recent)-1]
+	if last.Question != nil || last.Disputes || before.Question != nil || before.Reused && before.Checked == nil {
+		return false // One of the two has not been judged as a finished change.
+	}
 	return !last.Reused && last.Tree == before.Tree && last.Base == before.Base
 }
 

@@ -103,6 +103,9 @@ func describeWork(body run.Body) News {
 	case *run.Submitted:
 		return News{b.Step, "submitted by " + b.By, Plain}
 	case *run.Worked:
+		if b.Question != nil {
+			return News{b.Step, "asks: " + b.Question.String(), Warn}
+		}
 		return describeSnapshot(b)
 	case *run.Failed:
 		return News{b.Step, "blocked: " + b.Why, Minor} // the end of its turn has said why
