@@ -74,9 +74,19 @@ func Start(ctx context.Context, c Cmd) (*Process, error) {
 		_ = p.lifeline.Close()
 		return p, err
 	}
-	// Arguments are left out of the trace, since they may hold secrets.
-	slog.Debug("process started", "child", p.cmd.Process.Pid, "program", p.program, "dir", c.Dir)
+	slog.Debug("process started", "child", p.cmd.Process.Pid, "program", p.program, "dir", c.Dir, "verb", subcommand(c.Args))
 	return p, nil
+}
+
+// subcommand is the first argument that is a short plain word, as in "git status".
+// The others are left out of the trace, since they may hold secrets.
+func subcommand(args []string) string {
+	for _, arg := range args[1:] {
+		if arg != "" && arg[0] != '-' && len(arg) <= 16 && strings.Trim(arg, "abcdefghijklmnopqrstuvwxyz-") == "" {
+			return arg
+		}
+	}
+	return ""
 }
 
 func (p *Process) start(c Cmd) (err error) {
