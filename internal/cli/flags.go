@@ -27,6 +27,7 @@ func scopeFlags(cmd *cobra.Command, req *proposal.Request) {
 	f.BoolVar(&req.Network, "network", false, "let the worker reach the network")
 	f.BoolVar(&req.Human, "human", false, "have a person approve each step before it lands")
 	f.BoolVar(&req.Dirty, "dirty", false, "start from your uncommitted files")
+	f.StringVar(&req.Base, "base", "", "start from this `revision`, in place of HEAD")
 }
 
 // inputFlags are those that say where a plan comes from.

@@ -56,7 +56,13 @@ type Driver struct {
 	contract run.Contract
 	terms    attempt.Terms
 	redactor *redact.Redactor
-	lander   *landing.Lander
+	lander   lander
+}
+
+// lander puts a run's reviewed work on its branch, and that branch on the user's.
+type lander interface {
+	Land(ctx context.Context, step run.Step) error
+	Merge(ctx context.Context) error
 }
 
 // Drive takes the run's lock, calls work, and journals why that ended. by says how the user consented.
@@ -77,6 +83,9 @@ func Drive(ctx context.Context, config Config, ledger *runstore.Ledger, by strin
 	defer d.local.Close()
 	if d.executor == nil {
 		d.executor = d.local
+	}
+	if f := ledger.Contract().FollowUp; f != nil {
+		d.executor = &followUpExecutor{next: d.executor, repo: config.Machine.Repo, base: ledger.Contract().Base, followUp: f}
 	}
 	if err := ledger.CatchUp(); err != nil { // What came before the lock was not meant for this driver.
 		return err
@@ -108,9 +117,13 @@ func Drive(ctx context.Context, config Config, ledger *runstore.Ledger, by strin
 func (d *Driver) adoptContract() {
 	d.ledger.Read(func(r *run.Run) { d.contract, d.terms = r.Contract, attempt.TermsOf(r.Contract, r.Approved()) })
 	d.redactor = d.config.Machine.Secrets.Redactor(d.contract.Base, d.contract.Copy)
-	d.lander = landing.New(landing.Config{
+	ordinary := landing.New(landing.Config{
 		Repo: d.config.Machine.Repo, Store: d.config.Store, Ledger: d.ledger, Contract: d.contract, Redactor: d.redactor, Check: d.recheck,
 	})
+	d.lander = ordinary
+	if d.contract.FollowUp != nil {
+		d.lander = landing.ForFollowUp(ordinary)
+	}
 }
 
 // Ledger is the run's state and journal.
@@ -129,6 +142,9 @@ func (d *Driver) Redactor() *redact.Redactor { return d.redactor }
 func (d *Driver) finish(cause error) error {
 	cause = blameDisk(cleanroom.Explain(cause, d.contract.Sandbox, d.command("resume")))
 	stop := d.stopFor(cause)
+	if f := d.contract.FollowUp; f != nil && f.NoWorker {
+		stop.Next = withoutRetry(stop.Next, d.contract)
+	}
 	err := d.ledger.Decide(func(*run.Run) ([]run.Body, error) {
 		if (stop.Exit == problem.Paused || stop.Exit == problem.Blocked) && d.control.takeAnswer() {
 			// An answer has just arrived, so the reason for the stop may no longer hold.

@@ -28,6 +28,11 @@ func (d *Driver) Finalize(ctx context.Context, by, tip string, merge bool) (err 
 		return err
 	}
 	d.config.Machine.Backends.Retire()
+	if !done && d.contract.FollowUp != nil {
+		if err := d.moveFollowedBranch(ctx); err != nil {
+			return err
+		}
+	}
 	if merge && gated {
 		if err := cmp.Or(d.lander.Merge(ctx), d.executor.Finish(run.FinalID, attempt.Standing{})); err != nil {
 			return err

@@ -31,7 +31,7 @@ func (d *Driver) RollBack(ctx context.Context, undone *run.RolledBack, digest st
 	if err != nil {
 		return nil, err
 	}
-	if where != "" {
+	if where != "" && d.contract.FollowUp == nil { // A follow-up has not moved its branch yet.
 		return nil, runstore.CheckedOutError(branch, where).Then(d.command("rollback") + " --step " + undone.Steps[0] + text.Flag("--note", undone.Note))
 	}
 	if err := repo.UpdateRefs(ctx, git.RefUpdate{Name: undone.Kept, New: d.ledger.Tip(), Force: true}); err != nil {

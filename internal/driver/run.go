@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,6 +65,9 @@ func (d *Driver) runOnce(ctx context.Context) error {
 	if err := d.recover(ctx); err != nil {
 		return err
 	}
+	if err := d.takeOverCommits(ctx); err != nil {
+		return err
+	}
 	var err error
 	switch {
 	case len(d.bounds.Reland) > 0:
@@ -89,7 +93,7 @@ func (d *Driver) finalizeUnasked(ctx context.Context) error {
 	var passed, landed bool
 	var need consent.Policy
 	d.ledger.Read(func(r *run.Run) { passed, landed, need = r.Passed(), len(r.Gates) > 0, consent.ToFinalize(r) })
-	by := d.config.Consent.Standing(need).By
+	by := cmp.Or(d.bounds.FinalizeBy, d.config.Consent.Standing(need).By)
 	if !landed {
 		by = "belay" // There is nothing to agree to.
 	}

@@ -37,6 +37,7 @@ type Request struct {
 	Args     json.RawMessage
 	InPlace  bool // a prewalk in the checkout
 
+	Base  string // the revision to start from, in place of HEAD
 	Dirty bool
 	Merge bool   // it is to be merged, which is refused early if that cannot be
 	Until string // likewise, the step to pause after
@@ -107,7 +108,7 @@ func (p *Proposer) Draft(ctx context.Context, req Request, imminent bool) (*run.
 // pinBase fixes the commit that the run starts from, and what its worktrees need.
 func (p *Proposer) pinBase(ctx context.Context, req Request, created *run.Created, imminent bool) error {
 	c := &created.Contract
-	head, err := p.Repo.Head(ctx)
+	head, err := p.startingPoint(ctx, req)
 	if err != nil {
 		return err
 	}
@@ -130,7 +131,9 @@ func (p *Proposer) pinBase(ctx context.Context, req Request, created *run.Create
 	}
 	var dirty []string
 	var g errgroup.Group
-	g.Go(func() (err error) { dirty, err = p.Repo.Dirty(ctx); return err })
+	if req.Base == "" {
+		g.Go(func() (err error) { dirty, err = p.Repo.Dirty(ctx); return err })
+	}
 	g.Go(func() error { _, err := p.Commits.Get(ctx, head.Commit); return err })
 	if imminent {
 		g.Go(func() error { p.Secrets.EnvFiles(); return nil }) // the run is about to need them
@@ -144,7 +147,7 @@ func (p *Proposer) pinBase(ctx context.Context, req Request, created *run.Create
 		return err
 	}
 	if len(dirty) > 0 && req.Dirty {
-		if c.Base, err = p.commitCheckout(ctx, head); err != nil {
+		if c.Base, err = p.commitCheckout(ctx, head, "Uncommitted changes at the start of a belay run"); err != nil {
 			return err
 		}
 		c.Dirty = dirty
@@ -158,6 +161,19 @@ func (p *Proposer) pinBase(ctx context.Context, req Request, created *run.Create
 	return nil
 }
 
+// startingPoint is the commit that a request starts from, and the branch that is its target, if any.
+func (p *Proposer) startingPoint(ctx context.Context, req Request) (git.Head, error) {
+	switch {
+	case req.Base == "":
+		return p.Repo.Head(ctx)
+	case req.Dirty:
+		return git.Head{}, problem.New(problem.Usage, "--base cannot go with --dirty: your uncommitted files belong on HEAD")
+	case req.InPlace:
+		return git.Head{}, problem.New(problem.Usage, "a prewalk in place edits your checkout, so it cannot go with --base; add a scope")
+	}
+	return p.Repo.Revision(ctx, req.Base)
+}
+
 // withoutInputs drops the files that belay reads from the checkout, which count even if they are not committed.
 func (p *Proposer) withoutInputs(dirty []string, req Request) []string {
 	read := []string{p.fromRoot(config.RepoFile(p.Repo.Root)), p.fromRoot(req.PlanFile)}
@@ -168,12 +184,12 @@ func (p *Proposer) withoutInputs(dirty []string, req Request) []string {
 }
 
 // commitCheckout makes the user's uncommitted files a commit, kept under a ref of belay's.
-func (p *Proposer) commitCheckout(ctx context.Context, head git.Head) (string, error) {
+func (p *Proposer) commitCheckout(ctx context.Context, head git.Head, message string) (string, error) {
 	tree, err := p.Repo.SnapshotCheckout(ctx)
 	if err != nil {
 		return "", err
 	}
-	commit, err := p.Repo.Commit(ctx, tree, "Uncommitted changes at the start of a belay run", head.Commit)
+	commit, err := p.Repo.Commit(ctx, tree, message, head.Commit)
 	if err != nil {
 		return "", err
 	}
@@ -212,10 +228,10 @@ func mergeable(c run.Contract, dirty bool, onto string) error {
 	switch {
 	case c.InPlace || c.ReadOnly():
 		return problem.New(problem.Usage, "this run lands nothing, so there is nothing to merge")
-	case dirty:
+	case dirty, c.FollowUp != nil && c.FollowUp.Uncommitted:
 		return problem.New(problem.Usage, "--merge cannot go with --dirty: it would commit your uncommitted files")
 	case !strings.HasPrefix(onto, "refs/heads/"):
-		return problem.New(problem.Usage, "--merge needs a branch to move, and the run starts from a detached HEAD")
+		return problem.New(problem.Usage, "--merge needs a branch to move, and the run starts from a detached HEAD or from a --base that is no local branch")
 	}
 	return nil
 }

@@ -36,7 +36,7 @@ func (s Statement) verifyGates() ([]string, error) {
 			err = errors.New("it names no commit and tree")
 		case g.Run != p.Run:
 			err = fmt.Errorf("it belongs to the run %q", g.Run)
-		case g.Parent != last.Commit || g.Seq < last.Seq || g.Seq > p.Journal.Seq:
+		case g.From() != last.Commit || g.Seq < last.Seq || g.Seq > p.Journal.Seq:
 			err = errors.New("a gate before it is missing or out of order")
 		case !approved[g.Contract]:
 			err = errors.New("its plan was never approved")
@@ -75,6 +75,8 @@ func verifyEvidence(g run.Claim, step Step) error {
 		return errors.New("its tests were not shown to fail without the change")
 	case step.Human && a.Answer == nil:
 		return errors.New("no person approved it")
+	case g.Since != "" && (a.Base != g.Since || g.Tree != g.Reviewed):
+		return errors.New("its review did not see all of the commits that it covers")
 	case g.Tree == g.Reviewed:
 	case a.Combined == nil || len(a.Combined.Conflicts) > 0:
 		return errors.New("the tree that landed is no clean merge of the one that was reviewed")

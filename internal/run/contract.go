@@ -49,6 +49,8 @@ type Contract struct {
 	Commits CommitTerms `json:"commits,omitzero"`
 	Rules   Rules       `json:"rules,omitzero"`
 	Ticket  *Ticket     `json:"ticket,omitempty"`
+
+	FollowUp *FollowUp `json:"follow_up,omitempty"` // set if the run takes over existing commits
 }
 
 // Line is one labelled part of a contract, in words.
@@ -57,9 +59,9 @@ type Line struct {
 	Text  []string
 }
 
-// Lines words the contract's terms for tests, agents, commits and rules.
+// Lines words the commits that a run takes over, and its terms for tests, agents, commits and rules.
 func (c Contract) Lines() []Line {
-	return slices.Concat(c.Rules.Lines(), c.Tests.Lines(), c.Agents.Lines(), c.Commits.Lines())
+	return slices.Concat(c.FollowUp.Lines(), c.Rules.Lines(), c.Tests.Lines(), c.Agents.Lines(), c.Commits.Lines())
 }
 
 // Workflow is an approved script, and the bounds of the steps that it may add.

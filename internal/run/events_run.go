@@ -43,6 +43,8 @@ type Bounds struct {
 	Only     Stage    `json:"only,omitempty"`   // Plan, Check or Review; or Land, for all that needs no worker
 	Note     string   `json:"note,omitempty"`   // for the planner
 	Reland   []string `json:"reland,omitempty"` // land only these steps again, after a rollback
+
+	FinalizeBy string `json:"finalize_by,omitempty"` // who agreed beforehand that the run be finalized
 }
 
 // Granted permits one detached process to drive the run, within the bounds of the command that started it.

@@ -12,6 +12,13 @@ import (
 
 // SyncBranch moves the branch to where the journal says that it belongs.
 func (l *Ledger) SyncBranch(ctx context.Context) error {
+	if c := l.Contract(); c.FollowUp != nil {
+		// The branch is the user's, and stays where it is until the run is finalized.
+		return l.store.repo.UpdateRefs(ctx,
+			git.RefUpdate{Name: run.Ref(l.ID, "tip"), New: l.Tip(), Force: true},
+			git.RefUpdate{Name: run.Ref(l.ID, "existing"), New: c.FollowUp.Tip, Force: true},
+			git.RefUpdate{Name: run.Ref(l.ID, "start"), New: c.FollowUp.Start, Force: true})
+	}
 	var branch, keep, from, to string
 	l.Read(func(r *run.Run) { branch, keep, from, to = r.BranchRef(), r.Ref("tip"), r.BranchAt, r.Tip() })
 	if from == to || from == "" && to == l.Contract().Base {

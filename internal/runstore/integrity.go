@@ -69,9 +69,9 @@ func (s *Store) VerifyLastGate(r *run.Run) error {
 }
 
 // VerifyBranch allows the branch to be where it was last seen, or where the
-// journal says that it is going. A finished run's branch is the user's.
+// journal says that it is going. The branch of a finished run, or of a follow-up, is the user's.
 func (s *Store) VerifyBranch(ctx context.Context, r *run.Run) error {
-	if r.Finalized != nil || r.Cancelled != nil || r.Branch == "" {
+	if r.Finalized != nil || r.Cancelled != nil || r.Branch == "" || r.Contract.FollowUp != nil {
 		return nil
 	}
 	found, err := s.repo.Lookup(ctx, r.BranchRef())

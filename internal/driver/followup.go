@@ -1,0 +1,86 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"belay/internal/git"
+	"belay/internal/problem"
+	"belay/internal/run"
+	"belay/internal/text"
+)
+
+// takeOverCommits makes a follow-up's existing commits the first attempt of its step, unless a worker goes first.
+func (d *Driver) takeOverCommits(ctx context.Context) error {
+	f, steps := d.contract.FollowUp, d.contract.Plan
+	if f == nil {
+		return nil
+	}
+	// Any step that landed before that one would leave the existing commits off the branch.
+	if _, has := steps.Step(f.Step()); !has || len(steps.Dependents(f.Step())) != len(steps.Steps)-1 {
+		return problem.New(problem.Usage, "step %q covers the branch's existing commits, so the plan must keep it, and every other step must need it", f.Step()).
+			Then("belay plan edit " + d.ledger.ID)
+	}
+	step, _ := d.ledger.Step(f.Step())
+	if f.WorksFirst() || len(step.Attempts) > 0 {
+		return nil
+	}
+	repo := d.config.Machine.Repo
+	snapshot, err := wholeBranch(ctx, repo, d.contract.Base, f, run.Snapshot{Commit: f.Start, Tree: f.StartTree})
+	if err != nil {
+		return err
+	}
+	if err := repo.UpdateRefs(ctx, git.RefUpdate{Name: d.change(step).Ref, New: f.Start, Force: true}); err != nil {
+		return err
+	}
+	return d.ledger.Record(&run.Worked{Step: step.ID, Attempt: step.NextAttempt(), Snapshot: *snapshot})
+}
+
+// moveFollowedBranch puts a follow-up's result on the branch that it began from, unless someone else has moved that.
+func (d *Driver) moveFollowedBranch(ctx context.Context) error {
+	var ref, name, to string
+	d.ledger.Read(func(r *run.Run) { ref, name, to = r.BranchRef(), r.Branch, r.Tip() })
+	f, repo := d.contract.FollowUp, d.config.Machine.Repo
+	if to == f.BranchAt {
+		return nil
+	}
+	at, err := repo.Lookup(ctx, ref)
+	if err != nil || at == to {
+		return err
+	}
+	if at == f.BranchAt {
+		err = repo.MoveBranch(ctx, ref, at, to)
+	}
+	if _, moved := errors.AsType[*git.RefMovedError](err); moved || at != f.BranchAt {
+		return problem.New(problem.Blocked, "%s has moved since the run began, and was left as it is. The run's result is commit %s; "+
+			"cancel the run and give its command again, to include what is new", name, text.Short(to)).Then(d.command("cancel"))
+	}
+	if err != nil && problem.KindOf(err) == problem.Paused {
+		cause, _ := problem.Parts(err)
+		return problem.New(problem.Paused, "%s", cause).Then(d.command("finalize"))
+	}
+	return err
+}
+
+// withoutRetry replaces advice that needs a worker, for a run that has none.
+func withoutRetry(next []string, c run.Contract) []string {
+	isRetry := func(command string) bool { return strings.HasPrefix(command, "belay retry ") }
+	if !slices.ContainsFunc(next, isRetry) {
+		return next
+	}
+	return append(slices.DeleteFunc(next, isRetry), fixCommand(c.Base, c.FollowUp)+checkFlags(c))
+}
+
+// fixCommand gates the same commits again, with a worker.
+func fixCommand(base string, f *run.FollowUp) string {
+	return "belay gate " + text.Short(f.Tip) + " --base " + text.Short(base) + " --fix"
+}
+
+func checkFlags(c run.Contract) (flags string) {
+	for _, check := range c.Plan.AllChecks() {
+		flags += text.Flag("--check", check.Run)
+	}
+	return flags
+}

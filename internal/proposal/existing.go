@@ -1,0 +1,133 @@
+package proposal
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"belay/internal/pattern"
+	"belay/internal/plan"
+	"belay/internal/problem"
+	"belay/internal/run"
+	"belay/internal/text"
+)
+
+// The limits of the existing work that one run takes over.
+const (
+	maxCommits     = 1000
+	maxHistoryScan = 32 << 20 // of the commits' patches, to search for credentials
+	maxListedFiles = 200      // in a scope that is made from the changed files
+)
+
+// listCommits names the commits that a follow-up takes over.
+func (p *Proposer) listCommits(ctx context.Context, f *run.FollowUp) error {
+	commits, err := p.Repo.Range(ctx, f.From, f.Tip)
+	if err != nil {
+		return err
+	}
+	if len(commits) > maxCommits {
+		return problem.New(problem.Usage, "the branch has %d commits since %s, and one run covers at most 1,000; is that the right base?",
+			len(commits), text.Short(f.From)).Then("belay gate --base REV")
+	}
+	redactor := p.Secrets.Redactor(f.From, nil)
+	f.Commits = make([]run.ExistingCommit, len(commits))
+	for i, c := range commits {
+		f.Commits[i] = run.ExistingCommit{ID: c.ID, Subject: text.Clip(text.Line(redactor.String(c.Subject())), 200)}
+	}
+	return nil
+}
+
+// examine finds what the reviewer and a person must be told about a contract's existing
+// commits, which no scope has filtered. It gives the paths that they change.
+func (p *Proposer) examine(ctx context.Context, c *run.Contract) (changed []string, err error) {
+	f := c.FollowUp
+	changes, err := p.Repo.Changes(ctx, c.Base, f.StartTree)
+	if err != nil {
+		return nil, err
+	}
+	base, err := p.Commits.Get(ctx, c.Base)
+	if err != nil {
+		return nil, err
+	}
+	rules := plan.NewScopeIn(base.Files, c.Plan.Steps[0], c.Plan.AllChecks(), c.Protected)
+	var links []string
+	for _, change := range changes {
+		changed = append(changed, change.Path)
+		if rules.IsProtected(change.Path) {
+			f.Protected = append(f.Protected, change.Path)
+		}
+		if change.Symlink() {
+			links = append(links, change.Path)
+		}
+	}
+	if len(f.Protected) > 0 {
+		f.Criteria = append(f.Criteria, "The changes to protected files ("+text.List(f.Protected, 200)+
+			") are justified by the goal: none weakens a check, the rules for a change or the instructions for agents.")
+	}
+	if len(links) > 0 {
+		f.Criteria = append(f.Criteria, "The symbolic links ("+text.List(links, 50)+") lead to nothing outside the repository.")
+	}
+	return changed, p.searchHistory(ctx, c)
+}
+
+// searchHistory looks for a credential that one commit adds, since a later one may hide it from the review.
+func (p *Proposer) searchHistory(ctx context.Context, c *run.Contract) error {
+	f := c.FollowUp
+	if len(f.Commits) < 2 && f.NoWorker {
+		return nil // The review sees all that there is.
+	}
+	commits, err := p.Repo.Range(ctx, f.From, f.Tip)
+	if err != nil {
+		return err
+	}
+	var patches limitedBuffer
+	err = p.Repo.RangePatches(ctx, commits, &patches)
+	if patches.full {
+		f.Holds = append(f.Holds, "its commits are too large to search for credentials")
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("cannot read the branch's commits: %w", err)
+	}
+	if paths := p.Secrets.Redactor(c.Base, c.Copy).Added(patches.kept.Bytes()); len(paths) > 0 {
+		f.Holds = append(f.Holds, "one of its commits seems to add a credential ("+text.List(paths, 5)+")")
+	}
+	return nil
+}
+
+// limitedBuffer refuses to grow beyond maxHistoryScan.
+type limitedBuffer struct {
+	kept bytes.Buffer
+	full bool
+}
+
+func (b *limitedBuffer) Write(p []byte) (int, error) {
+	if b.full = b.full || b.kept.Len()+len(p) > maxHistoryScan; b.full {
+		return 0, errors.New("too much output")
+	}
+	return b.kept.Write(p)
+}
+
+// scopeOf lets a worker change the files that existing work changes, but for the protected ones.
+func scopeOf(changed, protected []string) []string {
+	scope := exactPaths(slices.DeleteFunc(slices.Clone(changed), func(path string) bool { return slices.Contains(protected, path) }))
+	if len(scope) == 0 {
+		scope = exactPaths(protected) // A step needs a scope, and the plan shows this one.
+	}
+	if len(scope) == 0 || len(scope) > maxListedFiles {
+		return []string{"."}
+	}
+	return scope
+}
+
+// exactPaths makes a pattern of each path that can be written as one.
+func exactPaths(paths []string) (patterns []string) {
+	for _, path := range paths {
+		if p, err := pattern.Clean(pattern.Escape(path)); err == nil && pattern.Names(p, path) {
+			patterns = append(patterns, p)
+		}
+	}
+	return patterns
+}

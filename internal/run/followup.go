@@ -1,0 +1,93 @@
+package run
+
+import (
+	"slices"
+
+	"belay/internal/text"
+)
+
+// FollowUpKind is the command that made a run over commits that already exist.
+type FollowUpKind string
+
+// The kinds of follow-up. Each is also the id of its run's one step.
+const (
+	Gating   FollowUpKind = "gate"
+	Amending FollowUpKind = "amend"
+	Rebasing FollowUpKind = "rebase"
+)
+
+// FollowUp describes the existing commits that a run takes over.
+//
+// The run's base is where the branch leaves its target. Its first step is checked and reviewed
+// as the whole change from there, so its receipt relies on no earlier one. The step's scope
+// bounds only what a worker adds.
+type FollowUp struct {
+	Kind     FollowUpKind `json:"kind"`
+	Parent   string       `json:"parent,omitempty"`    // the branch's previous run
+	BranchAt string       `json:"branch_at,omitempty"` // where the branch was; "" if it did not exist
+
+	// The existing commits are From..Tip. From is the run's base, except in a rebase.
+	From        string           `json:"from"`
+	Tip         string           `json:"tip"`
+	Commits     []ExistingCommit `json:"commits"`               // oldest first
+	Uncommitted bool             `json:"uncommitted,omitempty"` // belay made Tip of the user's uncommitted files
+
+	// Start is what is judged, or worked on, first: Tip, or in a rebase its merge onto the base.
+	Start     string   `json:"start"`
+	StartTree string   `json:"start_tree"`
+	Conflicts []string `json:"conflicts,omitempty"` // Start has their markers
+
+	Protected []string `json:"protected,omitempty"` // the protected files that the existing commits change
+	Criteria  []string `json:"criteria,omitempty"`  // what the reviewer must judge about those commits
+	Holds     []string `json:"holds,omitempty"`     // why a person must approve them
+
+	NoWorker   bool     `json:"no_worker,omitempty"`
+	Amendments []string `json:"amendments,omitempty"` // what earlier runs on the branch were asked to amend
+	Evidence   string   `json:"evidence,omitempty"`   // such as a log or a comment, redacted
+}
+
+// ExistingCommit is a commit that a follow-up did not make.
+type ExistingCommit struct {
+	ID      string `json:"id"`
+	Subject string `json:"subject"`
+}
+
+// Step is the id of the step that covers the existing commits.
+func (f *FollowUp) Step() string { return string(f.Kind) }
+
+// Covers reports whether a step is that one. f may be nil.
+func (f *FollowUp) Covers(step string) bool { return f != nil && step == f.Step() }
+
+// WorksFirst reports that there is nothing to judge until a worker has had a turn.
+func (f *FollowUp) WorksFirst() bool { return f.Kind == Amending || len(f.Conflicts) > 0 }
+
+// Lines words the follow-up for approval. f may be nil.
+func (f *FollowUp) Lines() []Line {
+	if f == nil {
+		return nil
+	}
+	commits := text.Count(len(f.Commits), "commit") + " up to " + text.Short(f.Tip)
+	switch {
+	case f.Kind == Rebasing:
+		commits += ", made again on the base"
+	case f.Uncommitted:
+		commits += ", the last of which holds your uncommitted files"
+	default:
+		commits += ", kept unchanged"
+	}
+	covers := []string{commits, "the checks and the review judge the whole branch"}
+	if f.NoWorker {
+		covers = append(covers, "no worker runs, and no file changes")
+	}
+	if len(f.Protected) > 0 {
+		covers = append(covers, "protected files are changed: "+text.List(f.Protected, 10))
+	}
+	if len(f.Conflicts) > 0 {
+		covers = append(covers, "a worker resolves the conflicts in "+text.List(f.Conflicts, 10))
+	}
+	lines := []Line{{Label: "Covers", Text: covers}}
+	if f.Parent != "" {
+		lines = slices.Insert(lines, 0, Line{Label: "Follows", Text: []string{"run " + f.Parent}})
+	}
+	return lines
+}
