@@ -12,7 +12,8 @@ import (
 )
 
 type options struct {
-	belay, tools    string
+	belay, before   string
+	tools           string
 	cewp, workflows string
 	rounds          int
 	quick, keep     bool

@@ -24,6 +24,8 @@ var benchmarks = []benchmark{
 	{"patch", benchPatch},
 	{"large", benchLarge},
 	{"parallel", benchParallel},
+	{"slow", benchSlow},
+	{"shapes", benchShapes},
 	{"steps", benchSteps},
 	{"receipt", benchReceipt},
 	{"handoff", benchHandoff},
@@ -40,6 +42,7 @@ var benchmarks = []benchmark{
 func main() {
 	var o options
 	flag.StringVar(&o.belay, "belay", "bin/belay", "the `binary` to measure")
+	flag.StringVar(&o.before, "before", "", "the absolute path of an earlier `binary`, to measure beside it in slow")
 	flag.StringVar(&o.tools, "tools", ".tools", "the `directory` where npm installed Codex")
 	flag.StringVar(&o.cewp, "cewp", "", "a `checkout` of Codex-Engineering-Workflow-Pack")
 	flag.StringVar(&o.workflows, "workflows", "", "a `checkout` of Codex-Workflows")
