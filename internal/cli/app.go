@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"belay/internal/engine"
+	"belay/internal/inspect"
 	"belay/internal/run"
 	"belay/internal/text"
 	"belay/internal/view"
@@ -37,7 +38,7 @@ func newApp() *app {
 	a.terminal = isTerminal(os.Stdout) && os.Getenv("TERM") != "dumb"
 	a.interactive = isTerminal(os.Stdin) && isTerminal(os.Stderr)
 	a.style = view.Style{Color: a.terminal && os.Getenv("NO_COLOR") == "", Wrap: a.terminal}
-	a.live = &view.Live{Out: a.out, Style: a.style}
+	a.live = &view.Live{Out: a.out, Style: a.style, View: a.view}
 	if a.terminal {
 		a.live.Width = func() int {
 			if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil && width > 0 {
@@ -68,8 +69,17 @@ func (a *app) open(ctx context.Context) (*engine.Engine, error) {
 	if e.Yes = a.yes; a.interactive {
 		e.Ask = a.ask
 	}
+	e.NotifyOfStops(a.errOut)
 	a.engine = e
 	return e, nil
+}
+
+// view is how the commands read a run.
+func (a *app) view(r *run.Run) *inspect.View {
+	if a.engine == nil || a.engine.Repo == nil {
+		return inspect.ViewOf(r)
+	}
+	return a.engine.View(r)
 }
 
 // action is a command's work, with the engine open.

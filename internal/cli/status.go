@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -16,5 +17,10 @@ func (a *app) statusCommand() *cobra.Command {
 }
 
 func (a *app) showStatus(r *run.Run) error {
-	return show(a, r.Status(), func() string { return view.Status(r, a.style) })
+	v := a.view(r)
+	if a.json {
+		return show(a, v.Status(), nil)
+	}
+	_, err := io.WriteString(a.out, view.Status(v, a.style))
+	return err
 }

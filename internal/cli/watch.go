@@ -43,10 +43,10 @@ func (a *app) watch(ctx context.Context, e *engine.Engine, name string) error {
 // follow prints the events that this command has not printed yet, until no process drives the run.
 func (a *app) follow(ctx context.Context, e *engine.Engine, r *run.Run) error {
 	var failed error
-	seen := int(a.live.Seen())
+	v, seen := a.view(r), int(a.live.Seen())
 	err := e.Await(ctx, r, func(r *run.Run) bool {
-		for ; seen < len(r.Events) && failed == nil; seen++ {
-			failed = a.printEvent(r, r.Events[seen])
+		for ; seen < v.EventCount() && failed == nil; seen++ {
+			failed = a.printEvent(r.ID, v.Event(seen))
 		}
 		return !r.Live || failed != nil
 	})
@@ -54,16 +54,16 @@ func (a *app) follow(ctx context.Context, e *engine.Engine, r *run.Run) error {
 	case err != nil:
 		return err
 	case a.json:
-		err = json.NewEncoder(a.out).Encode(view.Closing(r))
+		err = json.NewEncoder(a.out).Encode(view.LastLine(v))
 	default:
-		_, err = io.WriteString(a.out, view.Outcome(r, a.style, engine.Ending(r) != nil))
+		_, err = io.WriteString(a.out, view.Conclusion(v, a.style, engine.Ending(r) != nil))
 	}
 	return cmp.Or(err, engine.Ending(r))
 }
 
-func (a *app) printEvent(r *run.Run, event run.Event) (err error) {
+func (a *app) printEvent(id string, event run.Event) (err error) {
 	if a.json {
-		return json.NewEncoder(a.out).Encode(view.Event(r.ID, event))
+		return json.NewEncoder(a.out).Encode(view.Event(id, event))
 	}
 	if news := view.Describe(event); news.Tone != view.Minor && !a.live.Quiet {
 		_, err = io.WriteString(a.out, news.Row(event.Time.Local().Format(time.TimeOnly), 14, a.style))

@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/engine"
-	"belay/internal/inspect"
 	"belay/internal/problem"
 	"belay/internal/run"
 	"belay/internal/text"
@@ -58,7 +57,7 @@ func (a *app) printResult(r *run.Run, o reportOptions) error {
 	var out []byte
 	var said string
 	format := cmp.Or(o.format, map[string]string{".json": "json", ".sarif": "sarif"}[strings.ToLower(filepath.Ext(o.file))], "md")
-	switch report, isReport := inspect.Findings(r, result); {
+	switch report, isReport := a.view(r).Findings(result); {
 	case isReport:
 		out, err = report.Render(format)
 	case format == "sarif":

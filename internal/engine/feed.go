@@ -24,12 +24,14 @@ const maxQueued = 4096
 // pipe that nobody reads cannot hold up a run. The observer sees a copy of the run,
 // which the feed builds from the same events.
 type feed struct {
-	observer *func(Update) // the engine's field, which is set after the feed is made
+	observer *func(Update)  // the engine's field, which is set after the feed is made
+	onStop   func(*run.Run) // may be nil
 
 	mu       sync.Mutex
 	idle     sync.Cond
 	queue    []queued
 	draining bool
+	stops    []queued // of runs that this process drove, until onStop has had them
 
 	copy *run.Run // only the goroutine that drains uses it
 }
@@ -49,8 +51,14 @@ func newFeed(observer *func(Update)) *feed {
 }
 
 // event queues the event that was just applied to r.
-func (f *feed) event(r *run.Run, _ run.Event) {
-	f.add(queued{run: r.ID, events: r.Events, live: r.Live})
+func (f *feed) event(r *run.Run, e run.Event) {
+	item := queued{run: r.ID, events: r.Events, live: r.Live}
+	f.add(item)
+	if _, stopped := e.Body.(*run.Stopped); stopped && f.onStop != nil && drivenHere(r) {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.stops = append(f.stops, item)
+	}
 }
 
 func (f *feed) activity(who string, a agent.Activity) {
@@ -108,10 +116,27 @@ func (f *feed) advance(item queued) Update {
 
 // flush waits until the observer has seen all that is queued. No run's lock may be held.
 func (f *feed) flush() {
+	f.announceStops()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for f.draining {
 		f.idle.Wait()
+	}
+}
+
+// announceStops comes after the run's lock is released, so that the user's command may act on the
+// run. It comes before the wait for the observer, whose output may have no reader.
+func (f *feed) announceStops() {
+	f.mu.Lock()
+	stops := f.stops
+	f.stops = nil
+	f.mu.Unlock()
+	for _, item := range stops {
+		r := run.New(item.run)
+		for _, event := range item.events {
+			r.Apply(event)
+		}
+		f.onStop(r)
 	}
 }
 

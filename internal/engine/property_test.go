@@ -213,6 +213,7 @@ func answerStop(t *testing.T, e *engine.Engine, r *run.Run, o engine.Order, rand
 	}
 	return e.Resume(t.Context(), r.ID, o)
 }
+
 // revise gives a step that has no gate one more criterion. Half of the time it then
 // withdraws that, which must leave the run as it was.
 func revise(t *testing.T, e *engine.Engine, r *run.Run, random *rand.Rand) *run.Run {

@@ -23,8 +23,16 @@ func (e *Engine) Await(ctx context.Context, r *run.Run, done func(*run.Run) bool
 	return e.store.Await(ctx, r, done)
 }
 
-// Runs lists every run, newest first.
-func (e *Engine) Runs() ([]run.Summary, error) { return e.store.Runs() }
+// Runs lists every run, newest first and redacted.
+func (e *Engine) Runs() ([]run.Summary, error) { return e.Inspect().Runs() }
+
+// AllRuns lists the runs of every repository that belay has worked in. It needs no repository of its own.
+func (e *Engine) AllRuns(ctx context.Context) ([]inspect.Listed, error) {
+	return inspect.AllRuns(ctx, e.Dirs.Cache, e.Repo)
+}
+
+// View is how a front end reads a run.
+func (e *Engine) View(r *run.Run) *inspect.View { return e.Inspect().View(r) }
 
 // Models says which models a run on some terms would use.
 func (e *Engine) Models(ctx context.Context, t proposal.Terms) (proposal.ModelChoices, error) {

@@ -17,7 +17,7 @@ type agentArgs struct {
 }
 
 func (c call) stopAgent(ctx context.Context, in agentArgs) (status, error) {
-	return report(c.Stop(ctx, in.Run, in.Agent))
+	return c.report(c.engine.Stop(ctx, in.Run, in.Agent))
 }
 
 type restartArgs struct {
@@ -26,7 +26,7 @@ type restartArgs struct {
 }
 
 func (c call) restartAgent(ctx context.Context, in restartArgs) (status, error) {
-	return report(c.Retry(ctx, in.Run, engine.Retry{Agent: in.Agent, Note: in.Note}, bounds{}.order(proposal.Terms{})))
+	return c.report(c.engine.Retry(ctx, in.Run, engine.Retry{Agent: in.Agent, Note: in.Note}, bounds{}.order(proposal.Terms{})))
 }
 
 type detailArgs struct {
@@ -41,13 +41,14 @@ type agentDetail struct {
 
 // agentDetail is a line of JSON about the agent, and then its log, prompts included.
 func (c call) agentDetail(ctx context.Context, in detailArgs) (textPage, error) {
-	r, err := c.Load(ctx, in.Run)
+	r, err := c.engine.Load(ctx, in.Run)
 	if err != nil {
 		return textPage{}, err
 	}
 	return pageOf(in.Offset, func(w io.Writer) error {
-		if a := r.Agent(in.Agent); a != nil {
-			if _, err := io.WriteString(w, encode(agentDetail{r.AgentStatus(a), r.Calls[a.Key].Result})+"\n"); err != nil {
+		v := c.engine.View(r)
+		if a, ok := v.Agent(inspect.ExactID(in.Agent)); ok {
+			if _, err := io.WriteString(w, encode(agentDetail{a.AgentStatus, v.Answer(a.Key).Result})+"\n"); err != nil {
 				return err
 			}
 		}

@@ -22,6 +22,9 @@ const form = `{"type":"object","properties":{"approve":{"type":"boolean","title"
 
 const planEnd = "End of plan"
 
+// byElicitation is how the journal says that an answer was given.
+const byElicitation = "elicitation"
+
 // elicitor puts a form to the client's user.
 type elicitor func(context.Context, *sdk.ElicitParams) (*sdk.ElicitResult, error)
 
@@ -30,7 +33,7 @@ func canAsk(req *sdk.CallToolRequest) bool {
 	return c != nil && c.Elicitation != nil && (c.Elicitation.Form != nil || c.Elicitation.URL == nil)
 }
 
-// ask is an consent.Asker. A client may decline or cancel without showing the
+// ask is a consent.Asker. A client may decline or cancel without showing the
 // form, as Codex does under some policies, so neither is taken as the user's no.
 func (elicit elicitor) ask(ctx context.Context, q consent.Question) (string, error) {
 	unanswered := problem.New(problem.Paused, "%w", &consent.UnansweredError{Question: q}).Then(q.Command)
@@ -48,7 +51,7 @@ func (elicit elicitor) ask(ctx context.Context, q consent.Question) (string, err
 	case !approve:
 		return "", nil
 	}
-	return "elicitation", nil
+	return byElicitation, nil
 }
 
 // wording puts first what must not be missed: Codex's dialog silently drops what does not fit the window.

@@ -18,7 +18,7 @@ type opened struct {
 
 // watch opens the dashboard beside the client, since the server has no terminal of its own.
 func (c call) watch(ctx context.Context, in target) (opened, error) {
-	r, err := c.Load(ctx, in.Run)
+	r, err := c.engine.Load(ctx, in.Run)
 	if err != nil {
 		return opened{}, err
 	}
@@ -27,16 +27,16 @@ func (c call) watch(ctx context.Context, in target) (opened, error) {
 		return opened{}, err
 	}
 	command := "belay watch " + r.ID
-	args, returns := terminal(runtime.GOOS, os.Getenv, c.Repo.Root, []string{self, "watch", r.ID})
+	args, returns := terminal(runtime.GOOS, os.Getenv, c.engine.Repo.Root, []string{self, "watch", r.ID})
 	switch {
 	case args == nil:
 		return opened{}, problem.New(problem.Paused, "there is no tmux session or desktop to open the dashboard in; the user can open it in any terminal").Then(command)
 	case returns:
 		limited, cancel := context.WithTimeout(ctx, 30*time.Second)
 		defer cancel()
-		err = proc.Run(limited, proc.Cmd{Args: args, Dir: c.Repo.Root})
+		err = proc.Run(limited, proc.Cmd{Args: args, Dir: c.engine.Repo.Root})
 	default:
-		_, err = proc.Detach(proc.Cmd{Args: args, Dir: c.Repo.Root})
+		_, err = proc.Detach(proc.Cmd{Args: args, Dir: c.engine.Repo.Root})
 	}
 	if err != nil {
 		return opened{}, problem.New(problem.Broken, "cannot open the dashboard (%w); the user can open it in any terminal", err).Then(command)

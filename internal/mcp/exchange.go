@@ -7,7 +7,6 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"belay/internal/consent"
 	"belay/internal/problem"
 )
 
@@ -19,8 +18,8 @@ const (
 	patience = time.Hour
 )
 
-// work is a tool call. ask is nil if the client cannot ask its user.
-type work func(ctx context.Context, ask consent.Asker) *sdk.CallToolResult
+// work is a tool call. elicit is nil if the client cannot ask its user.
+type work func(ctx context.Context, elicit elicitor) *sdk.CallToolResult
 
 // exchange is a call that waits between round trips. It goes on from its
 // question, never from the start, so an answer applies only to what was shown.
@@ -45,7 +44,7 @@ func (s *server) converse(ctx context.Context, req *sdk.CallToolRequest, do work
 	case !canAsk(req):
 		return do(ctx, nil)
 	case req.ProtocolVersion() < roundTrips:
-		return do(ctx, elicitor(req.Session.Elicit).ask)
+		return do(ctx, req.Session.Elicit)
 	default:
 		x = s.begin(do)
 	}
@@ -73,7 +72,7 @@ func (s *server) begin(do work) *exchange {
 	}
 	s.calls.Go(func() {
 		defer cancel()
-		x.results <- do(ctx, elicitor(elicit).ask)
+		x.results <- do(ctx, elicit)
 	})
 	return x
 }

@@ -26,7 +26,8 @@ type failure struct {
 // runError is an error, and the run that it left behind.
 type runError struct {
 	error
-	run *run.Run
+	id    string
+	state run.State
 }
 
 func (e *runError) Unwrap() error { return e.error }
@@ -37,7 +38,7 @@ func failed(err error) *sdk.CallToolResult {
 		f.Error, f.Next = p.Cause.Error(), p.Next
 	}
 	if left, ok := errors.AsType[*runError](err); ok {
-		f.ID, f.State = left.run.ID, left.run.Summary().State
+		f.ID, f.State = left.id, left.state
 	}
 	if open, ok := errors.AsType[*consent.UnansweredError](err); ok {
 		f.Error = "only the user can answer this, and no answer came through the client: " + open.Question.Text

@@ -23,7 +23,7 @@ import (
 var instructions string
 
 type server struct {
-	*sdk.Server
+	protocol  *sdk.Server
 	dir       string
 	life      context.Context
 	calls     sync.WaitGroup // those that outlast a request
@@ -43,7 +43,7 @@ func Serve(ctx context.Context, dir string, in io.Reader, out io.Writer) error {
 	if offered {
 		options.Instructions = instructions
 	}
-	s.Server = sdk.NewServer(&sdk.Implementation{Name: "belay", Version: install.Version}, options)
+	s.protocol = sdk.NewServer(&sdk.Implementation{Name: "belay", Version: install.Version}, options)
 	if offered {
 		s.addPlanTools()
 		s.addRunTools()
@@ -54,7 +54,7 @@ func Serve(ctx context.Context, dir string, in io.Reader, out io.Writer) error {
 	if !closes {
 		reader = io.NopCloser(in)
 	}
-	err := s.Run(life, &sdk.IOTransport{Reader: reader, Writer: keptOpen{out}})
+	err := s.protocol.Run(life, &sdk.IOTransport{Reader: reader, Writer: keptOpen{out}})
 	if err == nil || errors.Is(err, io.EOF) || ctx.Err() != nil {
 		return nil
 	}
@@ -93,8 +93,9 @@ type target struct {
 
 // call is one use of a tool, with an engine of its own.
 type call struct {
-	*engine.Engine
-	dir string
+	engine *engine.Engine
+	elicit elicitor // nil if the client cannot ask its user
+	dir    string
 }
 
 // file resolves an argument that names a file. The server's own directory may be another.
@@ -109,18 +110,21 @@ func (c call) file(path string) string {
 func add[In interface{ dir() string }, Out any](s *server, name string, e effect, about string, do func(call, context.Context, In) (Out, error)) {
 	schema := schemaOf[In]()
 	tool := &sdk.Tool{Name: name, Description: about, InputSchema: schema, Annotations: e.annotations()}
-	s.AddTool(tool, func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+	s.protocol.AddTool(tool, func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		in, err := parse[In](req.Params.Arguments, schema)
 		if err != nil {
 			return failed(err), nil
 		}
-		return s.converse(ctx, req, func(ctx context.Context, ask consent.Asker) *sdk.CallToolResult {
+		return s.converse(ctx, req, func(ctx context.Context, elicit elicitor) *sdk.CallToolResult {
 			c, err := s.open(ctx, in.dir())
 			if err != nil {
 				return failed(err)
 			}
-			defer c.Close()
-			c.Ask = ask
+			defer c.engine.Close()
+			if elicit != nil {
+				c.elicit, c.engine.Ask = elicit, elicit.ask
+			}
+			c.engine.NotifyOfStops(os.Stderr)
 			out, err := do(c, ctx, in)
 			if err != nil {
 				return failed(err)
@@ -139,5 +143,5 @@ func (s *server) open(ctx context.Context, cwd string) (call, error) {
 	if p, ok := errors.AsType[*problem.Error](err); ok && cwd == "" && len(p.Next) == 1 && p.Next[0] == "git init" {
 		err = problem.New(p.Kind, "%w; if the project is elsewhere, give its path as cwd", p.Cause).Then(p.Next...)
 	}
-	return call{Engine: e, dir: dir}, err
+	return call{engine: e, dir: dir}, err
 }

@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 
+	"belay/internal/inspect"
 	"belay/internal/run"
 )
 
@@ -24,26 +25,29 @@ type evidence struct {
 type checkResult struct {
 	Command string `json:"command"`
 	Passed  bool   `json:"passed"`
+	Tests   string `json:"tests,omitempty"`
 }
 
 func stage(which run.Stage) func(call, context.Context, target) (staged, error) {
 	return func(c call, ctx context.Context, in target) (out staged, err error) {
-		r, steps, err := c.Stage(ctx, in.Run, which, true)
+		r, steps, err := c.engine.Stage(ctx, in.Run, which, true)
 		var more int
-		out.status, err = report(r, err)
-		if out.Evidence, more = listPage(steps, 0, listRoom, evidenceOf); more > 0 {
+		out.status, err = c.report(r, err)
+		v := c.engine.View(r)
+		shorten := func(s *run.Step) evidence { return evidenceOf(v.Evidence(inspect.ExactID(s.ID))) }
+		if out.Evidence, more = listPage(steps, 0, listRoom, shorten); more > 0 {
 			out.More = `belay_show with part "logs" has the other steps' evidence`
 		}
 		return out, err
 	}
 }
 
-func evidenceOf(s *run.Step) evidence {
-	a := s.Last()
-	e := evidence{Step: s.ID, Tree: a.Tree}
+func evidenceOf(step inspect.Evidence) evidence {
+	a := step.Attempt
+	e := evidence{Step: step.Terms.ID, Tree: a.Tree}
 	if a.Checked != nil {
 		for _, c := range a.Checked.Results {
-			e.Checks = append(e.Checks, checkResult{clip(c.Command, 200), c.Passed})
+			e.Checks = append(e.Checks, checkResult{clip(c.Command, 200), c.Passed, clip(c.Detail(), 400)})
 		}
 	}
 	if a.Reviewed != nil {

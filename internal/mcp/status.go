@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"belay/internal/inspect"
 	"belay/internal/problem"
 	"belay/internal/run"
 )
@@ -17,16 +18,18 @@ const maxWait = 240
 
 // The parts of a status, in bytes. With the rest, they stay under 8 KB.
 const (
-	agentsRoom = 1600
-	stepsRoom  = 1600
-	usageRoom  = 600
-	detailRoom = 1600 // the plan before approval, or the result after
+	agentsRoom  = 1600
+	stepsRoom   = 1600
+	usageRoom   = 600
+	actionsRoom = 400
+	detailRoom  = 1600 // the plan before approval, or the result after
 )
 
 // status has the keys of belay status --json, with its lists paged and long texts cut.
 type status struct {
 	run.Summary
 	Seq      int64             `json:"seq"`
+	Actions  []inspect.Offer   `json:"actions"`
 	Watch    string            `json:"watch,omitempty"`
 	Phase    string            `json:"phase,omitempty"`
 	ResetsAt time.Time         `json:"resets_at,omitzero"`
@@ -52,16 +55,16 @@ type statusArgs struct {
 }
 
 func (c call) status(ctx context.Context, in statusArgs) (status, error) {
-	r, err := c.Load(ctx, in.Run)
+	r, err := c.engine.Load(ctx, in.Run)
 	if err == nil && in.Wait > 0 {
 		if err = c.await(ctx, r, in); err == nil {
-			r, err = c.Load(ctx, r.ID) // waiting looks at the journal alone
+			r, err = c.engine.Load(ctx, r.ID) // waiting looks at the journal alone
 		}
 	}
 	if err != nil {
 		return status{}, err
 	}
-	return newStatus(r, in.StepsOffset, in.AgentsOffset), nil
+	return c.statusOf(r, in.StepsOffset, in.AgentsOffset), nil
 }
 
 func (c call) await(ctx context.Context, r *run.Run, in statusArgs) error {
@@ -73,7 +76,7 @@ func (c call) await(ctx context.Context, r *run.Run, in statusArgs) error {
 		seen = int(min(in.After, int64(seen)))
 	}
 	mayIdle := in.After > 0 && !r.Live
-	err := c.Await(ctx, r, func(r *run.Run) bool {
+	err := c.engine.Await(ctx, r, func(r *run.Run) bool {
 		fresh := r.Events[seen:]
 		seen = len(r.Events)
 		return !r.Live && !mayIdle || slices.ContainsFunc(fresh, milestone)
@@ -86,26 +89,29 @@ func (c call) await(ctx context.Context, r *run.Run, in statusArgs) error {
 
 // milestone tells what is worth a model's turn from the steady ticking of a run.
 func milestone(e run.Event) bool {
-	switch e.Body.(type) {
-	case *run.Stopped, *run.Gated, *run.Phase, *run.Approved, *run.Answered, *run.Assigned, *run.Retried, *run.Cancelled:
+	switch body := e.Body.(type) {
+	case *run.Stopped, *run.Gated, *run.Phase, *run.Approved, *run.Answered, *run.Replied, *run.Assigned, *run.Retried, *run.Cancelled:
 		return true
+	case *run.Worked:
+		return body.Question != nil
 	}
 	return false
 }
 
 // report is the reply of every tool that acts on a run.
-func report(r *run.Run, err error) (status, error) {
+func (c call) report(r *run.Run, err error) (status, error) {
 	switch {
 	case err == nil:
-		return newStatus(r, 0, 0), nil
+		return c.statusOf(r, 0, 0), nil
 	case r != nil:
-		return status{}, &runError{err, r}
+		return status{}, &runError{err, r.ID, r.Summary().State}
 	}
 	return status{}, err
 }
 
-func newStatus(r *run.Run, stepsOffset, agentsOffset uint) status {
-	full := r.Status()
+func (c call) statusOf(r *run.Run, stepsOffset, agentsOffset uint) status {
+	v := c.engine.View(r)
+	full := v.Status()
 	s := status{
 		Summary: shortSummary(full.Summary), Seq: r.Head().Seq, Phase: clip(full.Phase, 100), ResetsAt: full.ResetsAt,
 		Budget: full.Budget, AgentCounts: map[run.AgentState]int{},
@@ -118,6 +124,7 @@ func newStatus(r *run.Run, stepsOffset, agentsOffset uint) status {
 	slices.SortStableFunc(full.Steps, func(a, b run.StepStatus) int { return cmp.Compare(calm(a.State), calm(b.State)) })
 	s.Agents, s.NextAgents = listPage(full.Agents, agentsOffset, agentsRoom, shortAgent)
 	s.Steps, s.NextSteps = listPage(full.Steps, stepsOffset, stepsRoom, shortStep)
+	s.Actions, _ = listPage(full.Actions, 0, actionsRoom, func(o inspect.Offer) inspect.Offer { return o })
 	var moreUsage int
 	if s.Usage, moreUsage = listPage(full.Usage, 0, usageRoom, shortUsage); moreUsage > 0 {
 		s.More = `belay_show with part "status" has all usage`
@@ -126,7 +133,7 @@ func newStatus(r *run.Run, stepsOffset, agentsOffset uint) status {
 	case s.State == run.StateRunning:
 		s.Watch = "belay watch " + r.ID
 	case s.State == run.StateProposed:
-		whole := preview(r)
+		whole := v.Text(preview(r))
 		if s.Plan = clip(whole, detailRoom); s.Plan != whole {
 			s.More = `belay_show with part "plan" has the whole plan`
 		}
@@ -162,12 +169,27 @@ func shortAgent(a run.AgentStatus) run.AgentStatus {
 }
 
 func shortStep(s run.StepStatus) run.StepStatus {
-	s.Goal, s.Reason = clip(s.Goal, 100), clip(s.Reason, 400)
-	var more int
-	if s.SetAside, more = listPage(s.SetAside, 0, 300, func(path string) string { return clip(path, 200) }); more > 0 {
-		s.SetAside = append(s.SetAside, "…")
-	}
+	s.Goal, s.Reason, s.Question = clip(s.Goal, 100), clip(s.Reason, 400), shortQuestion(s.Question)
+	s.SetAside = shortPaths(s.SetAside)
 	return s
+}
+
+func shortQuestion(q *run.Question) *run.Question {
+	if q == nil {
+		return nil
+	}
+	short := *q
+	short.Text = clip(q.Text, 400)
+	short.Paths = shortPaths(q.Paths)
+	return &short
+}
+
+func shortPaths(paths []string) []string {
+	short, more := listPage(paths, 0, 300, func(path string) string { return clip(path, 200) })
+	if more > 0 {
+		short = append(short, "…")
+	}
+	return short
 }
 
 func shortUsage(u run.UsageStatus) run.UsageStatus {

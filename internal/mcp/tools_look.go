@@ -47,7 +47,7 @@ func (c call) runs(_ context.Context, in listArgs) (list runList, err error) {
 
 // allRuns does not let one damaged run hide the others: it is listed as blocked, with the cause.
 func (c call) allRuns() ([]run.Summary, error) {
-	runs, err := c.Runs()
+	runs, err := c.engine.Runs()
 	if len(runs) > 0 && problem.KindOf(err) == problem.Integrity {
 		return runs, nil
 	}
@@ -63,7 +63,7 @@ type showArgs struct {
 }
 
 func (c call) show(ctx context.Context, in showArgs) (textPage, error) {
-	r, err := c.Load(ctx, in.Run)
+	r, err := c.engine.Load(ctx, in.Run)
 	if err != nil {
 		return textPage{}, err
 	}
@@ -73,9 +73,9 @@ func (c call) show(ctx context.Context, in showArgs) (textPage, error) {
 	case "yaml":
 		return pageOfText(in.Offset, string(r.Plan().YAML()))
 	case "history":
-		return pageOfText(in.Offset, view.History(r, view.Style{}))
+		return pageOfText(in.Offset, view.Timeline(c.engine.View(r), view.Style{}))
 	case "status":
-		return pageOfText(in.Offset, encode(r.Status()))
+		return pageOfText(in.Offset, encode(c.engine.View(r).Status()))
 	case "result":
 		return c.result(r, in.Offset)
 	case "logs":
@@ -83,29 +83,29 @@ func (c call) show(ctx context.Context, in showArgs) (textPage, error) {
 			return c.writeLogs(ctx, w, r, inspect.LogQuery{Agent: in.Agent, Step: in.Step})
 		})
 	case "diff", "stat", "set-aside":
-		change, err := c.Inspect().Change(ctx, r, inspect.DiffQuery{Step: in.Step, SetAside: part == "set-aside"})
+		change, err := c.engine.Inspect().Change(ctx, r, inspect.DiffQuery{Step: in.Step, SetAside: part == "set-aside"})
 		if err != nil {
 			return textPage{}, err
 		}
-		return pageOf(in.Offset, func(w io.Writer) error { return c.Inspect().Diff(ctx, change, part == "stat", w) })
+		return pageOf(in.Offset, func(w io.Writer) error { return c.engine.Inspect().Diff(ctx, change, part == "stat", w) })
 	}
 	parts := strings.Fields("plan yaml diff stat set-aside logs history result status")
 	return textPage{}, problem.New(problem.Usage, "a run has no part %.40q%s", in.Part, suggest.Hint(in.Part, parts))
 }
 
 func (c call) result(r *run.Run, offset int64) (textPage, error) {
-	result, err := c.Inspect().Export(r)
+	result, err := c.engine.Inspect().Export(r)
 	if err != nil {
 		return textPage{}, err
 	}
-	if report, ok := inspect.Findings(r, result); ok {
+	if report, ok := c.engine.View(r).Findings(result); ok {
 		return pageOfText(offset, string(report.Markdown()))
 	}
 	return pageOfText(offset, string(result))
 }
 
 func (c call) writeLogs(ctx context.Context, w io.Writer, r *run.Run, q inspect.LogQuery) error {
-	return c.Inspect().Logs(ctx, r, q, func(line inspect.LogLine) error {
+	return c.engine.Inspect().Logs(ctx, r, q, func(line inspect.LogLine) error {
 		_, err := io.WriteString(w, view.LogLine(line, view.Style{}))
 		return err
 	})
@@ -122,11 +122,11 @@ func (c call) receipt(ctx context.Context, in receiptArgs) (textPage, error) {
 	if err != nil {
 		return textPage{}, err
 	}
-	r, err := c.Load(ctx, in.Run)
+	r, err := c.engine.Load(ctx, in.Run)
 	if err != nil {
 		return textPage{}, err
 	}
-	data, err := c.Inspect().Receipt(ctx, r, format)
+	data, err := c.engine.Inspect().Receipt(ctx, r, format)
 	if err != nil {
 		return textPage{}, err
 	}
@@ -153,12 +153,13 @@ type event struct {
 }
 
 func (c call) events(ctx context.Context, in eventsArgs) (eventList, error) {
-	r, err := c.Load(ctx, in.Run)
+	r, err := c.engine.Load(ctx, in.Run)
 	if err != nil {
 		return eventList{}, err
 	}
+	v := c.engine.View(r)
 	page, next := listPage(r.Events, in.Cursor, listRoom, func(e run.Event) event {
-		news := view.Describe(e)
+		news := view.Describe(v.Redact(e))
 		return event{Seq: e.Seq, Time: e.Time.Truncate(time.Second), Kind: e.Kind, Who: news.Who, Text: clip(news.Text, 600)}
 	})
 	list := eventList{Events: page, Cursor: r.Head().Seq, More: next > 0}

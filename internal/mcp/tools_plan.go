@@ -71,14 +71,14 @@ func (c call) plan(ctx context.Context, in planArgs) (status, error) {
 		req.From = []string{c.file(in.From)}
 	}
 	req.Tests, req.Prove, req.Network, req.Human = plan.TestPolicy(in.Tests), in.Prove, in.Network, in.Human
-	r, err := c.Propose(ctx, req)
+	r, err := c.engine.Propose(ctx, req)
 	if err != nil {
 		return status{}, err
 	}
 	if r.Contract.Unplanned() {
-		err = c.Start(ctx, r, engine.Order{Detach: true, Bounds: run.Bounds{Only: run.Plan}})
+		err = c.engine.Start(ctx, r, engine.Order{Detach: true, Bounds: run.Bounds{Only: run.Plan}})
 	}
-	return report(r, err)
+	return c.report(r, err)
 }
 
 type reviseArgs struct {
@@ -92,11 +92,11 @@ func (c call) revise(ctx context.Context, in reviseArgs) (status, error) {
 	case err != nil:
 		return status{}, err
 	case in.givenPlan == givenPlan{}:
-		return report(c.Replan(ctx, in.Run, in.Note, true))
+		return c.report(c.engine.Replan(ctx, in.Run, in.Note, true))
 	case in.Note != "":
 		return status{}, problem.New(problem.Usage, "a note is for the planner, so it cannot go with a plan")
 	}
-	return report(c.Edit(ctx, in.Run, c.file(in.File), in.Plan))
+	return c.report(c.engine.Edit(ctx, in.Run, c.file(in.File), in.Plan))
 }
 
 type prewalkArgs struct {
@@ -121,9 +121,9 @@ func (c call) launch(ctx context.Context, req proposal.Request, b bounds) (statu
 	if err := proposal.VetBounds(order.Bounds); err != nil {
 		return status{}, err
 	}
-	r, err := c.Propose(ctx, req)
+	r, err := c.engine.Propose(ctx, req)
 	if err != nil {
 		return status{}, err
 	}
-	return report(r, c.Start(ctx, r, order))
+	return c.report(r, c.engine.Start(ctx, r, order))
 }

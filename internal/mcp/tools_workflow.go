@@ -34,7 +34,7 @@ type catalog struct {
 }
 
 func (c call) listWorkflows(_ context.Context, in listArgs) (list catalog, err error) {
-	entries, err := workflow.List(c.Repo.Root)
+	entries, err := workflow.List(c.engine.Repo.Root)
 	if err != nil {
 		return list, err
 	}
@@ -77,7 +77,7 @@ type validation struct {
 }
 
 func (c call) validate(ctx context.Context, in scriptArgs) (validation, error) {
-	script, err := workflow.Find(c.Repo.Root, c.script(in.Workflow))
+	script, err := workflow.Find(c.engine.Repo.Root, c.script(in.Workflow))
 	if err != nil {
 		return validation{}, err
 	}
@@ -112,7 +112,7 @@ func (c call) previewWorkflow(ctx context.Context, in previewArgs) (textPage, er
 	if err != nil {
 		return textPage{}, err
 	}
-	r, err := c.Preview(ctx, req)
+	r, err := c.engine.Preview(ctx, req)
 	if err != nil {
 		return textPage{}, err
 	}
@@ -142,6 +142,6 @@ type saved struct {
 }
 
 func (c call) save(ctx context.Context, in saveArgs) (saved, error) {
-	files, err := c.SaveWorkflow(ctx, in.Run, in.Name)
+	files, err := c.engine.SaveWorkflow(ctx, in.Run, in.Name)
 	return saved{files}, err
 }

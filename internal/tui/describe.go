@@ -15,29 +15,41 @@ import (
 	"belay/internal/view"
 )
 
-// describe gives the text of one tab about one row.
-func describe(r *run.Run, w row, t tab, p page) []paragraph {
-	switch {
+// subject is a row that is to be described, and its run.
+type subject struct {
+	row      row
+	view     *inspect.View
+	overview inspect.Overview
+	plan     func() paragraph
+}
+
+func (m *model) subject(w row) subject {
+	return subject{row: w, view: m.view, overview: m.overview, plan: func() paragraph { return fromView(view.Plan, m.r) }}
+}
+
+// describe gives the text of one tab.
+func (s subject) describe(t tab, p page) []paragraph {
+	switch w := s.row; {
 	case t == diffTab:
-		return describeDiff(r, w, p)
+		return describeDiff(s.overview, w, p)
 	case w.kind == phaseRow:
-		return describePhase(r, w)
+		return describePhase(w)
 	case w.kind == runRow && t == promptTab:
-		return []paragraph{fromView(view.Plan, r)}
+		return []paragraph{s.plan()}
 	case w.kind == runRow && t == activityTab:
-		return history(r)
+		return history(s.view)
 	case w.kind == runRow:
-		return runResult(r)
+		return runResult(s.view, s.overview)
 	case t == activityTab:
-		return describeActivity(r, w, p)
+		return describeActivity(s.overview.ID, w, p)
 	case w.kind == stepRow && t == promptTab:
-		return stepTerms(r, w.step(r))
+		return stepTerms(s.view.Evidence(w.id))
 	case w.kind == stepRow:
-		return stepResult(r, w.step(r))
+		return stepResult(*w.step, s.view.Evidence(w.id), s.overview.Branch)
 	case t == promptTab:
 		return describePrompts(p)
 	}
-	return agentResult(r, w, p)
+	return agentResult(s.view, s.row, p)
 }
 
 func faintText(format string, args ...any) []paragraph {
@@ -66,7 +78,7 @@ func describePrompts(p page) []paragraph {
 	return paragraphs
 }
 
-func describeActivity(r *run.Run, w row, p page) []paragraph {
+func describeActivity(id string, w row, p page) []paragraph {
 	switch {
 	case p.count == 0 && p.complete:
 		return faintText("Nothing is logged.")
@@ -77,20 +89,20 @@ func describeActivity(r *run.Run, w row, p page) []paragraph {
 	if w.kind == stepRow {
 		flag = "--step"
 	}
-	return append(faintText("Earlier entries: belay logs %s %s %s", r.ID, flag, w.id), p.entries...)
+	return append(faintText("Earlier entries: belay logs %s %s %s", id, flag, w.name), p.entries...)
 }
 
-func describeDiff(r *run.Run, w row, p page) []paragraph {
+func describeDiff(o inspect.Overview, w row, p page) []paragraph {
 	switch {
-	case !readRequestFor(r, w, diffTab).diff:
+	case !readRequestFor(o, w, diffTab).diff:
 		return faintText("No change has been recorded here.")
 	case p.diff == "" && p.complete:
 		return faintText("Nothing changed.")
 	}
 	var paragraphs []paragraph
 	if len(p.diff) == maxDiff {
-		command := "belay diff " + r.ID
-		if s := w.step(r); s != nil {
+		command := "belay diff " + o.ID
+		if s := w.step; s != nil {
 			command += " --step " + s.ID
 		}
 		paragraphs = []paragraph{{style: yellow, text: "This is only the first 1 MiB. All of it: " + command}}
@@ -99,13 +111,14 @@ func describeDiff(r *run.Run, w row, p page) []paragraph {
 }
 
 // history is the latest of the run's events, in words.
-func history(r *run.Run) []paragraph {
+func history(v *inspect.View) []paragraph {
 	var paragraphs []paragraph
-	for _, e := range slices.Backward(r.Events) {
+	for i := v.EventCount() - 1; i >= 0; i-- {
 		if len(paragraphs) == maxEntries {
-			paragraphs = append(paragraphs, faintText("Earlier events: belay history %s", r.ID)...)
+			paragraphs = append(paragraphs, faintText("Earlier events: belay history %s", v.ID())...)
 			break
 		}
+		e := v.Event(i)
 		if news := view.Describe(e); news.Text != "" {
 			paragraphs = append(paragraphs, paragraph{style: toneStyle(news.Tone), lead: timeLabel(e.Time), text: strings.TrimPrefix(news.Who+": "+news.Text, ": ")})
 		}
@@ -116,9 +129,9 @@ func history(r *run.Run) []paragraph {
 
 func timeLabel(t time.Time) string { return t.Local().Format(time.TimeOnly) + " " }
 
-func describePhase(r *run.Run, w row) []paragraph {
+func describePhase(w row) []paragraph {
 	var paragraphs []paragraph
-	counts := countAgents(r, w.agents)
+	counts := countAgents(w.agents)
 	for _, state := range agentStates() {
 		if _, colour := stateStyle(string(state)); counts[state] > 0 {
 			paragraphs = append(paragraphs, field(string(state), colour, text.Count(counts[state], "agent"))...)
@@ -132,29 +145,29 @@ func describePhase(r *run.Run, w row) []paragraph {
 	return paragraphs
 }
 
-func runResult(r *run.Run) []paragraph {
-	s := r.Summary()
+func runResult(v *inspect.View, s inspect.Overview) []paragraph {
 	_, colour := stateStyle(string(s.State))
 	paragraphs := slices.Concat(field("State", colour, string(s.State)), field("Because", plain, s.Reason))
-	if !r.Live {
+	if !s.Live {
 		paragraphs = append(paragraphs, field("Next", plain, s.Next...)...)
 	}
-	if len(r.Gates) > 0 {
-		paragraphs = append(paragraphs, field("Branch", plain, s.Branch+" at "+text.Short(r.Tip()))...)
+	if s.Gated > 0 {
+		paragraphs = append(paragraphs, field("Branch", plain, s.Branch+" at "+text.Short(s.Tip))...)
 	}
-	if r.Returned == nil {
+	returned := v.Returned()
+	if returned == nil {
 		return paragraphs
 	}
-	if report, ok := inspect.Findings(r, r.Returned.Result); ok {
+	if report, ok := v.Findings(returned.Result); ok {
 		return append(paragraphs, paragraph{}, paragraph{text: string(report.Markdown())})
 	}
-	paragraphs = slices.Concat(paragraphs, field("Error", red, r.Returned.Error), field("Returned", plain, readable(r.Returned.Result)))
+	paragraphs = slices.Concat(paragraphs, field("Error", red, returned.Error), field("Returned", plain, readable(returned.Result)))
 	return paragraphs
 }
 
-func agentResult(r *run.Run, w row, p page) []paragraph {
+func agentResult(v *inspect.View, w row, p page) []paragraph {
 	a := w.agents[0]
-	call := r.Calls[a.Key]
+	call := v.Answer(a.Key)
 	switch failure := cmp.Or(call.Error, a.Error); {
 	case w.state == string(run.AgentPending):
 		return faintText("It runs again on the script's next pass, once the calls under way have ended.")

@@ -21,11 +21,11 @@ const (
 func (t tab) String() string { return [...]string{"prompt", "activity", "result", "diff"}[t] }
 
 // openingTab is what a person who has just arrived wants to see of a row.
-func openingTab(r *run.Run, w row) tab {
+func openingTab(live bool, w row) tab {
 	switch {
 	case w.state == string(run.StateProposed):
 		return promptTab
-	case r.Live && !w.needsPerson():
+	case live && !w.needsPerson():
 		return activityTab
 	}
 	return resultTab
@@ -43,6 +43,7 @@ type detail struct {
 // detailKey identifies what the pager's text was made from. The text is made again when it changes.
 type detailKey struct {
 	row  rowKey
+	name string
 	tab  tab
 	head journal.Head
 	live bool
@@ -56,8 +57,8 @@ func (d *detail) take(p page) {
 	}
 }
 
-func (d *detail) update(r *run.Run, w row) {
-	now := detailKey{w.rowKey, d.tab, r.Head(), r.Live, true}
+func (d *detail) update(s subject) {
+	now := detailKey{s.row.rowKey, s.row.name, d.tab, s.overview.Head, s.overview.Live, true}
 	if now == d.shown {
 		return
 	}
@@ -65,7 +66,7 @@ func (d *detail) update(r *run.Run, w row) {
 		d.pager = pager{follow: d.tab == activityTab}
 	}
 	d.shown = now
-	paragraphs := describe(r, w, d.tab, d.page)
+	paragraphs := s.describe(d.tab, d.page)
 	if d.page.err != nil {
 		paragraphs = append(paragraphs[:len(paragraphs):len(paragraphs)], paragraph{style: red, text: d.page.err.Error()})
 	}
@@ -83,7 +84,7 @@ func (d *detail) draw(width, height int) []string {
 		}
 	}
 	title := strings.Join(names, " ")
-	if id := d.shown.row.id; id != "" {
+	if id := d.shown.name; id != "" {
 		title += faint.on(" ─ ") + text.Clip(safeLine(id), max(2, width-50))
 	}
 	return append([]string{rule(title+scrollMarks(above, below), width)}, lines...)

@@ -41,6 +41,9 @@ func (d *dialog) isPane() bool { return len(d.body.paragraphs) > 0 }
 func (d *dialog) press(key tea.KeyPressMsg) (open bool) {
 	name := key.String()
 	if d.submit != nil {
+		if slices.Contains([]string{"up", "down", "pgup", "pgdown"}, name) && d.body.scroll(name) {
+			return true
+		}
 		return d.edit(key)
 	}
 	if d.body.scroll(name) {
@@ -92,8 +95,11 @@ func (d *dialog) draw(width, height int) []string {
 }
 
 func (d *dialog) heading() string {
-	if d.answer != nil {
+	switch {
+	case d.answer != nil:
 		return "confirm"
+	case d.submit != nil:
+		return "question"
 	}
 	return d.title
 }

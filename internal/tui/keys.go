@@ -78,7 +78,7 @@ func hint(key, does string) string { return bold.on(key) + " " + faint.on(does) 
 func (m *model) hints() string {
 	var all []string
 	for _, a := range actions() {
-		if a.applies(m.r, m.list.current()) {
+		if a.applies(m.overview, m.list.current()) {
 			all = append(all, hint(a.key, a.name))
 		}
 	}

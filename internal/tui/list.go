@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/inspect"
 	"belay/internal/run"
 )
 
@@ -20,8 +21,8 @@ type list struct {
 
 func (l *list) current() row { return l.rows[l.at] }
 
-func (l *list) rebuild(r *run.Run) {
-	l.all = buildRows(r)
+func (l *list) rebuild(o inspect.Overview) {
+	l.all = buildRows(o)
 	l.applyFilter()
 }
 
@@ -30,7 +31,7 @@ func (w row) matches(words []string) bool {
 	if len(words) == 0 {
 		return true
 	}
-	about := w.id + " " + w.state + " " + w.parent.id
+	about := w.name + " " + w.state + " " + w.group
 	if w.kind == agentRow {
 		about += " " + w.agents[0].Model
 	}
@@ -128,8 +129,8 @@ func (l *list) seek(test func(row) bool) bool {
 }
 
 // selectInitialRow opens on what waits for a person, or else on what is at work.
-func (l *list) selectInitialRow(r *run.Run) {
-	if !l.seek(func(w row) bool { return w.kind != agentRow && w.needsPerson() }) && r.Live {
+func (l *list) selectInitialRow(live bool) {
+	if !l.seek(func(w row) bool { return w.kind != agentRow && w.needsPerson() }) && live {
 		l.seek(func(w row) bool { return w.kind == agentRow && w.state == string(run.AgentRunning) })
 	}
 }

@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"belay/internal/engine"
+	"belay/internal/inspect"
 	"belay/internal/run"
 )
 
@@ -22,10 +23,12 @@ type tickMsg time.Time
 
 // model is the dashboard's state. Only Update and View touch it.
 type model struct {
-	e   *engine.Engine
-	r   *run.Run
-	now time.Time
-	err error // why it quit
+	e        *engine.Engine
+	r        *run.Run // for the engine and the plan; all else is read through view
+	view     *inspect.View
+	overview inspect.Overview
+	now      time.Time
+	err      error // why it quit
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -43,13 +46,13 @@ type model struct {
 }
 
 func newModel(ctx context.Context, e *engine.Engine, r *run.Run) *model {
-	m := &model{e: e, r: r, now: time.Now(), width: 80, height: 24, inbox: make(chan tea.Msg)}
+	m := &model{e: e, r: r, view: e.View(r), now: time.Now(), width: 80, height: 24, inbox: make(chan tea.Msg)}
 	m.ctx, m.cancel = context.WithCancel(ctx)
 	m.logReader = logReader{e: e, r: run.New(r.ID), pageGrew: make(chan struct{}, 1)}
 	m.list.folded = map[rowKey]bool{}
-	m.list.rebuild(r)
-	m.list.selectInitialRow(r)
-	m.detail.tab = openingTab(r, m.list.current())
+	m.rebuild()
+	m.list.selectInitialRow(m.overview.Live)
+	m.detail.tab = openingTab(m.overview.Live, m.list.current())
 	m.show()
 	return m
 }
@@ -64,7 +67,7 @@ func (m *model) Init() tea.Cmd { return tea.Batch(m.tick(), m.listen) }
 
 func (m *model) tick() tea.Cmd {
 	every := pollIdle
-	if m.r.Live {
+	if m.overview.Live {
 		every = pollLive
 	}
 	return tea.Tick(every, func(t time.Time) tea.Msg { return tickMsg(t) })
@@ -88,8 +91,12 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case tickMsg:
 		cmd = m.tick()
+		wasLive := m.overview.Live
 		if !m.poll(time.Time(msg)) {
 			return m, cmd
+		}
+		if wasLive && !m.overview.Live && engine.Alerts(m.r) {
+			cmd = tea.Batch(cmd, tea.Raw("\a"))
 		}
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
@@ -127,21 +134,27 @@ func (m *model) poll(now time.Time) bool {
 	if m.err == nil && m.r.Head() == head && m.r.Live == live {
 		return live && now.Unix() != second
 	}
-	m.list.rebuild(m.r)
+	m.rebuild()
 	return true
+}
+
+// rebuild makes the overview and the rows anew.
+func (m *model) rebuild() {
+	m.overview = m.view.Overview()
+	m.list.rebuild(m.overview)
 }
 
 // show points the detail pane, and the reading of logs, at the selected row.
 func (m *model) show() {
 	selected := m.list.current()
-	want := readRequestFor(m.r, selected, m.detail.tab)
+	want := readRequestFor(m.overview, selected, m.detail.tab)
 	if want != m.logReader.readRequest {
 		if want.source != m.logReader.readRequest.source {
 			m.detail.page = page{}
 		}
 		m.logReader.start(m.ctx, &m.workers, want)
 	}
-	m.detail.update(m.r, selected)
+	m.detail.update(m.subject(selected))
 }
 
 func (m *model) View() tea.View {

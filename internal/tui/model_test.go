@@ -164,7 +164,7 @@ func TestBrokenJournalEndsTheDashboard(t *testing.T) {
 func BenchmarkFrame(b *testing.B) {
 	s := newStory(b, workflowContract(), crowd(2000)...)
 	for b.Loop() {
-		s.list.rebuild(s.r)
+		s.rebuild()
 		s.draw()
 	}
 }
@@ -179,4 +179,43 @@ func TestALineIsEditedAtTheCursor(t *testing.T) {
 	gittest.Equal(t, s.list.filter, `agent-2 \x1b9`)
 	s.keys("esc")
 	gittest.Equal(t, s.list.filter, "")
+}
+
+func TestNoTabShowsASecret(t *testing.T) {
+	const secret = "zq8secret41x"
+	t.Setenv("SERVICE_TOKEN", secret)
+	s := newStory(t, workflowContract(), &run.Phase{Title: secret}, &run.Noted{Text: "saw " + secret},
+		started("finder", secret), answered("finder", `"found `+secret+`"`),
+		started(secret, secret), &run.TurnEnded{Agent: secret, Outcome: run.Failure, Error: "said " + secret},
+		&run.StepAdded{Step: plan.Step{ID: "fix", Goal: "remove " + secret}},
+		&run.Returned{Result: []byte(`"returned ` + secret + `"`)}, &run.Stopped{Exit: problem.Blocked, Reason: secret})
+	s.Update(tea.WindowSizeMsg{Width: 200, Height: 40})
+	var seen strings.Builder
+	s.keys("g")
+	for range s.list.rows {
+		for range tabs {
+			s.keys("tab")
+			s.lacks(secret)
+			seen.WriteString(s.text())
+		}
+		s.keys("j")
+	}
+	for _, verb := range []string{"saw", "found", "said", "remove", "returned"} {
+		if !strings.Contains(seen.String(), verb+" [redacted]") {
+			t.Errorf("no tab has %q", verb+" [redacted]")
+		}
+	}
+}
+
+func TestTheBellRingsOnceWhenADetachedRunStops(t *testing.T) {
+	s := newStory(t, workflowContract(), &run.Stopped{}, &run.Granted{}, &run.Started{})
+	rings := func() bool {
+		_, cmd := s.Update(tickMsg(time.Now()))
+		batch, ok := cmd().(tea.BatchMsg)
+		return ok && batch[1]() == tea.RawMsg{Msg: "\a"}
+	}
+	gittest.Equal(t, rings(), false)
+	gittest.OK(t, s.lock.Unlock())
+	gittest.Equal(t, rings(), true)
+	gittest.Equal(t, rings(), false)
 }

@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"errors"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -20,6 +21,9 @@ type doneMsg struct {
 	err  error
 }
 
+// byDashboard is how the journal says that an answer was given.
+const byDashboard = "dashboard"
+
 // errDeclined ends an action that the user said no to.
 var errDeclined = errors.New("declined")
 
@@ -36,8 +40,10 @@ func (m *model) perform(doing string, do func(ctx context.Context, e *engine.Eng
 		}
 		defer e.Close()
 		e.Ask = m.ask
+		var complaint strings.Builder
+		e.NotifyOfStops(&complaint)
 		said, err := do(m.ctx, e, id)
-		m.post(doneMsg{said, err})
+		m.post(doneMsg{strings.TrimSpace(said + " " + complaint.String()), err})
 	})
 }
 
@@ -66,7 +72,7 @@ func (m *model) ask(ctx context.Context, q consent.Question) (string, error) {
 		if !yes {
 			return "", errDeclined
 		}
-		return "dashboard", nil
+		return byDashboard, nil
 	}
 }
 

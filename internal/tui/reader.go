@@ -35,26 +35,26 @@ type readRequest struct {
 	stamp  string
 }
 
-func readRequestFor(r *run.Run, w row, t tab) readRequest {
-	s := w.step(r)
+func readRequestFor(o inspect.Overview, w row, t tab) readRequest {
+	s := w.step
 	switch {
-	case t == diffTab && w.kind == runRow && len(r.Gates) > 0:
-		return readRequest{source: source{diff: true}, stamp: r.Tip()}
-	case t == diffTab && s != nil && s.Last() != nil:
-		return readRequest{source: source{step: s.ID, diff: true}, stamp: fmt.Sprint(s.Last().Commit, s.Gate != nil)}
+	case t == diffTab && w.kind == runRow && o.Gated > 0:
+		return readRequest{source: source{diff: true}, stamp: o.Tip}
+	case t == diffTab && s != nil && s.Snapshot != "":
+		return readRequest{source: source{step: string(s.Key), diff: true}, stamp: s.Snapshot + s.Commit}
 	case w.kind != agentRow && w.kind != stepRow:
 		return readRequest{}
 	}
-	want := readRequest{source: source{agent: w.id}}
+	want := readRequest{source: source{agent: string(w.id)}}
 	if w.kind == stepRow {
-		want.source = source{step: w.id}
+		want.source = source{step: string(w.id)}
 	}
 	for _, a := range w.agents {
-		want.follow = want.follow || r.Live && a.Turn().Outcome == ""
-		want.stamp += a.Turn().Log.File
+		want.follow = want.follow || o.Live && a.Ended.IsZero()
+		want.stamp += a.Log
 	}
-	if s != nil && s.Last() != nil {
-		want.stamp += fmt.Sprint(s.Last().Checked != nil, s.Last().Combined != nil)
+	if s != nil {
+		want.stamp += s.Version
 	}
 	return want
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"belay/internal/inspect"
 	"belay/internal/run"
 )
 
@@ -19,15 +20,17 @@ const (
 // rowKey names a row for as long as the run lasts.
 type rowKey struct {
 	kind rowKind
-	id   string
+	id   inspect.ExactID
 }
 
 // row is the run, a phase, a step or an agent.
 type row struct {
 	rowKey
-	state  string
-	parent rowKey       // the run's row, for one that is in no phase or step
-	agents []*run.Agent // that it stands for
+	name, group string // its own and its parent's, to show
+	state       string
+	parent      rowKey          // the run's row, for one that is in no phase or step
+	agents      []inspect.Agent // that it stands for
+	step        *inspect.Step   // that it is, or belongs to; or nil
 }
 
 func (w row) isGroup() bool { return w.kind == phaseRow || w.kind == stepRow }
@@ -37,77 +40,57 @@ func (w row) needsPerson() bool {
 	return w.kind != phaseRow && slices.Contains([]string{"waiting", "blocked", "failed", "proposed"}, w.state)
 }
 
-// step is the step that the row is, or belongs to; or nil.
-func (w row) step(r *run.Run) *run.Step {
-	switch {
-	case w.kind == stepRow:
-		return r.Step(w.id)
-	case w.parent.kind == stepRow:
-		return r.Step(w.parent.id)
-	}
-	return nil
-}
-
 // buildRows lists the run, the agents that are in no phase or step, and then each phase and step with its agents.
-func buildRows(r *run.Run) []row {
-	members := map[rowKey][]*run.Agent{}
-	groups := []rowKey{{}}
-	for _, a := range r.Agents {
+func buildRows(o inspect.Overview) []row {
+	members := map[rowKey][]int{} // indexes of agents
+	groups := []row{{state: string(o.State), agents: o.Agents}}
+	for i, a := range o.Agents {
 		group := rowKey{}
 		if a.Step != "" {
 			group = rowKey{stepRow, a.Step}
 		} else if a.Phase != "" {
-			group = rowKey{phaseRow, a.Phase}
+			group = rowKey{phaseRow, inspect.ExactID(a.Phase)}
 		}
 		if members[group] == nil && group.kind == phaseRow {
-			groups = append(groups, group)
+			groups = append(groups, row{rowKey: group, name: a.Phase})
 		}
-		members[group] = append(members[group], a)
+		members[group] = append(members[group], i)
 	}
-	for _, s := range r.Steps {
-		groups = append(groups, rowKey{stepRow, s.ID})
-	}
-	if len(r.Gates) > 0 && r.Final.Last() != nil {
-		groups = append(groups, rowKey{stepRow, run.FinalID})
+	for i, s := range o.Steps {
+		groups = append(groups, row{rowKey: rowKey{stepRow, s.Key}, name: s.ID, state: s.State, step: &o.Steps[i]})
 	}
 
-	rows := make([]row, 0, len(groups)+len(r.Agents))
-	for _, key := range groups {
-		group := row{rowKey: key, agents: members[key]}
-		switch key.kind {
-		case runRow:
-			group.state, group.agents = string(r.Summary().State), r.Agents
-		case stepRow:
-			group.state = stepState(r, r.Step(key.id))
-		default:
-			group.state = countAgents(r, group.agents).state()
+	rows := make([]row, 0, len(groups)+len(o.Agents))
+	for _, group := range groups {
+		indexes := members[group.rowKey]
+		if group.isGroup() {
+			group.agents = make([]inspect.Agent, len(indexes))
+			for at, i := range indexes {
+				group.agents[at] = o.Agents[i]
+			}
+		}
+		if group.kind == phaseRow {
+			group.state = countAgents(group.agents).state()
 		}
 		rows = append(rows, group)
-		for i, a := range members[key] {
-			rows = append(rows, row{rowKey{agentRow, a.ID}, string(r.AgentStatus(a).State), key, members[key][i : i+1]})
+		for _, i := range indexes {
+			a := &o.Agents[i]
+			rows = append(rows, row{
+				rowKey: rowKey{agentRow, a.Key}, name: a.ID, group: group.name, state: string(a.State),
+				parent: group.rowKey, agents: o.Agents[i : i+1], step: group.step,
+			})
 		}
 	}
 	return rows
 }
 
-func stepState(r *run.Run, s *run.Step) string {
-	switch {
-	case s != r.Final:
-	case r.Passed():
-		return "passed"
-	case r.Next(s) == run.Retake:
-		return "pending"
-	}
-	return r.StepStatus(s).State
-}
-
 // stateCounts counts agents by state.
 type stateCounts map[run.AgentState]int
 
-func countAgents(r *run.Run, agents []*run.Agent) stateCounts {
+func countAgents(agents []inspect.Agent) stateCounts {
 	t := stateCounts{}
-	for _, a := range agents {
-		t[r.AgentStatus(a).State]++
+	for i := range agents {
+		t[agents[i].State]++
 	}
 	return t
 }

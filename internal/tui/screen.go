@@ -50,10 +50,10 @@ func (m *model) drawBody(height int) []string {
 }
 
 func (m *model) drawHead() []string {
-	s := m.r.Summary()
+	s := m.overview
 	state := string(s.State)
 	mark, colour := stateStyle(state)
-	if request := m.r.Request; m.r.Live && request != nil {
+	if request := s.Request; request != nil {
 		state = "pausing"
 		if request.Now {
 			state = "stopping"
@@ -65,17 +65,17 @@ func (m *model) drawHead() []string {
 
 // progress has no bar for a workflow's agents, since a script decides their number as it goes.
 func (m *model) progress() string {
+	o := m.overview
 	var parts []string
-	if gated, planned := len(m.r.Gates), len(m.r.Steps); planned > 0 {
+	if gated, planned := o.Gated, o.Planned; planned > 0 {
 		parts = append(parts, fmt.Sprintf("%s %d/%d gated", bar(gated, planned, 16), gated, planned))
 	}
-	if m.r.Phase != "" && m.r.Returned == nil {
-		parts = append(parts, "phase "+bold.on(text.Clip(safeLine(m.r.Phase), 20)))
+	if o.Phase != "" {
+		parts = append(parts, "phase "+bold.on(text.Clip(safeLine(o.Phase), 20)))
 	}
-	counts := countAgents(m.r, m.r.Agents)
-	queued := len(m.r.Queue())
-	counts[run.AgentPending] += queued
-	agents := []string{text.Count(len(m.r.Agents)+queued, "agent")}
+	counts := countAgents(o.Agents)
+	counts[run.AgentPending] += o.Queued
+	agents := []string{text.Count(len(o.Agents)+o.Queued, "agent")}
 	for _, state := range agentStates() {
 		if _, colour := stateStyle(string(state)); counts[state] > 0 {
 			agents = append(agents, colour.on(fmt.Sprintf("%d %s", counts[state], state)))
@@ -85,7 +85,7 @@ func (m *model) progress() string {
 }
 
 func (m *model) budget() string {
-	b := m.r.Contract.Budget
+	b := m.overview.Budget
 	meter := func(name, spent, limit string, share float64) string {
 		colour := plain
 		if share >= 0.8 {
@@ -94,40 +94,32 @@ func (m *model) budget() string {
 		return faint.on(name) + " " + colour.on(spent+limit)
 	}
 	tokens, most, share := "-", "", 0.0
-	if known := m.r.KnownTokens(); known != nil {
-		tokens = text.Tokens(*known)
+	var used int64
+	if b.Tokens != nil {
+		used, tokens = *b.Tokens, text.Tokens(*b.Tokens)
 	}
-	if b.Tokens > 0 {
-		most, share = "/"+text.Tokens(b.Tokens), float64(m.r.Tokens)/float64(b.Tokens)
+	if b.MaxTokens > 0 {
+		most, share = "/"+text.Tokens(b.MaxTokens), float64(used)/float64(b.MaxTokens)
 	}
-	if m.r.KnownTokens() != nil && slices.ContainsFunc(m.r.Usage, func(u run.Usage) bool { return u.Unknown > 0 }) {
+	if b.Tokens != nil && m.overview.Uncounted {
 		tokens = "≥" + tokens
 	}
-	active := m.active()
+	active, limit := m.active(), time.Duration(b.MaxMillis)*time.Millisecond
 	return strings.Join([]string{
-		meter("operations", fmt.Sprint(m.r.Ops), fmt.Sprint("/", m.r.MaxOps()), float64(m.r.Ops)/float64(m.r.MaxOps())),
+		meter("operations", fmt.Sprint(b.Ops), fmt.Sprint("/", b.MaxOps), float64(b.Ops)/float64(b.MaxOps)),
 		meter("tokens", tokens, most, share),
-		meter("active time", seconds(active, false), "/"+text.Duration(b.Time()), active.Seconds()/b.Time().Seconds()),
+		meter("active time", seconds(active, false), "/"+text.Duration(limit), active.Seconds()/limit.Seconds()),
 	}, faint.on(dot))
 }
 
 // active is the journaled time, and the few seconds that a driver has yet to journal.
 func (m *model) active() time.Duration {
 	const unjournaled = 6 * time.Second // any longer, and the driver sleeps through a usage limit
-	if !m.r.Live {
-		return m.r.Active
+	active := time.Duration(m.overview.Budget.Millis) * time.Millisecond
+	if since := m.now.Sub(m.overview.ClockedAt); since <= unjournaled {
+		active += max(0, since)
 	}
-	for _, e := range slices.Backward(m.r.Events) {
-		since := m.now.Sub(e.Time)
-		if since > unjournaled {
-			break
-		}
-		switch e.Body.(type) {
-		case *run.Clock, *run.Started:
-			return m.r.Active + max(0, since)
-		}
-	}
-	return m.r.Active
+	return active
 }
 
 // drawFoot gives what has just happened or else why the run has stopped, and then the keys.
@@ -152,13 +144,11 @@ func (m *model) drawFoot() []string {
 // reason is why the run has stopped or, while it goes on, which step waits for a person.
 func (m *model) reason() string {
 	for _, w := range m.list.all {
-		if m.r.Live && w.kind == stepRow && w.state == "waiting" {
-			if s := w.step(m.r); m.list.current().step(m.r) != s {
-				return m.r.Why(s) + "; press n to go to it"
-			}
+		if m.overview.Live && w.kind == stepRow && w.state == "waiting" && m.list.current().step != w.step {
+			return w.step.Reason + "; press n to go to it"
 		}
 	}
-	return m.r.Summary().Reason
+	return m.overview.Reason
 }
 
 // scrollMarks says how many lines a pane has out of sight.

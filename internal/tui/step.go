@@ -5,20 +5,22 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/inspect"
 	"belay/internal/run"
 	"belay/internal/text"
 	"belay/internal/view"
 )
 
 // stepTerms is what was approved for a step.
-func stepTerms(r *run.Run, s *run.Step) []paragraph {
+func stepTerms(e inspect.Evidence) []paragraph {
+	s := e.Terms
 	var checks []string
 	for _, c := range s.Checks {
 		checks = append(checks, c.Run)
 	}
 	paragraphs := slices.Concat(
 		field("Goal", plain, s.Goal), field("Scope", plain, strings.Join(s.Scope, ", ")), field("Forbid", plain, strings.Join(s.Forbid, ", ")),
-		field("Checks", plain, checks...), field("Done when", plain, r.DoneFor(s)...), field("Needs", plain, strings.Join(s.Needs, ", ")),
+		field("Checks", plain, checks...), field("Done when", plain, e.Criteria...), field("Needs", plain, strings.Join(s.Needs, ", ")),
 	)
 	if s.Human {
 		paragraphs = append(paragraphs, field("Gate", yellow, "a person must approve it")...)
@@ -27,13 +29,16 @@ func stepTerms(r *run.Run, s *run.Step) []paragraph {
 }
 
 // stepResult is the evidence of a step's latest attempt.
-func stepResult(r *run.Run, s *run.Step) []paragraph {
-	_, colour := stateStyle(stepState(r, s))
-	paragraphs := field("Held", colour, r.Why(s))
-	if s.Gate != nil {
-		paragraphs = field("Gated", green, text.Short(s.Gate.Commit)+" on "+r.Branch)
+func stepResult(s inspect.Step, e inspect.Evidence, branch string) []paragraph {
+	_, colour := stateStyle(s.State)
+	paragraphs := field("Held", colour, s.Reason)
+	if s.Question != nil {
+		paragraphs = describeQuestion(*s.Question)
 	}
-	a := s.Last()
+	if s.Commit != "" {
+		paragraphs = field("Gated", green, text.Short(s.Commit)+" on "+branch)
+	}
+	a := e.Attempt
 	if a == nil {
 		return append(paragraphs, faintText("It has no snapshot yet.")...)
 	}
@@ -41,7 +46,7 @@ func stepResult(r *run.Run, s *run.Step) []paragraph {
 	for _, f := range a.Files {
 		files = append(files, fmt.Sprintf("%s +%d -%d", safeLine(f.Path), f.Added, f.Removed))
 	}
-	paragraphs = slices.Concat(paragraphs, field("Changes", plain, text.List(files, 50)), field("Set aside", yellow, text.List(run.AsidePaths(s.SetAside()), 50)))
+	paragraphs = slices.Concat(paragraphs, field("Changes", plain, text.List(files, 50)), field("Set aside", yellow, text.List(e.SetAside, 50)))
 	if answer := a.Answered; answer != nil && answer.Approve {
 		paragraphs = append(paragraphs, field("Person", green, "approved it")...)
 	} else if answer != nil {
@@ -50,5 +55,6 @@ func stepResult(r *run.Run, s *run.Step) []paragraph {
 	if a.Combined != nil {
 		paragraphs = append(paragraphs, field("Merge", red, a.Combined.FailureReason())...)
 	}
-	return append(append(paragraphs, field("Worker", plain, a.Summary)...), fromView(view.Evidence, s))
+	evidence := func(a *run.Attempt, style view.Style) string { return view.Attempt(s.ID, a, style) }
+	return append(append(paragraphs, field("Worker", plain, a.Summary)...), fromView(evidence, a))
 }

@@ -10,6 +10,7 @@ import (
 	"charm.land/bubbles/v2/table"
 	"github.com/charmbracelet/x/ansi"
 
+	"belay/internal/inspect"
 	"belay/internal/run"
 	"belay/internal/text"
 )
@@ -81,7 +82,7 @@ func columnWidths(width int) []int {
 
 func (m *model) cellsOf(w row) cells {
 	mark, _ := stateStyle(w.state)
-	c := cells{name: safeLine(w.id), state: mark + " " + w.state}
+	c := cells{name: safeLine(w.name), state: mark + " " + w.state}
 	switch w.kind {
 	case runRow:
 		c.name = "whole run"
@@ -96,9 +97,9 @@ func (m *model) cellsOf(w row) cells {
 			c.name = "  " + c.name
 		}
 	case phaseRow:
-		c.about = fmt.Sprintf("%d of %d done", countAgents(m.r, w.agents)[run.AgentDone], len(w.agents))
+		c.about = fmt.Sprintf("%d of %d done", countAgents(w.agents)[run.AgentDone], len(w.agents))
 	case stepRow:
-		c.about = stepNote(m.r, m.r.Step(w.id))
+		c.about = stepNote(*w.step)
 	}
 	switch {
 	case !w.isGroup():
@@ -116,29 +117,21 @@ func (m *model) cellsOf(w row) cells {
 }
 
 // modelsOf names an agent's model and, after a prewalk's hand-off, both.
-func modelsOf(a *run.Agent) string {
-	for _, t := range a.Turns {
-		if t.HandedTo != "" {
-			return ansi.Truncate(safeLine(t.Model.Name), 11, "…") + " → " + safeLine(a.Model)
-		}
+func modelsOf(a inspect.Agent) string {
+	if a.HandedFrom != "" {
+		return ansi.Truncate(safeLine(a.HandedFrom), 11, "…") + " → " + safeLine(a.Model)
 	}
 	return cmp.Or(safeLine(a.Model), "default")
 }
 
-func stepNote(r *run.Run, s *run.Step) string {
-	var unmet []string
-	for _, id := range s.Needs {
-		if need := r.Step(id); need != nil && need.Gate == nil {
-			unmet = append(unmet, id)
-		}
-	}
+func stepNote(s inspect.Step) string {
 	switch {
-	case s.Gate != nil:
-		return text.Short(s.Gate.Commit)
-	case len(unmet) > 0:
-		return "needs " + text.List(unmet, 3)
-	case s.Spent() > 0 && s != r.Final:
-		return text.Count(s.Spent(), "attempt")
+	case s.Commit != "":
+		return text.Short(s.Commit)
+	case len(s.Unmet) > 0:
+		return "needs " + text.List(s.Unmet, 3)
+	case s.Attempts > 0 && s.Key != run.FinalID:
+		return text.Count(s.Attempts, "attempt")
 	}
 	return ""
 }
@@ -150,15 +143,15 @@ func (m *model) usageCells(w row) (tokens, tools, elapsed string) {
 	var spent time.Duration
 	tokens = "-"
 	known := false
-	for _, a := range w.agents {
-		s := m.r.AgentStatus(a)
+	for i := range w.agents {
+		s := &w.agents[i]
 		if s.Tokens != nil {
 			used, known = used+*s.Tokens, true
 		}
 		calls += s.Tools
 		spent += time.Duration(s.Millis) * time.Millisecond
 		if s.State == run.AgentRunning {
-			spent += max(0, m.now.Sub(a.Turn().Started))
+			spent += max(0, m.now.Sub(s.Started))
 		}
 	}
 	if known {
@@ -175,13 +168,13 @@ func (m *model) usageCells(w row) (tokens, tools, elapsed string) {
 
 // span is the time from a phase's first turn to its last, since its agents overlap.
 func (m *model) span(w row) time.Duration {
-	first := w.agents[0].Turns[0].Started
+	first := w.agents[0].Began
 	if w.state == string(run.AgentRunning) {
 		return max(0, m.now.Sub(first))
 	}
 	var longest time.Duration
 	for _, a := range w.agents {
-		longest = max(longest, a.Turn().Ended.Sub(first))
+		longest = max(longest, a.Ended.Sub(first))
 	}
 	return longest
 }

@@ -26,6 +26,7 @@ type footer struct {
 
 type row struct {
 	who, stage, doing   string
+	command             string // the setup or the check that is running, if it is not an agent's turn
 	since, lastActivity time.Time
 	warned              bool
 }
@@ -78,7 +79,17 @@ func (b *footer) activity(who, doing string) {
 		return
 	}
 	r := b.rows[i]
+	if doing != "" {
+		r.command = ""
+	}
 	r.doing, r.lastActivity, r.warned = cmp.Or(doing, r.doing), time.Now(), false
+}
+
+// running notes the setup or the check that a row waits for.
+func (b *footer) running(who, command string) {
+	if i := slices.IndexFunc(b.rows, func(r *row) bool { return r.who == who }); i >= 0 {
+		b.rows[i].command = command
+	}
 }
 
 // newlySilent names each agent once when it has been silent for too long.
@@ -95,6 +106,9 @@ func (b *footer) summary() string {
 	names := make([]string, len(b.rows))
 	for i, r := range b.rows {
 		names[i] = r.who
+		if r.command != "" {
+			names[i] += " (" + text.Clip(r.command, 60) + ")"
+		}
 	}
 	return strings.TrimPrefix(text.List(names, 4)+"; "+b.progress, "; ")
 }

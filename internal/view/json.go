@@ -3,6 +3,7 @@ package view
 import (
 	"time"
 
+	"belay/internal/inspect"
 	"belay/internal/run"
 )
 
@@ -27,11 +28,16 @@ func Event(id string, e run.Event) EventJSON {
 type StatusJSON struct {
 	Kind string `json:"kind"`
 	Run  string `json:"run"`
-	run.Status
+	inspect.Status
 }
 
-// Closing gives the last line of --json.
-func Closing(r *run.Run) StatusJSON { return StatusJSON{Kind: "status", Run: r.ID, Status: r.Status()} }
+// Closing is LastLine for a caller that has no view of the run.
+func Closing(r *run.Run) StatusJSON { return LastLine(inspect.ViewOf(r)) }
+
+// LastLine gives the last line of --json.
+func LastLine(v *inspect.View) StatusJSON {
+	return StatusJSON{Kind: "status", Run: v.ID(), Status: v.Status()}
+}
 
 // PlanJSON is the public form of what approval binds.
 type PlanJSON struct {

@@ -8,6 +8,7 @@ import (
 
 	"belay/internal/agent"
 	"belay/internal/engine"
+	"belay/internal/inspect"
 	"belay/internal/run"
 	"belay/internal/text"
 )
@@ -27,10 +28,13 @@ type Live struct {
 	JSON    bool
 	Quiet   bool
 	Verbose bool
+	View    func(*run.Run) *inspect.View // may be nil, outside a repository
 
 	mu          sync.Mutex
-	shown       string // the digest of the plan that was last printed
-	seen        int64  // the last event
+	run         *run.Run      // of the last event
+	view        *inspect.View // of that run
+	shown       string        // the digest of the plan that was last printed
+	seen        int64         // the last event
 	column      int
 	started     time.Time
 	lastPrinted time.Time
@@ -44,6 +48,10 @@ func (l *Live) Observe(u engine.Update) {
 	defer l.mu.Unlock()
 	if u.Event != nil {
 		l.seen = u.Event.Seq
+		u.Event = new(l.viewOf(u.Run).Redact(*u.Event))
+	} else if l.view != nil {
+		u.Agent = l.view.Text(u.Agent)
+		u.Activity.Text = l.view.Text(u.Activity.Text)
 	}
 	switch {
 	case l.JSON && u.Event != nil:
@@ -54,6 +62,22 @@ func (l *Live) Observe(u engine.Update) {
 	default:
 		l.activity(u.Agent, u.Activity)
 	}
+	if u.Event != nil && l.Width != nil && !l.JSON {
+		if _, stopped := u.Event.Body.(*run.Stopped); stopped && engine.Alerts(u.Run) {
+			_, _ = io.WriteString(l.Out, "\a") // the run goes on if nobody listens
+		}
+	}
+}
+
+func (l *Live) viewOf(r *run.Run) *inspect.View {
+	switch {
+	case r == l.run:
+	case l.View == nil:
+		l.run, l.view = r, inspect.ViewOf(r)
+	default:
+		l.run, l.view = r, l.View(r)
+	}
+	return l.view
 }
 
 // Seen is the number of the last event that was observed, or 0.
@@ -105,6 +129,9 @@ func (l *Live) activity(who string, a agent.Activity) {
 	}
 	line := Activity(a.Kind, a.Text, a.Paths)
 	l.footer.activity(who, line)
+	if a.Kind == agent.SettingUp || a.Kind == agent.Checking {
+		l.footer.running(who, line)
+	}
 	n := News{who, line, Minor}
 	if a.Kind == agent.Notice {
 		n.Tone = Warn

@@ -5,7 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"belay/internal/agent"
 	"belay/internal/engine"
+	"belay/internal/problem"
 	"belay/internal/run"
 )
 
@@ -28,6 +30,54 @@ func TestASilentAgentGetsAHeartbeatAndThenOneWarning(t *testing.T) {
 		l.heartbeat(time.Now().Add(c.after))
 		if got := out.String(); !strings.Contains(got, "still going: api") || strings.Count(got, "has been silent") != c.warnings {
 			t.Errorf("after %s: %q", c.after, got)
+		}
+	}
+}
+
+func TestTheHeartbeatNamesWhatIsRunning(t *testing.T) {
+	var out strings.Builder
+	l := &Live{Out: &out}
+	for _, c := range []struct {
+		activity agent.Activity
+		want     string
+	}{
+		{agent.Activity{Kind: agent.SettingUp, Text: "npm ci"}, "still going: api (setup: npm ci)"},
+		{agent.Activity{Kind: agent.Checking, Text: "npm test"}, "still going: api (check: npm test)"},
+		{agent.Activity{Kind: agent.Message, Text: "Thinking."}, "still going: api;"},
+	} {
+		l.Observe(engine.Update{Agent: "api", Activity: c.activity})
+		out.Reset()
+		l.heartbeat(time.Now().Add(heartbeatEvery))
+		if !strings.Contains(out.String(), c.want) {
+			t.Errorf("got %q, want %q", out.String(), c.want)
+		}
+	}
+}
+
+func TestTheBellRingsForWhoMayHaveLeft(t *testing.T) {
+	for _, c := range []struct {
+		took     time.Duration
+		exit     problem.Kind
+		terminal bool
+		want     bool
+	}{
+		{time.Minute, 0, true, true},
+		{time.Minute, problem.Blocked, true, true},
+		{time.Second, 0, true, false},
+		{time.Minute, problem.Interrupted, true, false},
+		{time.Minute, 0, false, false},
+	} {
+		var out strings.Builder
+		l, r, began := &Live{Out: &out}, run.New("0123abcd"), time.Now()
+		if c.terminal {
+			l.Width = func() int { return 80 }
+		}
+		for _, e := range []run.Event{{Time: began, Body: &run.Started{}}, {Time: began.Add(c.took), Body: &run.Stopped{Exit: c.exit}}} {
+			r.Apply(e)
+			l.Observe(engine.Update{Run: r, Event: &e})
+		}
+		if strings.Contains(out.String(), "\a") != c.want {
+			t.Errorf("%+v: %q", c, out.String())
 		}
 	}
 }

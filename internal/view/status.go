@@ -2,10 +2,12 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
+	"belay/internal/inspect"
 	"belay/internal/run"
 	"belay/internal/text"
 )
@@ -14,64 +16,60 @@ import (
 const mostRows = 30
 
 // Status says where a run stands, and what to type next.
-func Status(r *run.Run, style Style) string {
-	s, p := r.Status(), &page{Style: style}
+func Status(v *inspect.View, style Style) string {
+	s, advice, p := v.Status(), v.Advice(), &page{Style: style}
 	p.linef("%s %s", style.Bold("Run "+s.ID), style.Tint(ToneOf(string(s.State)), "is "+string(s.State)))
 	p.field(0, "Goal", text.Clip(s.Goal, 400))
 	p.field(0, "Why", s.Reason)
-	p.branch(r)
+	p.branch(s.Summary, advice.Merged)
 	p.stepRows(s.Steps)
-	if r.Contract.Workflow != nil {
+	if s.Workflow != "" {
 		p.field(0, "Phase", s.Phase)
 		p.field(0, "Agents", AgentCounts(s.Agents))
 	}
-	p.heldStepAdvice(r)
-	p.usage(s)
+	p.heldStepAdvice(advice)
+	p.usage(s.Status)
 	p.commands("Next", s.Next)
 	return p.String()
 }
 
-// Outcome closes a command that drove a run. The cause of a stop is the command's error.
+// Outcome is Conclusion for a caller that has no view of the run.
 func Outcome(r *run.Run, style Style, failed bool) string {
-	s, p := r.Status(), &page{Style: style}
+	return Conclusion(inspect.ViewOf(r), style, failed)
+}
+
+// Conclusion closes a command that drove a run. The cause of a stop is the command's error.
+func Conclusion(v *inspect.View, style Style, failed bool) string {
+	s, advice, p := v.Status(), v.Advice(), &page{Style: style}
 	p.linef("\n%s %s", style.Bold("Run "+s.ID), style.Tint(ToneOf(string(s.State)), "is "+string(s.State)))
-	p.branch(r)
-	for _, step := range r.Steps {
-		if aside := step.SetAside(); len(aside) > 0 {
-			p.field(0, "Set aside", text.List(run.AsidePaths(aside), 10))
-			p.commands("", []string{"belay diff " + r.ID + " --step " + step.ID + " --set-aside"})
-		}
-		if step.Assignment.State == run.Editing {
-			p.field(0, "Your task", step.Assignment.Task)
-		}
+	p.branch(s.Summary, advice.Merged)
+	for _, aside := range advice.SetAside {
+		p.field(0, "Set aside", text.List(aside.Paths, 10))
+		p.commands("", []string{aside.Command})
 	}
-	p.heldStepAdvice(r)
-	p.usage(s)
+	for _, task := range advice.Tasks {
+		p.field(0, "Your task", task)
+	}
+	p.heldStepAdvice(advice)
+	p.usage(s.Status)
 	if !failed {
 		p.field(0, "Why", s.Reason)
-		if r.Finalized != nil && len(r.Gates) > 0 && r.Merged == nil {
-			s.Next = append([]string{"belay diff " + r.ID, "git merge " + r.Branch}, s.Next...)
-		}
-		p.commands("Next", s.Next)
+		p.commands("Next", slices.Concat(advice.Handover, s.Next))
 	}
 	return p.String()
 }
 
 // heldStepAdvice adds what a person needs to act on the first step that is blocked or waits for them.
-func (p *page) heldStepAdvice(r *run.Run) {
-	for _, step := range r.Steps {
-		switch stage, a := r.Next(step), step.Last(); {
-		case stage == run.Wait:
-			p.commands("To refuse", []string{"belay reject " + r.ID + " --step " + step.ID + ` --note "what to change"`})
-			return
-		case stage == run.Block && a != nil && a.Checked != nil && a.Checked.Results.Failure() != nil:
-			failure := a.Checked.Results.Failure()
-			p.field(0, "Output", outputTail(failure.Tail)...)
-			if failure.Old && r.Contract.Workflow == nil {
-				p.field(0, "Note", "If this step is not meant to fix that check, change the check with: belay plan edit "+r.ID)
-			}
-			return
-		}
+func (p *page) heldStepAdvice(advice inspect.Advice) {
+	if advice.Refuse != "" {
+		p.commands("To refuse", []string{advice.Refuse})
+	}
+	if advice.Failure != nil {
+		p.field(0, "Tests", advice.Failure.Detail())
+		p.field(0, "Output", outputTail(advice.Failure.Tail)...)
+	}
+	if advice.EditPlan != "" {
+		p.field(0, "Note", "If this step is not meant to fix that check, change the check with: "+advice.EditPlan)
 	}
 }
 
@@ -88,12 +86,12 @@ func outputTail(output string) (lines []string) {
 	return lines[max(0, len(lines)-mostLines):]
 }
 
-func (p *page) branch(r *run.Run) {
-	if len(r.Gates) > 0 {
-		p.commands("Branch", []string{r.Branch + " (" + text.Count(len(r.Gates), "commit") + ")"})
+func (p *page) branch(s run.Summary, merged *run.Merged) {
+	if s.Gated > 0 {
+		p.commands("Branch", []string{s.Branch + " (" + text.Count(s.Gated, "commit") + ")"})
 	}
-	if m := r.Merged; m != nil {
-		p.field(0, "Merged", "into "+m.Branch+", now at "+text.Short(m.To))
+	if merged != nil {
+		p.field(0, "Merged", "into "+merged.Branch+", now at "+text.Short(merged.To))
 	}
 }
 
@@ -169,16 +167,38 @@ func Runs(runs []run.Summary) string {
 	return out.String()
 }
 
+// AllRuns lists the runs of several repositories, a line each. A mark shows those that need someone.
+func AllRuns(runs []inspect.Listed, home string) string {
+	var out strings.Builder
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "  RUN\tSTATE\tGATED\tREPOSITORY\tGOAL")
+	for _, r := range runs {
+		mark, where := " ", r.Repository
+		if r.NeedsSomeone {
+			mark = "!"
+		}
+		if rest, ok := strings.CutPrefix(where, home+"/"); ok && home != "" {
+			where = "~/" + rest
+		}
+		fmt.Fprintf(table, "%s %s\t%s\t%d/%d\t%s\t%s\n", mark, r.ID, r.State, r.Gated, r.Planned, text.Line(where), text.Clip(text.Line(r.Goal), 28))
+	}
+	table.Flush()
+	return out.String()
+}
+
 // Evidence shows the checks and the verdict of a step's latest attempt.
-func Evidence(step *run.Step, style Style) string {
-	a, p := step.Last(), &page{Style: style}
-	p.linef("%s, tree %s", style.Bold("Step "+step.ID), text.Short(a.Tree))
+func Evidence(step *run.Step, style Style) string { return Attempt(step.ID, step.Last(), style) }
+
+// Attempt shows the checks and the verdict of an attempt at a step.
+func Attempt(step string, a *run.Attempt, style Style) string {
+	p := &page{Style: style}
+	p.linef("%s, tree %s", style.Bold("Step "+step), text.Short(a.Tree))
 	if a.Checked != nil {
 		for _, c := range a.Checked.Results {
 			if c.Passed {
-				p.field(0, "Passed", c.Command)
+				p.field(0, "Passed", c.Command, c.Detail())
 			} else {
-				p.field(0, "Failed", c.Fault(), c.Tail)
+				p.field(0, "Failed", c.Fault(), c.Detail(), c.Tail)
 			}
 		}
 	}
