@@ -130,6 +130,7 @@ func (l *Local) Execute(ctx context.Context, req Request, report Reporter) (Resu
 	}
 	switch {
 	case req.Work != nil:
+		s.room.Expect(req.Work.Change.Task.Step.Checks)
 		return s.work(ctx, *req.Work, report)
 	case req.Assign != nil:
 		return s.assign(ctx, *req.Assign)
@@ -169,9 +170,10 @@ func (l *Local) Finish(step string, how Standing) (err error) {
 	return err
 }
 
-// Close gives back the readers' worktrees. No request may be under way.
+// Close ends background work, and gives back the readers' worktrees. No request may be under way.
 func (l *Local) Close() {
 	for _, s := range l.settings {
+		s.env.Close()
 		s.readers.Close()
 	}
 }

@@ -24,6 +24,7 @@ type Request struct {
 	Sandbox  sandbox.Policy // already prepared
 	Log      string         // the file for its output; "" keeps none
 	Redact   *redact.Redactor
+	Output   io.Writer // if not nil, it also gets all of the output, redacted and without colours
 }
 
 // Result is how a command ended.
@@ -51,7 +52,11 @@ func Run(ctx context.Context, req Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	redacted := req.Redact.Writer(log)
+	var kept io.Writer = log
+	if req.Output != nil {
+		kept = io.MultiWriter(log, req.Output)
+	}
+	redacted := req.Redact.Writer(kept)
 	plain := &plainWriter{w: redacted}
 	result, err := execute(ctx, append([]string{proc.Shell, "-c", announce, "sh"}, shell...), req, plain)
 	_, _ = plain.Close(), redacted.Close() // The log remembers a failed write.

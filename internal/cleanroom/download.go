@@ -89,7 +89,7 @@ func (e *Env) runDownloads(ctx context.Context, downloads []detect.Download, pol
 		if err := e.confiner.Prepare(own); err != nil {
 			return nil, err
 		}
-		result, err := e.execute(ctx, "download", plan.Check{Run: d.Run}, own)
+		result, err := e.execute(ctx, "download", plan.Check{Run: d.Run}, own, nil)
 		if err == nil && own.Logins {
 			err = own.RemoveLogins()
 		}

@@ -2,6 +2,7 @@ package cleanroom
 
 import (
 	"context"
+	"io"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -65,6 +66,8 @@ type Env struct {
 	output   Output
 	layers   layerStore
 	caches   cacheStore
+	reports  *reportStore
+	setups   setupComparisons
 
 	// outsideInputs identifies what setup depends on outside the repository.
 	outsideInputs func() string
@@ -80,6 +83,7 @@ func (h *Host) Env(ctx context.Context, terms Terms, output Output) (*Env, error
 		host: h, confiner: confiner, terms: terms, output: output,
 		layers: layerStore{filepath.Join(h.pool.Shared(), "layers")}, caches: cacheStore{filepath.Join(h.pool.Shared(), "cache")},
 	}
+	e.reports = &reportStore{dir: filepath.Join(h.pool.Shared(), "results")}
 	e.outsideInputs = sync.OnceValue(e.describeOutsideInputs)
 	if terms.Fresh {
 		dir, err := h.tempDir()
@@ -87,6 +91,7 @@ func (h *Host) Env(ctx context.Context, terms Terms, output Output) (*Env, error
 			return nil, err
 		}
 		e.layers, e.caches = layerStore{filepath.Join(dir, "layers")}, cacheStore{filepath.Join(dir, "cache")}
+		e.reports.dir = filepath.Join(dir, "results")
 	}
 	return e, nil
 }
@@ -114,9 +119,9 @@ func (e *Env) announce(p Progress) {
 	}
 }
 
-// execute runs a command in a prepared sandbox. An error means that it could not run.
-func (e *Env) execute(ctx context.Context, logPrefix string, c plan.Check, policy sandbox.Policy) (run.CheckResult, error) {
-	request := check.Request{Command: c.Run, Timeout: defaultTimeout, Confiner: e.confiner, Sandbox: policy, Redact: e.output.Redactor}
+// execute runs a command in a prepared sandbox. output may be nil. An error means that it could not run.
+func (e *Env) execute(ctx context.Context, logPrefix string, c plan.Check, policy sandbox.Policy, output io.Writer) (run.CheckResult, error) {
+	request := check.Request{Command: c.Run, Timeout: defaultTimeout, Confiner: e.confiner, Sandbox: policy, Redact: e.output.Redactor, Output: output}
 	if c.Timeout > 0 {
 		request.Timeout = time.Duration(c.Timeout) * time.Second
 	}

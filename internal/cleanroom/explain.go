@@ -11,7 +11,7 @@ import (
 	"belay/internal/text"
 )
 
-// ObstacleError is a command that the sandbox made fail. It is no verdict on a change, and costs no repair.
+// ObstacleError is a command that failed for an Obstacle. It is no verdict on a change, and costs no repair.
 type ObstacleError struct{ Result run.CheckResult }
 
 func (e *ObstacleError) Error() string { return e.Result.Fault() }
@@ -51,6 +51,10 @@ func Remedies(o run.Obstacle, settings config.Sandbox, again string) []string {
 		return []string{command + " && " + again}
 	}
 	switch o.Kind {
+	case run.Killed, run.DiskFull, run.WorktreeGone:
+		return []string{again}
+	case run.OldFailures:
+		return []string{again + " --known-failures"}
 	case run.NeedsPort:
 		return []string{again + " --port " + o.Name}
 	case run.NeedsRead:

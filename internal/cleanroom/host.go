@@ -8,6 +8,7 @@ import (
 	"os"
 	"sync"
 
+	"belay/internal/commitinfo"
 	"belay/internal/config"
 	"belay/internal/fsutil"
 	"belay/internal/git"
@@ -18,10 +19,11 @@ import (
 
 // Host is what the clean rooms of one process share. It is safe for concurrent use.
 type Host struct {
-	repo  *git.Repo // nil outside a repository, where only Confiner works
-	pool  *workspace.Pool
-	codex string   // the codex setting
-	hide  []string // what no command may read
+	repo    *git.Repo // nil outside a repository, where only Confiner works
+	pool    *workspace.Pool
+	codex   string   // the codex setting
+	hide    []string // what no command may read
+	commits *commitinfo.Cache
 
 	mu        sync.Mutex
 	confiners map[string]func() (probed, error)
@@ -37,7 +39,7 @@ type probed struct {
 // NewHost starts nothing.
 func NewHost(repo *git.Repo, pool *workspace.Pool, codex string, hide []string) *Host {
 	return &Host{
-		repo: repo, pool: pool, codex: codex, hide: hide,
+		repo: repo, pool: pool, codex: codex, hide: hide, commits: commitinfo.NewCache(repo),
 		confiners: map[string]func() (probed, error){}, spares: map[workspace.Kind]chan *workspace.Worktree{},
 	}
 }

@@ -33,8 +33,8 @@ var signs = sync.OnceValue(func() (s struct{ refused, port, absent, readOnly, of
 // has and the sandbox lacks. An error in the output only says where to look: the
 // port must be listening, or the path must exist, outside the sandbox.
 func (e *Env) findObstacle(ctx context.Context, failed run.CheckResult, p sandbox.Policy) *run.Obstacle {
-	if !failed.Sandboxed {
-		return nil
+	if fault := machineFault(failed); fault != nil || !failed.Sandboxed {
+		return fault
 	}
 	if !p.Network && signs().refused.MatchString(failed.Tail) {
 		named := failed.Tail
@@ -64,6 +64,29 @@ func (e *Env) findObstacle(ctx context.Context, failed run.CheckResult, p sandbo
 	}
 	if !p.Network && signs().offline.MatchString(failed.Tail) {
 		return &run.Obstacle{Kind: run.NeedsNetwork}
+	}
+	return nil
+}
+
+// machineFault tells whether the machine stopped a command. A crash, such as SIGSEGV or SIGABRT, is the command's own failure.
+func machineFault(failed run.CheckResult) *run.Obstacle {
+	const hangUp, interrupt, kill, terminate = 128 + 1, 128 + 2, 128 + 9, 128 + 15
+	if failed.TimedOut {
+		return nil
+	}
+	// Without a sandbox, every signal comes out as -1.
+	if slices.Contains([]int{hangUp, interrupt, kill, terminate, -1}, failed.Exit) {
+		return &run.Obstacle{Kind: run.Killed}
+	}
+	for line := range strings.Lines(strings.ToLower(failed.Tail)) {
+		switch line = strings.TrimSpace(line); {
+		// Go, Cargo and make outlive a child that is killed, and exit with a code of their own.
+		case line == "signal: killed", strings.HasSuffix(line, "(signal: 9, sigkill: kill)"),
+			strings.HasPrefix(line, "make") && (strings.HasSuffix(line, "] killed") || strings.HasSuffix(line, "] error 137")):
+			return &run.Obstacle{Kind: run.Killed}
+		case strings.Contains(line, "no space left on device"), strings.Contains(line, "disk quota exceeded"):
+			return &run.Obstacle{Kind: run.DiskFull}
+		}
 	}
 	return nil
 }

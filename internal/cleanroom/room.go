@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"slices"
+	"sync/atomic"
 
 	"belay/internal/fsutil"
 	"belay/internal/plan"
@@ -18,9 +18,13 @@ type Room struct {
 	env *Env
 	who string
 
-	w       *Worktree
-	at      string // the commit that it holds, untouched by any command; or ""
-	warming chan struct{}
+	w         *Worktree
+	at        string // the commit that it holds, untouched by any command; or ""
+	warming   chan struct{}
+	gathering atomic.Bool // Warm is running checks
+	// expected are the checks that the room will be asked to judge, and onBase those that it has run on a base since it last did.
+	expected []plan.Check
+	onBase   run.Results
 	// cacheWritesOf is the tree whose checks wrote what is in heldCacheDir, or "".
 	cacheWritesOf string
 }
@@ -35,18 +39,28 @@ type Subject struct {
 	Base   string `json:"base"`
 	// Network lets setup use the network on this commit, though an agent changed it.
 	Network bool `json:"network,omitempty"`
+	// ExactSetup requires a setup that was made of this very tree.
+	ExactSetup bool `json:"exact_setup,omitempty"`
 }
 
+// Expect names the checks that a change will face, for Warm.
+func (r *Room) Expect(checks []plan.Check) { r.expected = checks }
+
 // Warm prepares the room at a commit in the background, so that its first use is quick.
+// It also gathers the commit's results for the expected checks that start a known test runner.
 func (r *Room) Warm(ctx context.Context, commit string) {
 	if r.warming != nil || r.w != nil { // The order matters: w belongs to the goroutine while it warms.
 		return
 	}
 	done := make(chan struct{})
 	r.warming = done
+	checks := r.expected
 	go func() {
 		defer close(done)
-		_ = r.provision(ctx, Subject{Commit: commit}, false) // Whatever needs the room meets any error again.
+		// Whatever needs the room, or those results, meets any error again.
+		if r.provision(ctx, Subject{Commit: commit}, false) == nil && r.env.sharesNothing() {
+			_ = r.gatherAhead(ctx, commit, checks)
+		}
 	}()
 }
 
@@ -58,7 +72,7 @@ func (r *Room) awaitWarm() {
 }
 
 func (r *Room) provision(ctx context.Context, on Subject, lenient bool) (err error) {
-	if r.at == on.Commit && (lenient || r.w.SetUp()) {
+	if r.at == on.Commit && (lenient || r.w.SetUp()) && (!on.ExactSetup || r.borrowedSetup(on) == "") {
 		return nil
 	}
 	if r.w == nil {
@@ -67,7 +81,11 @@ func (r *Room) provision(ctx context.Context, on Subject, lenient bool) (err err
 		}
 	}
 	r.at = ""
-	if err := r.w.Provision(ctx, Target{Who: r.who, Head: on.Commit, Network: on.Network, Lenient: lenient}); err != nil {
+	target := Target{Who: r.who, Head: on.Commit, Network: on.Network, Lenient: lenient}
+	if on.ExactSetup {
+		target.ExactTree = on.Tree
+	}
+	if err := r.w.Provision(ctx, target); err != nil {
 		return err
 	}
 	r.at = on.Commit
@@ -76,7 +94,6 @@ func (r *Room) provision(ctx context.Context, on Subject, lenient bool) (err err
 
 // enter makes the room hold exactly a subject's commit and what setup makes of it, for commands to run on.
 func (r *Room) enter(ctx context.Context, on Subject, lenient bool) (sandbox.Policy, error) {
-	r.awaitWarm()
 	if err := r.provision(ctx, on, lenient); err != nil {
 		return sandbox.Policy{}, err
 	}
@@ -102,6 +119,7 @@ type Seat struct {
 
 // Review rids the room of whatever the checks left, and gives a reviewer's sandbox in it.
 func (r *Room) Review(ctx context.Context, on Subject) (Seat, error) {
+	r.awaitWarm()
 	policy, err := r.enter(ctx, on, true)
 	if err != nil {
 		return Seat{}, err
@@ -114,65 +132,6 @@ func (e *Env) Key(on Subject, command string) run.CheckKey {
 	return run.CheckKey{Command: command, Tree: on.Tree, Base: on.Base, Setup: e.setupDigest()}
 }
 
-// Check runs checks in order, up to the first failure. It reuses any of the
-// earlier results that has the same key. If the change makes setup fail, that is the only result.
-func (r *Room) Check(ctx context.Context, on Subject, checks []plan.Check, earlier run.Results) (run.Results, error) {
-	results, err := r.checkAll(ctx, on, checks, earlier)
-	reused := slices.ContainsFunc(results, func(c run.CheckResult) bool { return c.Reused })
-	if failure := results.Failure(); err == nil && failure != nil && !failure.Reused && reused {
-		// The check may need what a skipped one builds.
-		results, err = r.checkAll(ctx, on, checks, nil)
-	}
-	if err != nil {
-		return results, err
-	}
-	return results, r.confirmObstacle(ctx, on, checks[:len(results)], results.Failure())
-}
-
-// confirmObstacle takes a doubtful obstacle off a failure if the checks that led to it pass on the base.
-func (r *Room) confirmObstacle(ctx context.Context, on Subject, checks []plan.Check, failure *run.CheckResult) error {
-	if failure == nil || failure.InSetup || on.Commit == on.Base || on.Commit == r.env.terms.Base || !r.env.mayBeTheChanges(failure.Obstacle) {
-		return nil
-	}
-	onBase, err := r.checkAll(ctx, Subject{Commit: on.Base, Base: on.Base}, checks, nil)
-	if err == nil && onBase.Failure() == nil {
-		failure.Obstacle = nil
-	}
-	return err
-}
-
-func (r *Room) checkAll(ctx context.Context, on Subject, checks []plan.Check, earlier run.Results) (results run.Results, err error) {
-	var policy sandbox.Policy
-	entered := false
-	for _, c := range checks {
-		key := r.env.Key(on, c.Run)
-		at := slices.IndexFunc(earlier, func(e run.CheckResult) bool { return e.Key() == key && !e.TimedOut && e.Obstacle == nil })
-		var result run.CheckResult
-		if at >= 0 {
-			result, result.Reused = earlier[at], true
-		} else {
-			if !entered {
-				if policy, err = r.enter(ctx, on, false); err != nil {
-					return setupResult(key, err)
-				}
-			}
-			// A later check may need what an earlier one built among the dependencies.
-			policy.KeepWrites, entered = entered, true
-			if result, err = r.checkOne(ctx, c, policy); err != nil {
-				return nil, err
-			}
-			result.Tree, result.Base, result.Setup = key.Tree, key.Base, key.Setup
-		}
-		if results = append(results, result); !result.Passed {
-			break
-		}
-	}
-	if entered {
-		err = r.holdCacheWrites(on, policy, results.Failure() == nil)
-	}
-	return results, err
-}
-
 // setupResult turns a failure of setup into a result if the change caused it, since a repair can mend that.
 func setupResult(key run.CheckKey, err error) (run.Results, error) {
 	failed, ok := errors.AsType[*SetupError](err)
@@ -182,22 +141,6 @@ func setupResult(key run.CheckKey, err error) (run.Results, error) {
 	result := failed.Result
 	result.Tree, result.Base, result.Setup = key.Tree, key.Base, key.Setup
 	return run.Results{result}, nil
-}
-
-func (r *Room) checkOne(ctx context.Context, c plan.Check, policy sandbox.Policy) (run.CheckResult, error) {
-	r.env.announce(Progress{Who: r.who, Command: c.Run})
-	if err := r.env.confiner.Prepare(policy); err != nil {
-		return run.CheckResult{}, err
-	}
-	r.w.Disturb()
-	result, err := r.env.execute(ctx, "check", c, policy)
-	if err != nil {
-		return result, err
-	}
-	if result.Modified, err = r.w.Modified(ctx); len(result.Modified) > 0 {
-		result.Passed = false
-	}
-	return result, err
 }
 
 func (r *Room) heldCacheDir() string { return filepath.Join(r.w.Sandbox, "held") }

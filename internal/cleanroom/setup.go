@@ -1,6 +1,7 @@
 package cleanroom
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +51,7 @@ func (w *Worktree) layerFor(ctx context.Context, t Target) (*layer, error) {
 		}
 	}
 	// Others who want the same setup wait here, and then find its result.
-	unlock, err := w.env.layers.lockBuild(ctx, w.layerKey(t)+t.files())
+	unlock, err := w.env.layers.lockBuild(ctx, w.layerKey(t)+cmp.Or(t.ExactTree, t.files()))
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +70,10 @@ func (w *Worktree) findLayer(ctx context.Context, t Target) (*layer, error) {
 		if e.setupIsOnline(t) && !l.Online || e.isApprovedBase(t) && !l.Approved {
 			continue
 		}
-		if l.Files != t.files() {
+		if t.ExactTree != "" && l.Tree != t.ExactTree && l.Files != t.files() {
+			continue
+		}
+		if t.ExactTree == "" && l.Files != t.files() {
 			changes, err := e.host.repo.Changes(ctx, l.Files, t.files())
 			// Git may have pruned the layer's own files by now.
 			if err != nil || slices.ContainsFunc(changes, l.Inputs.include) {
@@ -104,6 +108,9 @@ func (w *Worktree) build(ctx context.Context, t Target) (_ *layer, err error) {
 	}
 	w.Disturb()
 	made.Files, made.Approved, made.Online = t.files(), e.isApprovedBase(t), e.setupIsOnline(t)
+	if made.Tree, err = e.host.repo.Resolve(ctx, t.files()+"^{tree}"); err != nil {
+		return nil, err
+	}
 	policy := w.Policy
 	policy.Setup = true
 	if err := e.confiner.Prepare(policy); err != nil {
@@ -141,7 +148,7 @@ func (w *Worktree) runSetup(ctx context.Context, t Target, policy sandbox.Policy
 			shown = "(on the change) " + shown
 		}
 		e.announce(Progress{Who: t.Who, Setup: true, Command: shown})
-		result, err := e.execute(ctx, "setup", plan.Check{Run: command}, policy)
+		result, err := e.execute(ctx, "setup", plan.Check{Run: command}, policy, nil)
 		if err != nil {
 			return err
 		}

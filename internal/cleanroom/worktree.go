@@ -39,6 +39,8 @@ type Target struct {
 	// Lenient makes do if setup fails on these files: with the base's setup, or else with none.
 	Lenient   bool
 	SkipSetup bool
+	// ExactTree, if set, is the tree of the files. A setup that was made of any other tree will not do.
+	ExactTree string
 }
 
 func (t Target) files() string { return cmp.Or(t.Files, t.Head) }
@@ -79,6 +81,10 @@ func (w *Worktree) Provision(ctx context.Context, t Target) error {
 	if len(w.env.terms.Setup) > 0 && !t.SkipSetup {
 		var err error
 		made, err = w.layerFor(ctx, t)
+		if t.ExactTree != "" && w.failsOnlyOffline(ctx, t, err) {
+			t.ExactTree = ""
+			made, err = w.layerFor(ctx, t)
+		}
 		if _, failed := errors.AsType[*SetupError](err); failed && t.Lenient {
 			made, err = w.findLayer(ctx, w.baseTarget(t))
 		}

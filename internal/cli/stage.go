@@ -13,7 +13,9 @@ import (
 )
 
 func (a *app) checkCommand() *cobra.Command {
-	return a.stageCommand(run.Check, "Run just the checks on the current snapshot")
+	cmd := a.stageCommand(run.Check, "Run just the checks on the current snapshot")
+	cmd.Long = cmd.Short + ". If they failed, run them again; if they passed, show their result."
+	return cmd
 }
 
 func (a *app) reviewCommand() *cobra.Command {

@@ -34,10 +34,15 @@ func (d *Driver) snapshotBranch(ctx context.Context) (err error) {
 func (d *Driver) check(ctx context.Context, step run.Step) error {
 	a := step.Last()
 	var req attempt.Check
+	var approved []string
 	d.ledger.Read(func(r *run.Run) {
 		req = checkRequest(r, step.ID, cleanroom.Subject{Commit: a.Commit, Tree: a.Tree, Base: a.Base}, r.ChecksFor(&step, a.Base))
+		req.Last = step.ID != run.FinalID && r.Contract.Workflow == nil && len(r.Gates) == 0 && len(r.Steps) == 1
+		if step.ID == run.FinalID {
+			approved = r.ApprovedTestHolds()
+		}
 	})
-	if req.CompareBase = true; step.Prove {
+	if step.Prove {
 		req.Prove = step.Checks
 	}
 	result, err := d.execute(ctx, step.ID, attempt.Request{Check: &req})
@@ -45,13 +50,13 @@ func (d *Driver) check(ctx context.Context, step run.Step) error {
 		return err
 	}
 	checked := result.Checked
-	checked.Step, checked.Attempt = step.ID, a.Number
+	checked.Step, checked.Attempt, checked.Approved = step.ID, a.Number, approved
 	if checked.Proof != nil {
 		if err := cleanroom.Obstructed(checked.Proof.Results); err != nil {
 			return err // Such a failure proves nothing.
 		}
 	}
-	if err := d.ledger.Record(checked); err != nil || checked.Results.Failure() == nil || checked.Results.Failure().Obstacle == nil {
+	if err := d.ledger.Record(checked); err != nil || checked.Obstacle() == nil {
 		return err
 	}
 	return &cleanroom.ObstacleError{Result: *checked.Results.Failure()}
@@ -76,9 +81,10 @@ func setupNeedsNetwork(r *run.Run, id string) bool {
 
 func checkRequest(r *run.Run, step string, on cleanroom.Subject, checks []plan.Check) attempt.Check {
 	on.Network = setupNeedsNetwork(r, step)
-	req := attempt.Check{On: on, Checks: checks}
+	on.ExactSetup = step == run.FinalID
+	req := attempt.Check{On: on, Checks: checks, MustFix: r.Step(step).MustFixOldFailures()}
 	for key, result := range r.Results {
-		if key.Base == on.Base {
+		if key.Base == on.Base && key.Tree == on.Tree {
 			req.Earlier = append(req.Earlier, result)
 		}
 	}

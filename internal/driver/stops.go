@@ -131,15 +131,26 @@ func (d *Driver) explainStepError(step string, err error) error {
 		cause, _ := problem.Parts(unrunnable.Cause)
 		return localError{problem.New(problem.Usage, "%s", cause).Then(d.command("plan edit"), d.command("resume"))}
 	}
-	if _, ok := errors.AsType[*cleanroom.ObstacleError](err); !ok {
+	blocked, ok := errors.AsType[*cleanroom.ObstacleError](err)
+	if !ok {
 		return err
 	}
 	cause, remedies := problem.Parts(cleanroom.Explain(err, d.contract.Sandbox, d.command("resume")))
-	name := "the final gate"
-	if step != run.FinalID {
-		name = fmt.Sprintf("step %q", step)
-		cause += ". If the change should not need that, " + d.command("retry") + " --step " + step + " has it repaired"
+	name, retry := fmt.Sprintf("step %q", step), d.command("retry")+" --step "+step
+	old := blocked.Result.Obstacle.Kind == run.OldFailures
+	if old && blocked.Result.Tests.Unacceptable != "" {
+		cause += ". --known-failures cannot accept them, as " + blocked.Result.Tests.Unacceptable
+		remedies = []string{d.command("plan edit")}
+	}
+	switch {
+	case step == run.FinalID:
+		name = "the final gate"
+	case old:
+		cause += ". A retry has the worker fix them"
+		remedies = append(remedies, retry)
+	default:
+		cause += ". If the change is the cause, " + retry + " has it repaired"
 	}
 	return localError{problem.New(problem.Paused, "%s waits, with no repair spent: %s", name, cause).
-		Then(append([]string{d.command("logs") + " --step " + step}, remedies...)...)}
+		Then(append(remedies, d.command("logs")+" --step "+step)...)}
 }

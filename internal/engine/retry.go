@@ -107,7 +107,8 @@ func retryOf(r *run.Run, what Retry) (*run.Retried, error) {
 	}
 	steps, err := r.StepsWhere(what.Step, func(s *run.Step) bool {
 		stage := r.Next(s)
-		return stage == run.Block || what.Step != "" && s.ID != run.FinalID && stage != run.Done && (!r.Live || stage == run.Work)
+		return stage == run.Block || s.ID != run.FinalID && stage == run.Check && s.Last().HasOnlyOldFailures() && !r.Live ||
+			what.Step != "" && s.ID != run.FinalID && stage != run.Done && (!r.Live || stage == run.Work)
 	})
 	if err != nil {
 		return nil, err

@@ -4,12 +4,14 @@ import (
 	"context"
 	"slices"
 
+	"belay/internal/consent"
 	"belay/internal/problem"
 	"belay/internal/run"
+	"belay/internal/runstore"
 )
 
 // Stage carries out just run.Check or run.Review, on the snapshots that are
-// ready for it. It gives the steps whose evidence it concerns: with none
+// ready for it. A check that failed is run again. It gives the steps whose evidence it concerns: with none
 // ready, those that already have it.
 func (e *Engine) Stage(ctx context.Context, name string, stage run.Stage, detach bool) (*run.Run, []*run.Step, error) {
 	l, err := e.store.Open(ctx, name)
@@ -26,9 +28,15 @@ func (e *Engine) Stage(ctx context.Context, name string, stage run.Stage, detach
 			return !test(s) || s.ID == run.FinalID && (len(r.Gates) < len(r.Steps) || len(r.Gates) == 0)
 		})
 	}
+	var by string
+	if stage == run.Check {
+		if by, err = e.reopenFailedChecks(ctx, l, current(r.CanCheckAgain)); err != nil {
+			return r, nil, err
+		}
+	}
 	steps := current(func(s *run.Step) bool { return r.Next(s) == stage || stage == run.Check && r.Next(s) == run.Retake })
 	if len(steps) > 0 && r.IsOpen() {
-		err := e.proceed(ctx, l, "", Order{Detach: detach, Bounds: run.Bounds{Only: stage}})
+		err := e.proceed(ctx, l, by, Order{Detach: detach, Bounds: run.Bounds{Only: stage}})
 		if detach || err != nil && slices.ContainsFunc(steps, func(s *run.Step) bool { return !has(s) }) {
 			return r, nil, err
 		}
@@ -48,4 +56,24 @@ func (e *Engine) Stage(ctx context.Context, name string, stage run.Stage, detach
 		}
 	}
 	return r, steps, nil
+}
+
+// reopenFailedChecks has the steps' latest snapshots checked again. It gives the consent that it got, if it needed any.
+func (e *Engine) reopenFailedChecks(ctx context.Context, l *runstore.Ledger, steps []*run.Step) (by string, err error) {
+	if r := l.Run(); len(steps) == 0 || r.Live || !r.IsOpen() || !r.Approved() {
+		return "", nil
+	}
+	question := consent.Question{Text: "Run the failed checks of run " + l.ID + " again?", Command: "belay check " + l.ID}
+	if by, err = e.consent(ctx, consent.Trusted, question); err != nil {
+		return "", err
+	}
+	return by, l.Decide(func(r *run.Run) (bodies []run.Body, err error) {
+		for _, s := range steps {
+			if s = r.Step(s.ID); !r.CanCheckAgain(s) {
+				return nil, errChanged(l.ID)
+			}
+			bodies = append(bodies, &run.CheckReopened{Step: s.ID, Attempt: s.Last().Number, By: by})
+		}
+		return bodies, r.RequireOpen()
+	})
 }

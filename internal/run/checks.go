@@ -3,6 +3,7 @@ package run
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"belay/internal/detect"
 	"belay/internal/text"
@@ -28,6 +29,12 @@ type CheckResult struct {
 	Log       Log       `json:"log"`
 
 	Tests *TestSummary `json:"tests,omitempty"` // nil for an unknown runner, which only the exit code judges
+	// SecondTry says that it failed, and then passed on the same tree.
+	SecondTry bool `json:"second_try,omitempty"`
+	// Unproved says why this failure, in a Proof, shows nothing about the change.
+	Unproved string `json:"unproved,omitempty"`
+	// BorrowedSetup names what setup made of another tree, if the check ran on that.
+	BorrowedSetup string `json:"borrowed_setup,omitempty"`
 }
 
 // CheckKey is what a result may be reused for.
@@ -47,31 +54,26 @@ func (rs Results) Failure() *CheckResult {
 	return nil
 }
 
-// Proof is a step's checks run on the base plus its test files alone.
-type Proof struct {
-	Tests   []string `json:"tests"`
-	Results Results  `json:"results,omitempty"`
-}
-
-// Holds reports that the tests fail without the rest of the change.
-func (p Proof) Holds() bool { return p.Results.Failure() != nil }
-
 // Checked is the checks' results on an attempt's snapshot.
 type Checked struct {
 	Step    string  `json:"step"`
 	Attempt int     `json:"attempt,omitempty"`
 	Results Results `json:"results"`
-	OnBase  Results `json:"on_base,omitempty"` // the failed check, tried on the base
+	OnBase  Results `json:"on_base,omitempty"` // the checks that ran on the base, for comparison
 	Proof   *Proof  `json:"proof,omitempty"`
+	// Approved has the holds that a person has already answered, at the gate of a step.
+	Approved []string `json:"approved,omitempty"`
 }
 
 // Fault says in a line how a check failed.
 func (c CheckResult) Fault() string {
-	command := text.Clip(text.Line(c.Command), 120)
+	command := c.shortCommand()
 	if c.InSetup {
 		command = "setup (" + text.Clip(text.Line(detect.Label(c.Command)), 120) + ")"
 	}
 	switch {
+	case c.Obstacle != nil && c.Obstacle.Kind == OldFailures:
+		return command + " " + c.Obstacle.String()
 	case c.Obstacle != nil:
 		return command + " could not run: " + c.Obstacle.String()
 	case c.TimedOut:
@@ -80,6 +82,10 @@ func (c CheckResult) Fault() string {
 		return command + " changed tracked files: " + text.List(c.Modified, 5)
 	case c.InSetup:
 		return fmt.Sprintf("setup did not work: %s failed (exit %d)", text.Clip(text.Line(detect.Label(c.Command)), 120), c.Exit)
+	case c.Tests != nil && len(c.Tests.Unstable) > 0:
+		return command + " passed only on a second try, in tests that the change added or edited: " + text.List(c.Tests.Unstable, 5)
+	case c.Tests != nil && len(c.Tests.Failures) > 0:
+		return fmt.Sprintf("%s failed (exit %d): %s", command, c.Exit, text.List(c.Tests.Failures, 5))
 	case c.Old:
 		return fmt.Sprintf("%s failed (exit %d), as it does without the change", command, c.Exit)
 	}
@@ -92,7 +98,7 @@ func (c *Checked) FailureReason() string {
 	case c.Results.Failure() != nil:
 		return c.Results.Failure().Fault()
 	case c.Proof != nil && !c.Proof.Holds():
-		return "no test of it fails without the rest of the change"
+		return c.Proof.Verdict()
 	}
 	return ""
 }
@@ -106,10 +112,32 @@ func (c *Checked) Obstacle() *Obstacle {
 }
 
 // Holds lists why a person must approve the attempt, though its checks passed.
-func (c *Checked) Holds() []string { return nil }
+func (c *Checked) Holds() (holds []string) {
+	if c == nil {
+		return nil
+	}
+	for _, result := range c.Results {
+		for _, missing := range result.Tests.missing() {
+			if hold := result.shortCommand() + " passed, but " + missing; result.Passed && !slices.Contains(c.Approved, hold) {
+				holds = append(holds, hold)
+			}
+		}
+	}
+	return holds
+}
 
 // Criteria lists what the reviewer must judge because of these results.
-func (c *Checked) Criteria() []string { return nil }
+func (c *Checked) Criteria() (criteria []string) {
+	if c == nil {
+		return nil
+	}
+	for _, result := range c.Results {
+		if t := result.Tests; t != nil && len(t.Removed) > 0 {
+			criteria = append(criteria, "Each test that "+result.shortCommand()+
+				" no longer runs is obsolete, or has a successor that checks as much: "+strings.Join(t.Removed, ", "))
+		}
+	}
+	return criteria
+}
 
-// Detail says what became of the check's tests, for a worker, a reviewer or a person. It may be "".
-func (c CheckResult) Detail() string { return "" }
+func (c CheckResult) shortCommand() string { return text.Clip(text.Line(c.Command), 120) }

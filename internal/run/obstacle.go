@@ -2,13 +2,13 @@ package run
 
 import "belay/internal/text"
 
-// Obstacle is something that a command needed, and that the sandbox kept from it.
+// Obstacle is a cause of a failure that is not the change: the sandbox, the machine, or tests that already failed.
 type Obstacle struct {
 	Kind ObstacleKind `json:"kind"`
-	Name string       `json:"name,omitempty"` // the port or path
+	Name string       `json:"name,omitempty"` // the port, path or tests
 }
 
-// ObstacleKind says what was needed.
+// ObstacleKind says what was in the way.
 type ObstacleKind string
 
 // The kinds of obstacle.
@@ -19,12 +19,25 @@ const (
 	NeedsSocket  ObstacleKind = "socket"  // a Unix socket of the host's
 	NeedsCopy    ObstacleKind = "copy"    // an ignored file of the checkout
 	NeedsNetwork ObstacleKind = "network" // another host
+
+	Killed       ObstacleKind = "killed"       // a signal from outside ended it
+	DiskFull     ObstacleKind = "disk"         // a disk filled up under it
+	WorktreeGone ObstacleKind = "worktree"     // its directory was deleted under it
+	OldFailures  ObstacleKind = "old_failures" // only tests that fail on the base too failed
 )
 
 // String says what the command needs.
 func (o Obstacle) String() string {
 	name := text.Line(o.Name)
 	switch o.Kind {
+	case Killed:
+		return "a signal killed it, as happens when memory runs out"
+	case DiskFull:
+		return "a disk is full; free some space"
+	case WorktreeGone:
+		return "its worktree was deleted while it ran"
+	case OldFailures:
+		return "fails only in tests that fail without the change too: " + name
 	case NeedsPort:
 		return "it needs the service on this machine's port " + name + ", which the sandbox reaches only with --port " + name
 	case NeedsRead:

@@ -16,12 +16,10 @@ import (
 func Env(command string, environ []string, base detect.Files) []string {
 	var goTests, pytests []plan.Call
 	for _, call := range plan.Calls(base, command) {
-		module := slices.Index(call.Args, "-m") + 1
-		switch {
-		case call.Program == "go" && slices.Contains(call.Args[:min(3, len(call.Args))], "test"):
+		switch runnerOf(call) {
+		case Go:
 			goTests = append(goTests, call)
-		case call.Program == "pytest", call.Program == "py.test",
-			strings.HasPrefix(call.Program, "python") && module > 0 && module < len(call.Args) && call.Args[module] == "pytest":
+		case Pytest:
 			pytests = append(pytests, call)
 		}
 	}

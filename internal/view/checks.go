@@ -1,6 +1,7 @@
 package view
 
 import (
+	"strings"
 	"time"
 
 	"belay/internal/run"
@@ -11,23 +12,33 @@ func describeChecks(b *run.Checked) News {
 	if failure := b.Results.Failure(); failure != nil && failure.InSetup {
 		return News{b.Step, failure.Fault(), Bad}
 	} else if failure != nil {
-		return News{b.Step, "check " + failure.Fault(), Bad}
+		return News{b.Step, "check " + failure.Fault() + testLines(*failure), Bad}
 	}
 	var commands []string
+	var tests string
 	var took time.Duration
 	for _, c := range b.Results {
 		if !c.Reused {
 			commands, took = append(commands, text.Clip(c.Command, 60)), took+time.Duration(c.Millis)*time.Millisecond
+			tests += testLines(c)
 		}
 	}
-	n := News{b.Step, "passed " + text.List(commands, 3) + " in " + text.Duration(took), Plain}
+	n := News{b.Step, "passed " + text.List(commands, 3) + " in " + text.Duration(took) + tests, Plain}
 	if len(commands) == 0 {
 		n.Text, n.Tone = "its checks had passed on this tree already", Minor
 	}
 	if b.Proof != nil && b.Proof.Holds() {
-		n.Text += "\nproved: its tests fail without the rest of the change"
+		n.Text += "\nproved: " + b.Proof.Verdict()
 	} else if b.Proof != nil {
-		n.Text, n.Tone = n.Text+"\nnot proved: the checks pass without the change too", Bad
+		n.Text, n.Tone = n.Text+"\nnot proved: "+b.Proof.Verdict(), Bad
 	}
 	return n
+}
+
+// testLines is a check's Detail, with each line cut short and put after a line break.
+func testLines(c run.CheckResult) (lines string) {
+	for line := range strings.Lines(c.Detail()) {
+		lines += "\n" + text.Clip(text.Line(line), 200)
+	}
+	return lines
 }

@@ -1,0 +1,135 @@
+package cleanroom
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"belay/internal/run"
+	"belay/internal/workspace"
+)
+
+// A step's checks may borrow what setup made of another tree, if setup opened no file that
+// differs. The final gate does not rely on that: it runs setup on the final tree, and
+// keeps a result only if that gave the same files as the setup that was borrowed.
+
+// borrowedSetup names the room's layer if that was made of another tree than the subject's, or is "".
+func (r *Room) borrowedSetup(on Subject) string {
+	if l := r.w.layer; l != nil && l.Files != on.Commit && l.Tree != on.Tree {
+		return filepath.Base(l.dir)
+	}
+	return ""
+}
+
+// setupComparisons are those that are under way or done, by tree and borrowed layer.
+type setupComparisons struct {
+	mu  sync.Mutex
+	all map[[2]string]*setupComparison
+}
+
+type setupComparison struct {
+	cancel context.CancelFunc
+	done   chan struct{}
+	same   bool
+	err    error
+}
+
+// compareSetupsAhead begins what the final gate will ask of setupIsSame, so that it runs while the reviewer reads.
+func (e *Env) compareSetupsAhead(ctx context.Context, who string, on Subject, results run.Results) {
+	for _, result := range results {
+		if result.BorrowedSetup != "" {
+			e.startComparison(ctx, who, on, result.BorrowedSetup)
+		}
+	}
+}
+
+// setupIsSame reports whether setup makes of a subject's tree the same files as a borrowed layer has.
+func (e *Env) setupIsSame(ctx context.Context, who string, on Subject, borrowed string) (bool, error) {
+	c := e.startComparison(ctx, who, on, borrowed)
+	select {
+	case <-c.done:
+		return c.same, c.err
+	case <-ctx.Done():
+		return false, context.Cause(ctx)
+	}
+}
+
+func (e *Env) startComparison(ctx context.Context, who string, on Subject, borrowed string) *setupComparison {
+	e.setups.mu.Lock()
+	defer e.setups.mu.Unlock()
+	key := [2]string{on.Tree, borrowed}
+	if c := e.setups.all[key]; c != nil {
+		return c
+	}
+	if e.setups.all == nil {
+		e.setups.all = map[[2]string]*setupComparison{}
+	}
+	c := &setupComparison{done: make(chan struct{})}
+	ctx, c.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	e.setups.all[key] = c
+	go func() {
+		defer close(c.done)
+		c.same, c.err = e.compareSetups(ctx, who, on, borrowed)
+	}()
+	return c
+}
+
+// Close ends the work that the Env does in the background.
+func (e *Env) Close() {
+	e.setups.mu.Lock()
+	defer e.setups.mu.Unlock()
+	for _, c := range e.setups.all {
+		c.cancel()
+		<-c.done
+	}
+}
+
+func (e *Env) compareSetups(ctx context.Context, who string, on Subject, borrowed string) (bool, error) {
+	layers := e.layers.list(borrowed)
+	if len(layers) == 0 {
+		return false, nil
+	}
+	lock := layers[0].use()
+	if lock == nil {
+		return false, nil
+	}
+	defer lock.Close()
+	w, err := e.Acquire(ctx, workspace.Clean)
+	if err != nil {
+		return false, err
+	}
+	defer w.Release()
+	t := Target{Who: who, Head: on.Commit, Network: on.Network, ExactTree: on.Tree}
+	made, err := w.layerFor(ctx, t)
+	if w.failsOnlyOffline(ctx, t, err) {
+		return true, nil // The borrowed setup is the only one to be had, and the result says that it ran on that.
+	}
+	if _, failed := errors.AsType[*SetupError](err); failed {
+		return false, nil // The check meets the failure again, and reports it.
+	} else if err != nil {
+		return false, err
+	}
+	return sameFiles(made.treeDir(), layers[0].treeDir()) && sameFiles(made.homeDir(), layers[0].homeDir()), nil
+}
+
+// failsOnlyOffline reports that err is a failure of setup on a changed tree, and that setup fails on the
+// base too without the network. No setup can then be made of the tree, through no fault of the change.
+func (w *Worktree) failsOnlyOffline(ctx context.Context, t Target, err error) bool {
+	failed, ok := errors.AsType[*SetupError](err)
+	if !ok || failed.OnBase || w.env.setupIsOnline(t) || machineFault(failed.Result) != nil {
+		return false
+	}
+	if o := failed.Result.Obstacle; o != nil && slices.Contains([]run.ObstacleKind{run.NeedsNetwork, run.NeedsPort}, o.Kind) {
+		return true
+	}
+	base, err := w.env.baseSubject(ctx, w.env.terms.Base)
+	if err != nil {
+		return false
+	}
+	// Named by its tree, the base counts as changed, and so has no network.
+	_, err = w.build(ctx, Target{Who: t.Who, Head: base.Commit, Files: base.Tree})
+	_, alsoFails := errors.AsType[*SetupError](err)
+	return alsoFails
+}
