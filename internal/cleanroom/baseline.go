@@ -29,12 +29,12 @@ func (e *Env) namesTests(ctx context.Context, c plan.Check) (bool, error) {
 	return err == nil && testreport.StartsRunner(c.Run, base.Files), err
 }
 
-// baselineKey identifies what the last of the checks gives on a tree. The earlier ones may build what it needs.
-func (e *Env) baselineKey(tree string, checks []plan.Check) string {
+// baselineKey identifies what a check gives on a tree.
+func (e *Env) baselineKey(tree string, c plan.Check) string {
 	return run.Digest(struct {
 		Tree, Setup, Outside string
-		Checks               []plan.Check
-	}{tree, e.setupDigest(), e.outsideInputs(), checks})
+		Check                plan.Check
+	}{tree, e.setupDigest(), e.outsideInputs(), c})
 }
 
 func (e *Env) baseSubject(ctx context.Context, commit string) (Subject, error) {
@@ -62,14 +62,15 @@ func (r *Room) gatherAhead(ctx context.Context, commit string, checks []plan.Che
 	return nil
 }
 
-// baseline gives what the last of the checks does on a base. ran says that the room was used to find out.
+// baseline gives what the last of the checks does on a base. The earlier ones may build what it needs.
+// ran says that the room was used to find out.
 func (r *Room) baseline(ctx context.Context, commit string, checks []plan.Check, quiet bool) (b baseline, ran bool, err error) {
 	e := r.env
 	on, err := e.baseSubject(ctx, commit)
 	if err != nil {
 		return b, false, err
 	}
-	key := e.baselineKey(on.Tree, checks)
+	key := e.baselineKey(on.Tree, checks[len(checks)-1])
 	if b, found := e.reports.get(key); found {
 		return b, false, nil
 	}
@@ -87,7 +88,7 @@ func (r *Room) baseline(ctx context.Context, commit string, checks []plan.Check,
 		return b, true, err
 	}
 	for i, t := range trials {
-		key := e.baselineKey(on.Tree, checks[:i+1])
+		key := e.baselineKey(on.Tree, checks[i])
 		if _, found := e.reports.get(key); !found && machineFault(t.result) == nil {
 			e.reports.put(key, baseline{trial: t})
 		}
@@ -110,7 +111,7 @@ func (r *Room) confirm(ctx context.Context, commit string, checks []plan.Check, 
 		return baseline{trial: second}, nil
 	}
 	b.result, b.report, b.confirmed = second.result, b.report.Confirmed(second.report), true
-	r.env.reports.put(r.env.baselineKey(on.Tree, checks), b)
+	r.env.reports.put(r.env.baselineKey(on.Tree, checks[len(checks)-1]), b)
 	return b, nil
 }
 

@@ -238,7 +238,7 @@ func (j *judgement) comparePassed(ctx context.Context, i int) (*run.TestSummary,
 	}
 	// This tree may be the next step's base. But a check that looks at its own base would not give the same there.
 	if !strings.Contains(c.Run, "BELAY_BASE") {
-		e.reports.put(e.baselineKey(j.c.On.Tree, j.c.Checks[:i+1]), baseline{trial: t})
+		e.reports.put(e.baselineKey(j.c.On.Tree, c), baseline{trial: t})
 	}
 	s, err := j.compare(ctx, base, t.report)
 	return summarize(s, t), err

@@ -129,7 +129,7 @@ func (w *world) pass(r *Room, on Subject, commands ...string) {
 // passIn runs a command as an agent would, in a prepared sandbox.
 func (w *world) passIn(p sandbox.Policy, command string) {
 	w.Helper()
-	if result := Must(w.env().execute(w.Context(), "", plan.Check{Run: command}, p)); !result.Passed {
+	if result := Must(w.env().execute(w.Context(), "", plan.Check{Run: command}, p, nil)); !result.Passed {
 		w.Errorf("%s\n%s", result.Fault(), result.Tail)
 	}
 }
