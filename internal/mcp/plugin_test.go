@@ -33,7 +33,7 @@ func TestCodexCompletesARunThroughThePlugin(t *testing.T) {
 	w.env = append(w.env, "HOUSE_PHRASE=open")
 	s := w.codex()
 	has(t, s.request("skills/list", fmt.Sprintf(`{"cwds":[%q]}`, w.repo)),
-		`"belay:checkpoint"`, `"belay:roadmap"`, `"belay:resume"`, `"belay:workflow"`, `"belay:prewalk"`, `"name":"prewalk"`)
+		`"belay:checkpoint"`, `"belay:roadmap"`, `"belay:resume"`, `"belay:ship"`, `"belay:workflow"`, `"belay:prewalk"`, `"name":"prewalk"`)
 
 	// With full access and no approvals, Codex must not answer for the user.
 	last := s.say("never", "danger-full-access", "Use belay", follow("belay_plan", fixGreeting))

@@ -47,6 +47,7 @@ func Serve(ctx context.Context, dir string, in io.Reader, out io.Writer) error {
 	if offered {
 		s.addPlanTools()
 		s.addRunTools()
+		s.addFollowUpTools()
 		s.addLookTools()
 		s.addWorkflowTools()
 	}

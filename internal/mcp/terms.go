@@ -23,12 +23,15 @@ type terms struct {
 	Prewalk  bool              `json:"prewalk,omitempty" jsonschema:"hand each step to a cheaper model after its first edit"`
 	Backend  string            `json:"backend,omitempty" jsonschema:"auto, app-server, exec, acp or manual"`
 	Ports    []int             `json:"ports,omitempty" jsonschema:"loopback ports that commands may reach"`
+
+	KnownFailures bool `json:"known_failures,omitempty" jsonschema:"accept the tests that fail without the change too"`
 }
 
 func (t terms) parse() (parsed proposal.Terms, err error) {
 	parsed = proposal.Terms{
 		Profile: t.Profile, Ops: t.Ops, Repairs: t.Repairs, Tokens: t.Tokens,
 		Model: t.Model, Effort: t.Effort, Suffix: t.Suffix, Prewalk: t.Prewalk, Backend: t.Backend, Ports: t.Ports,
+		KnownFailures: t.KnownFailures,
 	}
 	if len(t.ModelMap) > 0 {
 		parsed.ModelMap = encode(t.ModelMap)

@@ -47,8 +47,8 @@ func (p givenPlan) vet() error {
 
 type planArgs struct {
 	place
-	Goal string `json:"goal,omitempty"`
-	From string `json:"from,omitempty" jsonschema:"a document to plan from, such as ROADMAP.md"`
+	Goal string    `json:"goal,omitempty"`
+	From documents `json:"from,omitempty" jsonschema:"what to plan from: files such as ROADMAP.md, directories, or an issue as #N or its URL"`
 	givenPlan
 	change
 	Tests   string `json:"tests,omitempty" jsonschema:"allow, add-only or never: what may happen to test files"`
@@ -67,9 +67,7 @@ func (c call) plan(ctx context.Context, in planArgs) (status, error) {
 		return status{}, err
 	}
 	req.Goal, req.PlanText, req.PlanFile = in.Goal, in.Plan, c.file(in.File)
-	if in.From != "" {
-		req.From = []string{c.file(in.From)}
-	}
+	req.From = c.locate(in.From)
 	req.Tests, req.Prove, req.Network, req.Human = plan.TestPolicy(in.Tests), in.Prove, in.Network, in.Human
 	r, err := c.engine.Propose(ctx, req)
 	if err != nil {

@@ -117,3 +117,38 @@ return await parallel(["one", "two"].map(label => () => agent(label, { label }))
 	s.await("Saved .belay/workflows/pair-2.js")
 	gittest.Equal(t, string(gittest.Must(os.ReadFile(".belay/workflows/pair-2.js"))), s.r.Contract.Workflow.Script)
 }
+
+func TestKeysAnswerAWorker(t *testing.T) {
+	s := propose(t, "put a.txt", `worker
+  say {"outcome":"blocked","question":"May I add the module?","needs":{"paths":["deps.txt"]}}
+worker
+  say {"outcome":"blocked","question":"Version 1 or 2?"}
+worker Take version 2
+  sh echo 2 > deps.txt
+`, proposal.Request{Goal: "Add it", Scope: []string{"a.txt"}, Checks: []string{"test -s deps.txt"}})
+	resume := func(question string) {
+		s.keys("r")
+		s.await(question)
+		s.keys("y")
+	}
+	s.keys("A")
+	s.await("Nothing here has asked")
+	resume("Approve this plan?")
+	s.await("change ◆ waiting", "r resume")
+	s.keys("n")
+	s.await("A answer", "+ grant")
+	s.lacks("a approve")
+	s.keys("+")
+	s.await("Asks May I add the module?", "Needs deps.txt")
+	s.keys("enter")
+	s.await("Grant step change deps.txt?")
+	s.keys("y")
+	s.await("It is granted. Press r")
+	resume("Go on with run")
+	s.await("Version 1 or 2?", "A answer", "r resume")
+	s.lacks("+ grant")
+	s.keys("A", "Take version 2", "enter")
+	s.await("Your answer is recorded. Press r")
+	resume("Go on with run")
+	s.await("f finalize")
+}
