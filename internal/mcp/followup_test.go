@@ -52,13 +52,14 @@ func TestGateAmendAndRebase(t *testing.T) {
 	w := newWorld(t, "worker\n  sh echo more > src/b.txt\n")
 	w.sh("git switch -qc feature; echo good > src/a.txt; git commit -qam 'Say good'; git switch -q main")
 	c := w.connect(w.repo, roundTrip, agrees)
-	finish := func(tool, args string) status {
+	finish := func(tool, args string) run.Status {
 		t.Helper()
 		c.call(tool, args)
 		c.settles(run.StatePassed)
 		has(t, w.sh("belay history --json"), `"kind":"granted"`) // It was driven by a process of its own.
 		c.call("belay_finalize", `{}`)
-		return c.settles(run.StateFinalized)
+		c.settles(run.StateFinalized)
+		return w.latest()
 	}
 	const gate = `{"rev":"feature","checks":["grep -q good src/a.txt"]}`
 	has(t, w.connect(w.repo, inCall, nil).fails("belay_gate", gate), "user_must_type")
