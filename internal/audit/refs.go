@@ -120,6 +120,7 @@ func evidenceRefs(r *run.Run) map[string]string {
 func (x *examination) checkRefs(ctx context.Context) error {
 	r, want := x.r, evidenceRefs(x.r)
 	tip, finished := r.Ref("tip"), !r.IsOpen()
+	_, movesBranch := x.restore[r.BranchRef()]
 	gone, err := x.repo.Absent(ctx, nil, slices.Concat(slices.Collect(maps.Values(want)), slices.Collect(maps.Values(x.refs)))...)
 	if err != nil {
 		return err
@@ -134,6 +135,8 @@ func (x *examination) checkRefs(ctx context.Context) error {
 			}
 		case gone[id], found == id:
 		case found == "" && finished && !essential: // belay clean removes these
+		case ref == tip && movesBranch && found == r.BranchAt: // the landing that met the stray branch did not move it
+			x.restore[ref] = id
 		case ref == tip && (r.Live || found == r.BranchAt): // a step is landing, or was when its process died
 		case found == "":
 			x.differs("ref", "restore "+ref, "%s is gone", ref)

@@ -80,6 +80,7 @@ func (x *examination) agree(ctx context.Context, question string) (by string, ac
 	}
 	if len(x.keys) > 0 {
 		q.Text = "Trust that key, and repair run " + x.r.ID + "?"
+		q.NoFlag = "or add the line that `belay key` prints for its owner to allowed_signers in belay's settings directory"
 		q.Details = append(q.Details, "Compare the fingerprint with what `belay key` prints for its owner. A key is trusted for every run and receipt.")
 	}
 	grant, err := x.consent.Get(ctx, consent.Person, q)

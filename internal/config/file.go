@@ -59,7 +59,7 @@ func open(file string) (*document, error) {
 func read(file string) ([]byte, error) {
 	openFile := os.Open
 	if isRepoFile(file) { // it arrives with a clone, so it may not be a link to the user's own files
-		openFile = func(file string) (*os.File, error) { return os.OpenInRoot(filepath.Dir(file), repoFileName) }
+		openFile = func(file string) (*os.File, error) { return os.OpenInRoot(filepath.Dir(file), RepoFileName) }
 	}
 	f, err := openFile(file)
 	if err != nil {

@@ -8,7 +8,8 @@ import (
 	"belay/internal/problem"
 )
 
-const repoFileName = "belay.toml"
+// RepoFileName is the name of a repository's settings file, at its root.
+const RepoFileName = "belay.toml"
 
 // Paths are belay's own directories. They may not exist yet.
 type Paths struct{ Config, Cache string }
@@ -44,7 +45,7 @@ func UserFile() (string, error) {
 }
 
 // RepoFile is the path of a repository's settings.
-func RepoFile(root string) string { return filepath.Join(root, repoFileName) }
+func RepoFile(root string) string { return filepath.Join(root, RepoFileName) }
 
 // Repo locates a repository's settings. The zero value stands for no repository.
 type Repo struct {
@@ -64,7 +65,7 @@ func (r Repo) Files() ([]string, error) {
 	return []string{user, RepoFile(r.Root), r.LocalFile()}, err
 }
 
-func isRepoFile(file string) bool { return filepath.Base(file) == repoFileName }
+func isRepoFile(file string) bool { return filepath.Base(file) == RepoFileName }
 
 func expandHome(path string) (string, error) {
 	if path != "~" && !strings.HasPrefix(filepath.ToSlash(path), "~/") {

@@ -64,8 +64,10 @@ type Question struct {
 	Details []string // what to show with it
 	Plan    *run.Run // if set, the person must see this run's plan first
 	Command string   // what a person could type instead
-	// HumanGate marks a question that only a person may answer: --yes is refused in an agent's shell.
+	// HumanGate marks a question that is meant for a person. In a coding agent's shell, neither --yes nor the terminal answers it.
 	HumanGate bool
+	// NoFlag marks a human gate that --yes answers nowhere. It is what a person can do in place of answering.
+	NoFlag string
 }
 
 // Asker puts a question to the user. It says how it asked, or "" if they declined.
@@ -99,7 +101,7 @@ func (s Source) Standing(need Policy) Grant {
 		return Grant{}
 	}
 	if s.Yes {
-		return Grant{By: "--yes"}
+		return Grant{By: ByFlag}
 	}
 	// A policy that cannot be read allows nothing.
 	if have, err := s.Policy(); err == nil && have.Allows(need) {
@@ -110,11 +112,22 @@ func (s Source) Standing(need Policy) Grant {
 
 // Get gives consent for something that a policy of need or above allows, and asks for it if it must.
 func (s Source) Get(ctx context.Context, need Policy, q Question) (Grant, error) {
+	shell := ""
+	if q.HumanGate || q.NoFlag != "" {
+		shell = agentShell()
+	}
+	if shell != "" && !Supervised() && (s.Yes || s.Ask == nil) {
+		return Grant{}, errAgentShell(shell, q)
+	}
+	s.Yes = s.Yes && q.NoFlag == ""
 	if grant := s.Standing(need); grant.By != "" {
 		return grant, nil
 	}
 	if Supervised() {
 		return Grant{}, problem.New(problem.Paused, "an agent that belay supervises cannot answer this: %s", q.Text)
+	}
+	if s.Ask == nil && q.NoFlag != "" {
+		return Grant{}, problem.New(problem.Paused, "only a person at a terminal can answer this, and --yes cannot: %s", q.Text).Then(q.Command, q.NoFlag)
 	}
 	if s.Ask == nil {
 		return Grant{}, problem.New(problem.Paused, "%w", &UnansweredError{q}).Then(q.Command)
@@ -123,5 +136,13 @@ func (s Source) Get(ctx context.Context, need Policy, q Question) (Grant, error)
 	if err == nil && by == "" {
 		err = problem.New(problem.Paused, "you did not agree, so that was not done").Then(q.Command)
 	}
+	if err == nil && shell != "" && by != ByDialog { // An agent can type at a terminal that it opened.
+		return Grant{}, errAgentShell(shell, q)
+	}
 	return Grant{By: by}, err
+}
+
+func errAgentShell(variable string, q Question) error {
+	return problem.New(problem.Paused, "this is a coding agent's shell (%s is set), and only a person can answer, in a terminal of their own: %s",
+		variable, q.Text).Then(q.Command)
 }

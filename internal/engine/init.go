@@ -46,7 +46,9 @@ func settingsRepo(repo *git.Repo) config.Repo {
 // FileToSet is where a setting goes unless the user says: one that describes
 // the project in its belay.toml, and any other in their own file.
 func FileToSet(repo config.Repo, key string) (string, error) {
-	if repo.Root != "" && slices.Contains([]string{"checks", "setup", "copy", "protected", "sensitive"}, key) {
+	if repo.Root != "" && slices.Contains([]string{
+		"checks", "required", "allow", "format", "setup", "copy", "protected", "sensitive", "commit.signoff", "review.rules",
+	}, key) {
 		return config.RepoFile(repo.Root), nil
 	}
 	return config.UserFile()

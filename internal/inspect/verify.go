@@ -1,37 +1,51 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"belay/internal/cleanroom"
+	"belay/internal/config"
 	"belay/internal/git"
 	"belay/internal/plan"
 	"belay/internal/problem"
 	"belay/internal/proposal"
 	"belay/internal/receipt"
 	"belay/internal/run"
-	"belay/internal/sign"
 	"belay/internal/text"
 )
 
 // VerifyQuery says what to ask of a receipt, beyond its signature and gates.
 type VerifyQuery struct {
-	Signers string // an allowed_signers file, in place of the keys that the user trusts
-	Commit  string // a revision that should be the gated code
-	Rerun   bool   // run the final checks again
-	Ports   []int  // of the host's loopback, for those checks
+	Signers string   // an allowed_signers file, in place of the keys that the target or the user trusts
+	Commit  string   // a revision that should be the gated code
+	Onto    string   // a revision that Commit is to be merged into, and whose rules apply
+	Allow   []string // kinds of caveat to accept
+	Rerun   bool     // run the final checks again
+	Ports   []int    // of the host's loopback, for those checks
 }
 
-// Verify checks a receipt against this clone. It opens no journal and moves no
+// Verify checks a receipt against this clone. It needs no journal and moves no
 // ref. Once the receipt itself has verified, a result comes with any error.
 func (in *Inspector) Verify(ctx context.Context, r *receipt.Receipt, q VerifyQuery) (*receipt.Verification, error) {
-	trusted := in.Store.Trusted
-	if q.Signers != "" {
-		trusted = func() (sign.Signers, error) { return sign.ReadSigners(q.Signers) }
+	for _, kind := range q.Allow {
+		if !slices.Contains(config.Allowable(), kind) {
+			return nil, problem.New(problem.Usage, "--allow takes one of %s, not %q", strings.Join(config.Allowable(), ", "), kind)
+		}
 	}
-	signers, err := trusted()
+	onto, err := in.readTarget(ctx, q.Onto)
+	if err != nil {
+		return nil, err
+	}
+	if q.Onto != "" {
+		if q.Commit, err = receipt.ResolveCommit(ctx, in.Repo, cmp.Or(q.Commit, "HEAD")); err != nil {
+			return nil, err
+		}
+	}
+	signers, err := in.signers(ctx, q.Signers, onto, q.Commit)
 	if err != nil {
 		return nil, err
 	}
@@ -41,26 +55,70 @@ func (in *Inspector) Verify(ctx context.Context, r *receipt.Receipt, q VerifyQue
 	}
 	on := cleanroom.Subject{Commit: v.Subject.Commit, Base: v.Base}
 	if q.Commit != "" {
-		if v.Commit, err = r.Compare(ctx, in.Repo, q.Commit); err != nil {
+		if err := in.compare(ctx, r, v, q, onto); err != nil {
 			return v, err
-		}
-		switch c := v.Commit; {
-		case c.Outcome == receipt.Different:
-			return v, problem.New(problem.Integrity, "commit %s is not the code that was gated: %s", text.Short(c.ID), c.Detail)
-		case c.Outcome == receipt.SameChange && !q.Rerun:
-			return v, problem.New(problem.Integrity, "commit %s is the same change on another base, %s, where the receipt's checks never ran",
-				text.Short(c.ID), text.Short(c.Base)).Then("run the same command with --rerun")
 		}
 		on = cleanroom.Subject{Commit: v.Commit.ID, Base: v.Commit.Base}
 	}
+	if err := v.RequireAllowed(slices.Concat(q.Allow, onto.allow)); err != nil {
+		return v, err
+	}
+	var missing []plan.Check
+	if len(onto.required) > 0 {
+		missing = r.NotPassed(onto.required, in.Secrets.Redactor(onto.commit, nil).String)
+	}
 	if q.Rerun {
-		v.Rerun, err = in.rerun(ctx, r.Predicate, on, q.Ports)
+		v.Rerun, err = in.rerun(ctx, r.Predicate.Setup, slices.Concat(r.Predicate.Final.Checks, missing), on, q.Ports)
+	} else if len(missing) > 0 {
+		err = problem.New(problem.Integrity, "the target requires checks that the receipt's final gate did not run: %s", text.List(commands(missing), 5)).
+			Then("run the same command with --rerun")
 	}
 	return v, err
 }
 
+func commands(checks []plan.Check) []string {
+	all := make([]string, len(checks))
+	for i, check := range checks {
+		all[i] = check.Run
+	}
+	return all
+}
+
+// compare records in v how the commit relates to the gated code. It fails unless the checks have run on it, or are about to.
+func (in *Inspector) compare(ctx context.Context, r *receipt.Receipt, v *receipt.Verification, q VerifyQuery, onto target) (err error) {
+	if onto.commit == "" {
+		v.Commit, err = r.Compare(ctx, in.Repo, q.Commit)
+	} else {
+		v.Commit, v.Onto, err = in.compareOnto(ctx, r, q.Commit, onto)
+	}
+	if err != nil {
+		return err
+	}
+	c := v.Commit
+	if c.Outcome == receipt.SameChange {
+		r.NoteMerge(c, in.mergeOf(ctx, r))
+	}
+	switch {
+	case c.Outcome == receipt.Different:
+		return problem.New(problem.Integrity, "commit %s is not the code that was gated: %s", text.Short(c.ID), c.Detail)
+	case c.Outcome == receipt.SameChange && !c.Rechecked && !q.Rerun:
+		return problem.New(problem.Integrity, "commit %s is the same change on another base, %s, where the receipt's checks never ran",
+			text.Short(c.ID), text.Short(c.Base)).Then("run the same command with --rerun")
+	}
+	return nil
+}
+
+func (in *Inspector) compareOnto(ctx context.Context, r *receipt.Receipt, commit string, t target) (*receipt.Comparison, *receipt.Onto, error) {
+	c, err := r.CompareOnto(ctx, in.Repo, commit, t.commit)
+	if err != nil {
+		return nil, nil, err
+	}
+	current, err := in.Repo.IsAncestor(ctx, t.commit, commit)
+	return c, &receipt.Onto{Commit: t.commit, Required: commands(t.required), Moved: !current}, err
+}
+
 // rerun takes only commands from the receipt. What they may read and write is the verifier's to say.
-func (in *Inspector) rerun(ctx context.Context, p receipt.Predicate, on cleanroom.Subject, ports []int) (results run.Results, err error) {
+func (in *Inspector) rerun(ctx context.Context, setup []string, checks []plan.Check, on cleanroom.Subject, ports []int) (results run.Results, err error) {
 	if on.Tree, err = in.Repo.Resolve(ctx, on.Commit+"^{tree}"); errors.Is(err, git.ErrNotFound) {
 		return nil, problem.New(problem.Usage, "this clone lacks the receipt's commit %s, so there is nothing to run the checks on", text.Short(on.Commit)).
 			Then("run the same command with --commit REV")
@@ -68,8 +126,8 @@ func (in *Inspector) rerun(ctx context.Context, p receipt.Predicate, on cleanroo
 		return nil, err
 	}
 	// Setup is for the commit itself, since a shallow clone lacks the base.
-	c := run.Contract{Base: on.Commit, Plan: plan.Plan{Checks: p.Final.Checks}}
-	if err := errors.Join(in.Proposer.FillSetup(ctx, &c, append([]string{}, p.Setup...)), proposal.Terms{Ports: ports}.ApplySandbox(&c, in.Settings.Sandbox)); err != nil {
+	c := run.Contract{Base: on.Commit, Plan: plan.Plan{Checks: checks}}
+	if err := errors.Join(in.Proposer.FillSetup(ctx, &c, append([]string{}, setup...)), proposal.Terms{Ports: ports}.ApplySandbox(&c, in.Settings.Sandbox)); err != nil {
 		return nil, err
 	}
 	// The verifier's logins and other directories are only for code that they have chosen to check out.
@@ -87,7 +145,7 @@ func (in *Inspector) rerun(ctx context.Context, p receipt.Predicate, on cleanroo
 	}
 	room := env.NewRoom("verify")
 	defer room.Release()
-	results, err = room.Check(ctx, on, p.Final.Checks, nil)
+	results, err = room.Check(ctx, on, checks, nil)
 	if obstacle := cleanroom.Obstructed(results); obstacle != nil {
 		err = obstacle
 	} else if failure := results.Failure(); failure != nil {

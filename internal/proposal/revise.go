@@ -55,6 +55,7 @@ func (p *Proposer) Reconsider(ctx context.Context, old run.Contract, t Terms) (r
 			return c, err
 		}
 	}
+	t.occasion = resuming
 	if err := p.fillTerms(ctx, &c, t); err != nil {
 		return c, err
 	}
@@ -133,7 +134,7 @@ func (p *Proposer) WithPlanFile(ctx context.Context, c run.Contract, file, conte
 
 func (p *Proposer) withPlan(ctx context.Context, c run.Contract, steps plan.Plan) (run.Contract, error) {
 	c.Plan = steps
-	if err := p.fillTerms(ctx, &c, Terms{}); err != nil {
+	if err := p.fillTerms(ctx, &c, Terms{occasion: replanning}); err != nil {
 		return c, err
 	}
 	if err := p.FillSetup(ctx, &c, p.Settings.Setup); err != nil {

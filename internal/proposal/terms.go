@@ -31,6 +31,8 @@ type Terms struct {
 	KnownFailures bool // accept the tests that fail on the base too
 
 	Ports []int // of the host's loopback, added to those that the contract has
+
+	occasion occasion
 }
 
 // IsZero reports that the caller asked for nothing.

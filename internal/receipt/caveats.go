@@ -1,19 +1,67 @@
 package receipt
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"belay/internal/agent"
 	"belay/internal/config"
+	"belay/internal/consent"
+	"belay/internal/plan"
 	"belay/internal/run"
 	"belay/internal/text"
 )
 
-const sandboxOff = "The sandbox was off: commands ran with the user's own access."
+// Caveat is something that weakens a receipt's evidence.
+type Caveat struct{ Kind, Text string }
+
+// The kinds of caveat that are only notes. Those that void trust are config.Allowable.
+const (
+	kindLoosened   = "sandbox-loosened"
+	kindNetwork    = "network"
+	kindDependency = "local-dependencies"
+	kindManual     = "manual"
+	kindScripted   = "scripted"
+	kindDirty      = "dirty"
+	kindLogs       = "logs-changed"
+	kindIncomplete = "incomplete"
+	kindDropped    = "dropped"
+	kindFlaky      = "flaky"
+	kindExitCode   = "exit-code-only"
+	kindFlagAnswer = "flag-answer"
+	kindGateSigner = "gate-signer"
+	kindOther      = "other"
+)
+
+// Release 0.1.0 stored these words too, and no kinds, so they must not change.
+const (
+	sandboxOff = "The sandbox was off: commands ran with the user's own access."
+	unconfined = " backend does not confine its agents: they had the user's own access."
+)
+
+// VoidsTrust reports whether verify refuses a receipt with this caveat, unless its kind is allowed.
+func (c Caveat) VoidsTrust() bool { return slices.Contains(config.Allowable(), c.Kind) }
+
+// caveatList keeps each caveat once, in the order that they were found.
+type caveatList []Caveat
+
+func (l *caveatList) add(kind, sentence string) {
+	if c := (Caveat{kind, sentence}); !slices.Contains(*l, c) {
+		*l = append(*l, c)
+	}
+}
+
+// addNaming adds a caveat that ends with a list, unless the list is empty.
+func (l *caveatList) addNaming(kind, opening string, items []string) {
+	if len(items) > 0 {
+		l.add(kind, opening+" "+text.List(items, 20)+".")
+	}
+}
 
 // caveats says what weakens the evidence, under any contract that was ever approved.
-func caveats(r *run.Run) []string {
-	var all []string
+func caveats(r *run.Run) caveatList {
+	var all caveatList
 	var proposed run.Contract
 	for _, e := range r.Events {
 		switch b := e.Body.(type) {
@@ -22,66 +70,183 @@ func caveats(r *run.Run) []string {
 		case *run.Revised:
 			proposed = b.Contract
 		case *run.Approved:
-			all = append(all, contractCaveats(proposed)...)
+			all.addContract(proposed)
 		case *run.Checked:
-			if slices.ContainsFunc(b.Results, func(c run.CheckResult) bool { return !c.Sandboxed }) {
-				all = append(all, sandboxOff)
-			}
+			all.addUnsandboxed(b.Results)
 		case *run.Repaired:
 			if len(b.Logs) > 0 {
-				all = append(all, "Some logs were lost or changed, and no longer match their digests.")
+				all.add(kindLogs, "Some logs were lost or changed, and no longer match their digests.")
 			}
 		}
 	}
-	if r.Returned != nil && len(r.Returned.Failed) > 0 {
-		all = append(all, "The workflow is incomplete: it got no result from "+text.List(r.Returned.Failed, 5)+".")
+	if r.Returned != nil {
+		all.addNaming(kindIncomplete, "The workflow is incomplete: it got no result from", r.Returned.Failed)
 	}
-	seen := map[string]bool{}
-	return slices.DeleteFunc(append(all, contractCaveats(r.Contract)...), func(caveat string) bool {
-		again := seen[caveat]
-		seen[caveat] = true
-		return again
-	})
+	all.addContract(r.Contract)
+	all.addDropped(r)
+	all.addSteps(r)
+	return all
 }
 
-func contractCaveats(c run.Contract) []string {
-	var all []string
+func (l *caveatList) addContract(c run.Contract) {
 	if c.Sandbox.Off {
-		all = append(all, sandboxOff)
+		l.add(config.SandboxOff, sandboxOff)
 	}
-	if len(c.Sandbox.Writable) > 0 {
-		all = append(all, "Commands could also write to "+text.List(c.Sandbox.Writable, 5)+".")
-	}
-	if len(c.Sandbox.Readable) > 0 {
-		all = append(all, "Commands could also read "+text.List(c.Sandbox.Readable, 5)+".")
-	}
-	if len(c.Dependencies) > 0 {
-		all = append(all, "Commands could read local dependencies that no gate judged: "+text.List(c.Dependencies, 5)+".")
-	}
-	if len(c.Sandbox.Ports) > 0 {
-		all = append(all, "Commands could reach these ports of the machine's loopback: "+text.List(config.PortNames(c.Sandbox.Ports), 20)+".")
+	l.addNaming(kindLoosened, "Commands could also write to", c.Sandbox.Writable)
+	l.addNaming(kindLoosened, "Commands could also read", c.Sandbox.Readable)
+	l.addNaming(kindDependency, "Commands could read local dependencies that no gate judged:", c.Dependencies)
+	l.addNaming(kindLoosened, "Commands could reach these ports of the machine's loopback:", config.PortNames(c.Sandbox.Ports))
+	if slices.Contains(c.Sandbox.PassEnv, "*") {
+		l.add(kindLoosened, "Commands got every variable of the user's environment, credentials included.")
+	} else {
+		l.addNaming(kindLoosened, "Commands got these variables, which may hold credentials:", c.Sandbox.PassEnv)
 	}
 	if c.Isolation.HostLoopback {
-		all = append(all, "Commands could reach every port of the machine's loopback.")
+		l.add(kindLoosened, "Commands could reach every port of the machine's loopback.")
 	}
 	if c.Sandbox.UnixSockets {
-		all = append(all, "Commands could connect to the machine's Unix sockets.")
+		l.add(kindLoosened, "Commands could connect to the machine's Unix sockets.")
 	}
-	for _, backend := range []agent.Info{c.Backend, c.ReviewBackend} {
-		switch {
-		case backend.Name == run.Manual:
-			all = append(all, "Under the manual backend, work was done outside belay's sandbox.")
-		case backend.Online:
-			all = append(all, "The commands of the "+backend.Name+" backend's agents had the network and that agent's login.")
-		case backend.Name != "" && !backend.Confines:
-			all = append(all, "The "+backend.Name+" backend does not confine its agents: they had the user's own access.")
-		}
-		if backend.Provider == "scripted" {
-			all = append(all, "The model was scripted: its edits and verdicts were written in advance.")
+	l.addBackend(c.Backend)
+	l.addBackend(c.ReviewBackend)
+	l.addNaming(kindDirty, "The base includes uncommitted files that no gate judged:", c.Dirty)
+	l.addNetwork(c.Plan.Steps)
+}
+
+func (l *caveatList) addBackend(backend agent.Info) {
+	switch {
+	case backend.Name == run.Manual:
+		l.add(kindManual, "Under the manual backend, work was done outside belay's sandbox.")
+	case backend.Online:
+		l.add(kindNetwork, "The commands of the "+backend.Name+" backend's agents had the network and that agent's login.")
+	case backend.Name != "" && !backend.Confines:
+		l.add(config.Unconfined, "The "+backend.Name+unconfined)
+	}
+	if backend.Provider == "scripted" {
+		l.add(kindScripted, "The model was scripted: its edits and verdicts were written in advance.")
+	}
+}
+
+func (l *caveatList) addNetwork(steps []plan.Step) {
+	var online []string
+	for _, s := range steps {
+		if s.Network {
+			online = append(online, s.ID)
 		}
 	}
-	if len(c.Dirty) > 0 {
-		all = append(all, "The base includes uncommitted files that no gate judged: "+text.List(c.Dirty, 5)+".")
+	l.addNaming(kindNetwork, "These steps had the network:", online)
+}
+
+func (l *caveatList) addUnsandboxed(results run.Results) {
+	if slices.ContainsFunc(results, func(c run.CheckResult) bool { return !c.Sandboxed }) {
+		l.add(config.SandboxOff, sandboxOff)
+	}
+}
+
+// addDropped names the steps and checks that failed, and that a later plan left out.
+func (l *caveatList) addDropped(r *run.Run) {
+	kept, planned := map[string]bool{}, map[string]bool{}
+	for _, s := range r.AllSteps() {
+		kept[s.ID] = true
+		for _, check := range s.Checks {
+			planned[check.Run] = true
+		}
+	}
+	step := func(id string) {
+		if !kept[id] {
+			l.add(kindDropped, "Step "+id+" failed, and was then dropped from the plan.")
+		}
+	}
+	for _, e := range r.Events {
+		switch b := e.Body.(type) {
+		case *run.Failed:
+			step(b.Step)
+		case *run.Worked:
+			if s := r.Step(b.Step); s != nil && slices.ContainsFunc(s.Attempts, func(a run.Attempt) bool { return a.FailureReason() != "" }) {
+				step(b.Step)
+			}
+		case *run.Checked:
+			if failure := b.Results.Failure(); failure != nil && kept[b.Step] && !failure.InSetup && !planned[failure.Command] {
+				l.add(kindDropped, "The check "+quoted(failure.Command)+" failed, and was then dropped from the plan.")
+			}
+		}
+	}
+}
+
+func quoted(command string) string { return `"` + text.Line(command) + `"` }
+
+// addSteps adds what the latest evidence of each step, and of the final gate, leaves in doubt.
+func (l *caveatList) addSteps(r *run.Run) {
+	var results run.Results
+	for _, s := range r.AllSteps() {
+		a := s.Last()
+		if a == nil {
+			continue
+		}
+		if a.Checked != nil {
+			results = append(results, a.Checked.Results...)
+		}
+		if a.Combined != nil {
+			results = append(results, a.Combined.Results...)
+		}
+		if answer := a.Answered; answer != nil && answer.Approve && !consent.ByPerson(answer.By) {
+			l.add(kindFlagAnswer, "Step "+s.ID+" waited for a person, and was approved by "+consent.Who(answer.By)+".")
+		}
+	}
+	if r.Merged != nil {
+		results = append(results, r.Merged.Results...)
+	}
+	l.addNetwork(r.Plan().Steps)
+	l.addResults(results)
+}
+
+func (l *caveatList) addResults(results run.Results) {
+	var known, flaky, unread []string
+	for _, c := range results {
+		known, flaky = append(known, c.KnownFailures()...), append(flaky, c.Flaky()...)
+		if c.Tests == nil && c.Passed {
+			unread = append(unread, quoted(c.Command))
+		}
+	}
+	l.addUnsandboxed(results)
+	l.addNaming(config.KnownFailures, "These tests fail, as they do without the change, and were accepted:", distinct(known))
+	l.addNaming(kindFlaky, "These failed, and passed on a second try:", distinct(flaky))
+	l.addNaming(kindExitCode, "Belay read no tests by name, so only the exit code judged", distinct(unread))
+}
+
+func distinct(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
+
+// AllCaveats gives the statement's caveats with their kinds.
+func (p Predicate) AllCaveats() []Caveat {
+	var all caveatList
+	if len(p.Caveats) > 0 && len(p.CaveatKinds) == len(p.Caveats) {
+		for i, sentence := range p.Caveats {
+			all.add(p.CaveatKinds[i], sentence)
+		}
+		return all
+	}
+	// A receipt of release 0.1.0 has no kinds. Its data gives them, except that only a sentence tells of an earlier contract.
+	var derived caveatList
+	derived.addContract(run.Contract{Sandbox: p.Sandbox, Backend: p.Backend, ReviewBackend: p.ReviewBackend, Dirty: p.Dirty})
+	if p.Final.Attempt != nil {
+		derived.addUnsandboxed(p.Final.Attempt.Checks)
+	}
+	for _, sentence := range p.Caveats {
+		var kind string
+		switch i := slices.IndexFunc(derived, func(c Caveat) bool { return c.Text == sentence }); {
+		case i >= 0:
+			kind = derived[i].Kind
+		case sentence == sandboxOff:
+			kind = config.SandboxOff
+		case strings.HasSuffix(sentence, unconfined):
+			kind = config.Unconfined
+		}
+		all.add(cmp.Or(kind, kindOther), sentence)
+	}
+	for _, c := range derived {
+		if c.VoidsTrust() {
+			all.add(c.Kind, c.Text)
+		}
 	}
 	return all
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"belay/internal/git"
 	"belay/internal/problem"
+	"belay/internal/run"
 	"belay/internal/text"
 )
 
@@ -15,7 +17,7 @@ type Outcome string
 
 // The outcomes.
 const (
-	Exact      Outcome = "exact"       // it has the gated tree
+	Exact      Outcome = "exact"       // it has the gated tree, and only gated work leads to it from the base
 	SameChange Outcome = "same-change" // it is the gated change, made on another base
 	Different  Outcome = "different"
 )
@@ -29,56 +31,113 @@ type Comparison struct {
 	Outcome Outcome `json:"outcome"`
 	Base    string  `json:"base,omitempty"` // what the change was made on
 	Detail  string  `json:"detail,omitempty"`
+	// Rechecked is set for the same change on another base, if the final checks passed on it when it was merged.
+	Rechecked bool `json:"rechecked,omitempty"`
+
+	tree string
+}
+
+// comparer relates one commit to a verified statement.
+type comparer struct {
+	repo      *git.Repo
+	statement Statement
+	commit    git.CommitLinks
+
+	haveBase, haveSubject, haveTree bool            // whether the clone has these objects of the statement's
+	baseTree                        string          // "" without the base
+	gatedTrees                      map[string]bool // of the commits after the base, up to the subject
 }
 
 // Compare relates rev to a verified statement. It needs none of the gates'
 // commits. Merging may leave unreferenced objects in repo, and moves no ref.
 func (s Statement) Compare(ctx context.Context, repo *git.Repo, rev string) (*Comparison, error) {
-	id, err := resolveCommit(ctx, repo, rev)
+	c, err := s.newComparer(ctx, repo, rev)
 	if err != nil {
 		return nil, err
 	}
-	c := &Comparison{ID: id, Outcome: Different}
-	base, gated := s.Predicate.Base, s.Code().Tree
-	tree, err := repo.Resolve(ctx, id+"^{tree}")
-	if err != nil {
-		return nil, err
+	stray, err := c.strayAncestor(ctx)
+	if err != nil || c.isExact(stray) {
+		return c.result(Exact, s.Predicate.Base, ""), err
 	}
-	if tree == gated {
-		c.Outcome, c.Base = Exact, base
-		return c, nil
+	if !c.haveBase {
+		return c.different("this clone lacks the receipt's base %s to compare it with (is it shallow?)", text.Short(s.Predicate.Base)), nil
 	}
-	found, err := repo.ReadObjects(ctx, base, gated)
-	if err != nil {
-		return nil, fmt.Errorf("cannot look for the receipt's base and tree: %w", err)
-	}
-	if found[0] == nil {
-		c.Detail = "its tree differs, and this clone lacks the receipt's base " + text.Short(base) + " to compare changes with (is it shallow?)"
-		return c, nil
-	}
-	haveGated := found[1] != nil
-	for _, suffix := range candidateBases(len(s.Predicate.Gates)) {
-		onto, err := repo.Resolve(ctx, id+suffix)
-		if errors.Is(err, git.ErrNotFound) {
-			continue
-		} else if err != nil {
+	for _, candidate := range c.candidateBases() {
+		onto, err := repo.Lookup(ctx, candidate)
+		if err != nil {
 			return nil, err
 		}
-		if same, err := s.isChangeOn(ctx, repo, onto, id, haveGated); same || err != nil {
-			c.Outcome, c.Base = SameChange, onto
-			return c, err
+		if onto == "" {
+			continue
+		}
+		if same, err := c.isChangeOn(ctx, onto); same || err != nil {
+			return c.result(SameChange, onto, ""), err
 		}
 	}
-	c.Detail = "it has neither the gated tree nor the same change on another base"
-	if haveGated {
-		changes, err := repo.Changes(ctx, gated, id)
-		c.Detail = "it differs in " + text.List(mapped(changes, func(c git.Change) string { return c.Path }), 5)
-		return c, err
-	}
-	return c, nil
+	return c.explain(ctx, stray)
 }
 
-func resolveCommit(ctx context.Context, repo *git.Repo, rev string) (string, error) {
+// CompareOnto is Compare for what merging rev into the commit target would bring, all of which must be the gated change.
+func (s Statement) CompareOnto(ctx context.Context, repo *git.Repo, rev, target string) (*Comparison, error) {
+	c, err := s.newComparer(ctx, repo, rev)
+	if err != nil {
+		return nil, err
+	}
+	fork, err := repo.MergeBase(ctx, target, c.commit.ID)
+	switch {
+	case errors.Is(err, git.ErrNotFound):
+		return c.different("it has no history in common with the target (is the clone shallow?)"), nil
+	case err != nil:
+		return nil, err
+	case !c.haveBase:
+		return c.different("this clone lacks the receipt's base %s to compare it with (is it shallow?)", text.Short(s.Predicate.Base)), nil
+	case fork == c.commit.ID: // It has been merged, so the target no longer shows where it began.
+		return s.Compare(ctx, repo, fork)
+	}
+	stray, err := c.strayAncestor(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if c.isExact(stray) {
+		return c.exactOnto(ctx, target, fork)
+	}
+	if same, err := c.isChangeOn(ctx, fork); same || err != nil {
+		return c.result(SameChange, fork, ""), err
+	}
+	return c.explain(ctx, stray)
+}
+
+// exactOnto judges an exact commit that leaves the target at fork.
+func (c *comparer) exactOnto(ctx context.Context, target, fork string) (*Comparison, error) {
+	base := c.statement.Predicate.Base
+	inTarget, err := c.repo.IsAncestor(ctx, base, target)
+	if err != nil {
+		return nil, err
+	}
+	if !inTarget {
+		beneath, err := c.repo.CommitsSince(ctx, base, target)
+		ids := mapped(beneath, func(commit git.CommitLinks) string { return text.Short(commit.ID) })
+		return c.different("beneath the gated change it would bring %s that no gate judged: %s", text.Count(len(ids), "commit"), text.List(ids, 5)), err
+	}
+	// The target may have the first gates already. Any other commit of its own is missing from what the gates compared.
+	forkCommit, err := c.repo.ReadCommit(ctx, fork)
+	if err != nil {
+		return nil, err
+	}
+	gated := slices.ContainsFunc(c.statement.Predicate.Gates, func(g run.Gate) bool { return g.Tree == forkCommit.Tree })
+	if gated || forkCommit.Tree == c.baseTree {
+		return c.result(Exact, base, ""), nil
+	}
+	// So the commit must keep all that the target did since the base.
+	merged, err := c.repo.Merge(ctx, base, fork, c.commit.ID)
+	if err != nil || merged.Tree == c.commit.Tree {
+		return c.result(Exact, base, ""), err
+	}
+	return c.different("it was gated against %s, and would undo or change what the target gained up to %s", text.Short(base), text.Short(fork)), nil
+}
+
+// ResolveCommit gives the full id of the commit that a user named.
+func ResolveCommit(ctx context.Context, repo *git.Repo, rev string) (string, error) {
 	// Two steps, because a revision such as :/text would swallow a suffix.
 	id, err := repo.Resolve(ctx, rev)
 	if err == nil {
@@ -90,29 +149,177 @@ func resolveCommit(ctx context.Context, repo *git.Repo, rev string) (string, err
 	return id, err
 }
 
-// candidateBases names where a change of so many commits may begin: after a rebase,
-// after a squash, or on either side of a merge. The furthest comes first, because
-// the change also applies on top of a part of itself, which is not its base.
-func candidateBases(gates int) (suffixes []string) {
-	if gates > nearAncestors {
-		suffixes = append(suffixes, fmt.Sprint("~", gates))
+func (s Statement) newComparer(ctx context.Context, repo *git.Repo, rev string) (*comparer, error) {
+	id, err := ResolveCommit(ctx, repo, rev)
+	if err != nil {
+		return nil, err
 	}
-	for n := min(gates, nearAncestors); n > 1; n-- {
-		suffixes = append(suffixes, fmt.Sprint("~", n))
+	c := &comparer{repo: repo, statement: s, gatedTrees: map[string]bool{s.Code().Tree: true}}
+	if c.commit, err = repo.ReadCommit(ctx, id); err != nil {
+		return nil, err
 	}
-	return append(suffixes, "^1", "^2")
+	base, subject := s.Predicate.Base, s.Code().Commit
+	found, err := repo.ReadObjects(ctx, base, subject, s.Code().Tree)
+	if err != nil {
+		return nil, fmt.Errorf("cannot look for the receipt's base and tree: %w", err)
+	}
+	c.haveBase, c.haveSubject, c.haveTree = found[0] != nil, found[1] != nil, found[2] != nil
+	for _, g := range s.Predicate.Gates {
+		c.gatedTrees[g.Tree] = true
+	}
+	if !c.haveBase {
+		return c, nil
+	}
+	if c.baseTree, err = repo.Resolve(ctx, base+"^{tree}"); err != nil || !c.haveSubject || id == subject {
+		return c, err
+	}
+	covered, err := repo.CommitsSince(ctx, subject, base) // One gate may cover several commits.
+	for _, commit := range covered {
+		c.gatedTrees[commit.Tree] = true
+	}
+	return c, err
 }
 
-// isChangeOn reports whether making the gated change on onto gives exactly commit.
-func (s Statement) isChangeOn(ctx context.Context, repo *git.Repo, onto, commit string, haveGated bool) (bool, error) {
-	base, gated := s.Predicate.Base, s.Code().Tree
-	if !haveGated {
+func (c *comparer) result(outcome Outcome, base, detail string) *Comparison {
+	result := &Comparison{ID: c.commit.ID, Outcome: outcome, Base: base, Detail: detail, tree: c.commit.Tree}
+	c.statement.NoteMerge(result, c.statement.Predicate.Merged)
+	return result
+}
+
+func (c *comparer) different(format string, args ...any) *Comparison {
+	return c.result(Different, "", fmt.Sprintf(format, args...))
+}
+
+// NoteMerge marks the same change on another base as checked, if a merge ran every final check on its tree.
+func (s Statement) NoteMerge(c *Comparison, merged *run.Merged) {
+	if merged != nil && c.Outcome == SameChange && len(merged.Results) > 0 && merged.Results.Failure() == nil {
+		c.Rechecked = len(notPassed(s.Predicate.Final.Checks, merged.Results, c.tree)) == 0
+	}
+}
+
+func (c *comparer) isExact(stray string) bool {
+	return stray == "" && c.commit.Tree == c.statement.Code().Tree
+}
+
+// strayAncestor follows every parent of a commit that has the gated tree, back to the base. It gives
+// the first commit on the way whose tree is none of the gated ones, or that the clone lacks, or else "".
+func (c *comparer) strayAncestor(ctx context.Context) (string, error) {
+	if c.commit.Tree != c.statement.Code().Tree {
+		return "", nil
+	}
+	seen := map[string]bool{c.statement.Predicate.Base: true, c.statement.Code().Commit: true}
+	for _, g := range c.statement.Predicate.Gates {
+		seen[g.Commit] = true
+	}
+	for queue := []string{c.commit.ID}; len(queue) > 0; queue = queue[1:] {
+		id := queue[0]
+		if seen[id] {
+			continue
+		}
+		seen[id] = true
+		commit, err := c.repo.ReadCommit(ctx, id)
+		if err != nil && !errors.Is(err, git.ErrNotFound) {
+			return "", err
+		}
+		if len(commit.Parents) == 0 || !c.gatedTrees[commit.Tree] && commit.Tree != c.baseTree {
+			return id, nil
+		}
+		queue = append(queue, commit.Parents...)
+	}
+	return "", nil
+}
+
+// explain says how a commit differs that is neither exact nor the same change.
+func (c *comparer) explain(ctx context.Context, stray string) (*Comparison, error) {
+	switch {
+	case stray != "":
+		changes, err := c.repo.Changes(ctx, c.statement.Predicate.Base, stray)
+		if err != nil { // The clone lacks that commit.
+			return c.different("it has the gated tree, but its history does not lead to the receipt's base (is the clone shallow?)"), ctx.Err()
+		}
+		return c.different("it has the gated tree, but its history has %s, which no gate judged, and so it may undo that commit's work in %s",
+			text.Short(stray), text.List(changedPaths(changes), 5)), nil
+	case c.haveTree:
+		changes, err := c.repo.Changes(ctx, c.statement.Code().Tree, c.commit.ID)
+		return c.different("it differs in %s", text.List(changedPaths(changes), 5)), err
+	}
+	return c.different("it has neither the gated tree nor the same change on another base"), nil
+}
+
+func changedPaths(changes []git.Change) []string {
+	return mapped(changes, func(c git.Change) string { return c.Path })
+}
+
+// candidateBases names where the change may begin: after a rebase, after a squash, or on either side of a
+// merge. The furthest comes first, because the change also applies on top of a part of itself, which is not its base.
+func (c *comparer) candidateBases() (revisions []string) {
+	commits := max(len(c.statement.Predicate.Gates), len(c.gatedTrees))
+	if commits > nearAncestors {
+		revisions = append(revisions, fmt.Sprint(c.commit.ID, "~", commits))
+	}
+	for n := min(commits, nearAncestors); n > 1; n-- {
+		revisions = append(revisions, fmt.Sprint(c.commit.ID, "~", n))
+	}
+	return append(revisions, c.commit.ID+"^1", c.commit.ID+"^2")
+}
+
+// isChangeOn reports whether making the gated change on another base, onto, gives exactly the commit.
+func (c *comparer) isChangeOn(ctx context.Context, onto string) (bool, error) {
+	base, gated := c.statement.Predicate.Base, c.statement.Code().Tree
+	if onto == base { // Only an exact commit is the change on its own base.
+		return false, nil
+	}
+	if !c.haveTree {
 		// Carrying the commit's change back to the base rebuilds the gated tree, whose id is
 		// signed. That alone would miss a commit which also undoes what followed the base.
-		back, err := repo.Merge(ctx, onto, base, commit)
+		back, err := c.repo.Merge(ctx, onto, base, c.commit.ID)
 		if err != nil || back.Tree != gated {
 			return false, err
 		}
 	}
-	return repo.SameChange(ctx, base, gated, onto, commit)
+	if same, err := c.repo.SameChange(ctx, base, gated, onto, c.commit.ID); err != nil || !same {
+		return false, err
+	}
+	return c.touchesOnlyGatedPaths(ctx, onto)
+}
+
+// touchesOnlyGatedPaths reports that no commit since onto changes a file that the gated change does not.
+// One that does is somebody's work which a later commit undoes, or ungated content that would stay in the history.
+func (c *comparer) touchesOnlyGatedPaths(ctx context.Context, onto string) (bool, error) {
+	known := []string{onto}
+	if c.haveSubject {
+		known = append(known, c.statement.Code().Commit)
+	}
+	commits, err := c.repo.CommitsSince(ctx, c.commit.ID, known...)
+	if err != nil || len(commits) == 1 {
+		return err == nil, err
+	}
+	whole, err := c.repo.Changes(ctx, onto, c.commit.ID)
+	if err != nil {
+		return false, err
+	}
+	gated := map[string]bool{}
+	for _, change := range whole {
+		gated[change.Path] = true
+	}
+	for _, step := range c.statement.Predicate.Steps {
+		if a := step.Last(); a != nil {
+			for _, file := range a.Files {
+				gated[file.Path] = true
+			}
+		}
+	}
+	for _, commit := range commits {
+		if len(commit.Parents) > 1 { // What a merge brings is in the other commits.
+			continue
+		}
+		if len(commit.Parents) == 0 {
+			return false, nil
+		}
+		changes, err := c.repo.Changes(ctx, commit.Parents[0], commit.ID)
+		if err != nil || slices.ContainsFunc(changes, func(change git.Change) bool { return !gated[change.Path] }) {
+			return false, err
+		}
+	}
+	return true, nil
 }

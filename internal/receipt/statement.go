@@ -56,6 +56,7 @@ type Predicate struct {
 	Started     time.Time `json:"started"`
 	Ended       time.Time `json:"ended"`
 	Caveats     []string  `json:"caveats,omitempty"`
+	CaveatKinds []string  `json:"caveat_kinds,omitempty"` // one for each caveat
 
 	Goal     string      `json:"goal"`
 	Source   *run.Source `json:"source,omitempty"` // without its text
@@ -66,9 +67,10 @@ type Predicate struct {
 	Origin   *Origin     `json:"origin,omitempty"`
 	Acts     []Act       `json:"acts"`
 
-	Steps []Step     `json:"steps"`
-	Gates []run.Gate `json:"gates"`
-	Final Final      `json:"final"`
+	Steps  []Step      `json:"steps"`
+	Gates  []run.Gate  `json:"gates"`
+	Final  Final       `json:"final"`
+	Merged *run.Merged `json:"merged,omitempty"` // into the user's branch, before the receipt was signed
 
 	Setup         []string         `json:"setup,omitempty"`
 	Copy          []string         `json:"copy,omitempty"`

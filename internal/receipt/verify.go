@@ -15,16 +15,25 @@ import (
 
 // Verification is what a receipt was found to prove.
 type Verification struct {
-	Run     string      `json:"run"`
-	Goal    string      `json:"goal"`
-	Signer  Signer      `json:"signer"`
-	Base    string      `json:"base"`
-	Subject Code        `json:"subject"`
-	Gates   int         `json:"gates"`
-	Missing []string    `json:"missing"` // steps whose commits the clone lacks
-	Commit  *Comparison `json:"commit,omitempty"`
-	Rerun   run.Results `json:"rerun,omitempty"`
-	Caveats []string    `json:"caveats"`
+	Run         string      `json:"run"`
+	Goal        string      `json:"goal"`
+	Signer      Signer      `json:"signer"`
+	Base        string      `json:"base"`
+	Subject     Code        `json:"subject"`
+	Gates       int         `json:"gates"`
+	Missing     []string    `json:"missing"` // steps whose commits the clone lacks
+	Commit      *Comparison `json:"commit,omitempty"`
+	Rerun       run.Results `json:"rerun,omitempty"`
+	Caveats     []string    `json:"caveats"`
+	CaveatKinds []string    `json:"caveat_kinds"` // one for each caveat
+	Onto        *Onto       `json:"onto,omitempty"`
+}
+
+// Onto is the target that a commit was judged against.
+type Onto struct {
+	Commit   string   `json:"commit"`
+	Required []string `json:"required"` // its required checks
+	Moved    bool     `json:"moved"`    // it has commits that the change was not checked with
 }
 
 // Signer is a key, and the name that the verifier's list gives it.
@@ -47,13 +56,16 @@ func (r *Receipt) Verify(ctx context.Context, repo *git.Repo, signers sign.Signe
 	}
 	v := &Verification{
 		Run: p.Run, Goal: p.Goal, Signer: signer, Base: p.Base, Subject: r.Code(), Gates: len(p.Gates),
-		Caveats: append([]string{}, p.Caveats...),
+		Caveats: []string{}, CaveatKinds: []string{},
+	}
+	for _, caveat := range p.AllCaveats() {
+		v.addCaveat(caveat)
 	}
 	slices.Sort(keys)
 	for _, key := range slices.Compact(keys) {
 		if _, trusted := signers.Principal(key); !trusted {
-			v.Caveats = append(v.Caveats, fmt.Sprintf(
-				"Some gates were signed by %s, which is not in your list. The receipt's signer vouches for them.", sign.Fingerprint(key)))
+			v.addCaveat(Caveat{kindGateSigner, fmt.Sprintf(
+				"Some gates were signed by %s, which is not in your list. The receipt's signer vouches for them.", sign.Fingerprint(key))})
 		}
 	}
 	if v.Missing, err = missingCommits(ctx, repo, p.Gates); err != nil {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"belay/internal/problem"
+	"belay/internal/text"
 )
 
 // Self is the principal of the user's own keys, unless their list gives another.
@@ -111,12 +112,21 @@ func appendLine(path, line string) error {
 
 // ReadSigners reads an OpenSSH allowed_signers file. A bare public key counts too, named by its comment.
 func ReadSigners(path string) (Signers, error) {
-	data, err := readText(path)
+	data, err := os.ReadFile(path)
 	if err != nil {
 		return Signers{}, problem.New(problem.Usage, "cannot read the list of signers: %w", err)
 	}
+	return ParseSigners(path, data)
+}
+
+// ParseSigners is ReadSigners for a file's content. Its errors call the file path.
+func ParseSigners(path string, data []byte) (Signers, error) {
+	data, err := text.Decode(data)
+	if err != nil {
+		return Signers{}, problem.New(problem.Usage, "cannot read the list of signers in %s: %w", path, err)
+	}
 	var signers Signers
-	for i, line := range strings.Split(data, "\n") {
+	for i, line := range strings.Split(string(data), "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}

@@ -1,0 +1,41 @@
+package consent
+
+import (
+	"os"
+	"slices"
+)
+
+// The ways in which consent is given, as Grant.By and the journal have them. A policy's is "policy NAME".
+const (
+	ByFlag      = "--yes"
+	ByPrompt    = "prompt"
+	ByDashboard = "dashboard"
+	ByDialog    = "elicitation" // of an MCP client
+)
+
+// ByPerson reports whether consent came from a terminal's prompt or an MCP dialog, and not from a flag or a policy.
+func ByPerson(by string) bool { return slices.Contains([]string{ByPrompt, ByDashboard, ByDialog}, by) }
+
+// Who says, after the word "by", who or what gave consent.
+func Who(by string) string {
+	switch {
+	case ByPerson(by):
+		return "a person"
+	case by == ByFlag:
+		return "the flag --yes"
+	}
+	return by
+}
+
+// agentShell names the variable which shows that a coding agent started this process, or is "".
+func agentShell() string {
+	for _, name := range []string{
+		"CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_CI",
+		"CLAUDECODE", "CURSOR_AGENT", "GEMINI_CLI", "OPENCODE", "AI_AGENT",
+	} {
+		if os.Getenv(name) != "" {
+			return name
+		}
+	}
+	return ""
+}
