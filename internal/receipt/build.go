@@ -17,7 +17,7 @@ func Build(r *run.Run, redactor *redact.Redactor, belayVersion, finalizedBy stri
 		State: status.State, Reason: clean.String(status.Reason), Started: r.Created, Ended: r.Updated,
 		Goal: clean.String(c.Plan.Goal), Workflow: workflow(r, clean), Contract: r.Digest,
 		Base: c.Base, Dirty: clean.all(c.Dirty), Origin: origin(r, clean), Acts: acts(r, clean),
-		Steps: make([]Step, len(r.Steps)), Gates: append([]run.Gate{}, r.Gates...), Final: final(r, clean),
+		Steps: make([]Step, len(r.Steps)), Gates: append([]run.Gate{}, r.Gates...), Final: final(r, clean), Merged: redacted(clean, r.Merged),
 		Setup: clean.all(c.Setup), Copy: clean.all(c.Copy), Sandbox: clean.sandbox(c.Sandbox),
 		Backend: c.Backend, ReviewBackend: c.ReviewBackend, Models: c.Models, Prewalk: c.Prewalk,
 		Profile: c.Budget.Profile, Budget: status.Budget, Usage: mapped(status.Usage, label),
@@ -25,9 +25,6 @@ func Build(r *run.Run, redactor *redact.Redactor, belayVersion, finalizedBy stri
 	}
 	for _, caveat := range caveats(r) {
 		p.Caveats, p.CaveatKinds = append(p.Caveats, clean.String(caveat.Text)), append(p.CaveatKinds, caveat.Kind)
-	}
-	if m := r.Merged; m != nil {
-		p.Merged = &run.Merged{Branch: clean.String(m.Branch), From: m.From, To: m.To, Results: mapped(m.Results, clean.result)}
 	}
 	if !p.Preview {
 		p.State, p.Reason, p.FinalizedBy = run.StateFinalized, "", clean.String(finalizedBy)

@@ -173,7 +173,7 @@ func (l *caveatList) addDropped(r *run.Run) {
 	}
 }
 
-func quoted(command string) string { return `"` + text.Line(command) + `"` }
+func quoted(command string) string { return `"` + command + `"` }
 
 // addSteps adds what the latest evidence of each step, and of the final gate, leaves in doubt.
 func (l *caveatList) addSteps(r *run.Run) {
@@ -203,8 +203,9 @@ func (l *caveatList) addSteps(r *run.Run) {
 func (l *caveatList) addResults(results run.Results) {
 	var known, flaky, unread []string
 	for _, c := range results {
-		known, flaky = append(known, c.KnownFailures()...), append(flaky, c.Flaky()...)
-		if c.Tests == nil && c.Passed {
+		if c.Tests != nil {
+			known, flaky = append(known, c.Tests.KnownFailures...), append(flaky, c.Flaky()...)
+		} else if c.Passed {
 			unread = append(unread, quoted(c.Command))
 		}
 	}

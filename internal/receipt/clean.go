@@ -2,6 +2,7 @@ package receipt
 
 import (
 	"encoding/json"
+	"reflect"
 	"strings"
 
 	"belay/internal/config"
@@ -10,8 +11,7 @@ import (
 	"belay/internal/run"
 )
 
-// cleaner copies a run's values with their free text redacted. It goes field by
-// field because ids and digests must stay exact, even where a short secret occurs in one.
+// cleaner copies a run's values with their free text redacted.
 type cleaner struct{ *redact.Redactor }
 
 func (c cleaner) all(items []string) []string { return mapped(items, c.String) }
@@ -39,66 +39,70 @@ func (c cleaner) sandbox(s config.Sandbox) config.Sandbox {
 	return s
 }
 
-func (c cleaner) step(s plan.Step) plan.Step {
-	s.Goal, s.Scope, s.Forbid, s.Done = c.String(s.Goal), c.all(s.Scope), c.all(s.Forbid), c.all(s.Done)
-	s.Checks = mapped(s.Checks, c.check)
-	return s
-}
+func (c cleaner) step(s plan.Step) plan.Step { return redacted(c, s) }
 
-func (c cleaner) check(k plan.Check) plan.Check {
-	k.Run = c.String(k.Run)
-	return k
-}
+func (c cleaner) check(k plan.Check) plan.Check { return redacted(c, k) }
 
-func (c cleaner) aside(a run.Aside) run.Aside {
-	a.Path, a.Why = c.String(a.Path), c.String(a.Why)
-	return a
-}
+func (c cleaner) aside(a run.Aside) run.Aside { return redacted(c, a) }
 
-func (c cleaner) file(f run.File) run.File {
-	f.Path = c.String(f.Path)
-	return f
-}
-
-func (c cleaner) result(r run.CheckResult) run.CheckResult {
-	r.Command, r.Modified, r.Tail = c.String(r.Command), c.all(r.Modified), c.String(r.Tail)
-	return r
-}
-
-func (c cleaner) verdict(v run.Verdict) run.Verdict {
-	v.Summary = c.String(v.Summary)
-	v.Criteria = mapped(v.Criteria, func(k run.Criterion) run.Criterion {
-		k.Text, k.Evidence = c.String(k.Text), c.String(k.Evidence)
-		return k
-	})
-	v.Findings = mapped(v.Findings, func(f run.Finding) run.Finding {
-		f.Path, f.Message = c.String(f.Path), c.String(f.Message)
-		return f
-	})
-	return v
-}
+func (c cleaner) result(r run.CheckResult) run.CheckResult { return redacted(c, r) }
 
 func (c cleaner) attempt(a run.Attempt) Attempt {
 	out := Attempt{
-		Base: a.Base, Tree: a.Tree, Files: mapped(a.Files, c.file), Summary: c.String(a.Summary),
-		Reused: a.Reused, Failure: c.String(a.FailureReason()),
+		Base: a.Base, Tree: a.Tree, Files: a.Files, Summary: a.Summary, Report: a.Report, Question: a.Question,
+		Reused: a.Reused, Failure: a.FailureReason(), Answer: a.Answered, Combined: a.Combined,
 	}
 	if a.Checked != nil {
-		out.Checks = mapped(a.Checked.Results, c.result)
-		if proof := a.Checked.Proof; proof != nil {
-			out.Proof = &run.Proof{Tests: c.all(proof.Tests), Results: mapped(proof.Results, c.result)}
-		}
+		out.Checks, out.Proof = a.Checked.Results, a.Checked.Proof
 	}
 	if a.Reviewed != nil {
-		out.Verdict, out.Holds = new(c.verdict(a.Reviewed.Verdict)), c.all(a.Reviewed.Holds)
+		out.Verdict, out.Holds = &a.Reviewed.Verdict, a.Reviewed.Holds
 	}
-	if a.Answered != nil {
-		out.Answer = new(*a.Answered)
-		out.Answer.Note, out.Answer.By = c.String(a.Answered.Note), c.String(a.Answered.By)
+	return redacted(c, out)
+}
+
+// redacted gives a deep copy of a value with every string redacted, so that a field which is added later is too.
+// It leaves the fields that isExact names, and strings of a named type, which are belay's own constants.
+func redacted[T any](c cleaner, value T) T {
+	c.redact(reflect.ValueOf(&value).Elem())
+	return value
+}
+
+func (c cleaner) redact(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.String:
+		if v.Type() == reflect.TypeFor[string]() {
+			v.SetString(c.String(v.String()))
+		}
+	case reflect.Pointer:
+		if !v.IsNil() {
+			own := reflect.New(v.Type().Elem())
+			own.Elem().Set(v.Elem())
+			c.redact(own.Elem())
+			v.Set(own)
+		}
+	case reflect.Slice:
+		if !v.IsNil() {
+			v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
+			for i := range v.Len() {
+				c.redact(v.Index(i))
+			}
+		}
+	case reflect.Struct:
+		for field, value := range v.Fields() {
+			if field.IsExported() && !isExact(field.Name) {
+				c.redact(value)
+			}
+		}
 	}
-	if a.Combined != nil {
-		out.Combined = new(*a.Combined)
-		out.Combined.Conflicts, out.Combined.Results = c.all(a.Combined.Conflicts), mapped(a.Combined.Results, c.result)
+}
+
+// isExact reports a field that holds an id, a digest or one of a few fixed words. These must
+// stay as they are, even where a short secret occurs in one.
+func isExact(field string) bool {
+	switch field {
+	case "ID", "Step", "Needs", "Base", "Tree", "Commit", "Onto", "From", "To", "Ref", "Setup", "Log", "Change", "Severity":
+		return true
 	}
-	return out
+	return false
 }

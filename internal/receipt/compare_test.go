@@ -14,6 +14,50 @@ func (s *story) clone(options ...string) *git.Repo {
 	return must(git.Open(s.t.Context(), dir))
 }
 
+// takeTree commits another commit's tree, as a squash by git reset --soft does.
+func (s *story) takeTree(of string) {
+	s.git("reset", "-q", "--hard", s.git("commit-tree", "-m", "Squash", "-p", "HEAD", of+"^{tree}"))
+}
+
+func TestCompareOnto(t *testing.T) {
+	s := newStory(t, "Fix it").inRepo()
+	root := s.git("rev-parse", "HEAD")
+	s.commit("base.txt", "base")
+	s.propose(nil, "a", "b").finish()
+	statement, base, tip := s.statement(), s.run.Contract.Base, s.run.Tip()
+	s.commit("theirs.txt", "theirs")
+	moved := s.git("rev-parse", "HEAD")
+	pick := func() { s.git("cherry-pick", base+".."+tip) }
+	for _, c := range []struct {
+		name, target, from string
+		make               func()
+		want               Outcome
+	}{
+		{"the branch", base, tip, func() {}, Exact},
+		{"the target moved on", moved, tip, func() {}, Exact},
+		{"the target has the first gate", s.run.Gates[0].Commit, tip, func() {}, Exact},
+		{"merged already", tip, tip, func() {}, Exact},
+		{"squashed", moved, base, func() { s.takeTree(tip) }, Exact},
+		{"rebased", moved, moved, pick, SameChange},
+		{"the target merged in", moved, tip, func() { s.git("merge", "-q", "--no-edit", moved) }, SameChange},
+		{"the target merged in and discarded", moved, tip, func() { s.git("merge", "-q", "--no-edit", "-s", "ours", moved) }, Different},
+		{"the base is not in the target", root, tip, func() {}, Different},
+		{"rebased onto an ungated commit", base, moved, pick, Different},
+		{"a soft reset", moved, moved, func() { s.takeTree(tip) }, Different},
+		{"a file that came and went", moved, moved, func() {
+			s.commit("dump.sql", "x")
+			s.takeTree(moved)
+			pick()
+		}, Different},
+	} {
+		s.git("reset", "-q", "--hard", c.from)
+		c.make()
+		if got := must(statement.CompareOnto(t.Context(), s.repo, "HEAD", c.target)); got.Outcome != c.want {
+			t.Errorf("%s: got %+v, want %s", c.name, got, c.want)
+		}
+	}
+}
+
 func TestCompare(t *testing.T) {
 	s := newStory(t, "Fix it").inRepo().eventful("b.txt")
 	statement, base, tip := s.statement(), s.run.Contract.Base, s.run.Tip()
@@ -34,6 +78,11 @@ func TestCompare(t *testing.T) {
 		{"squash onto a change to the same file", func() { move(); squash() }, SameChange},
 		{"merge", func() { move(); s.git("merge", "-q", "--no-edit", tip) }, SameChange},
 		{"rebase", func() { move(); s.git("cherry-pick", base+".."+tip) }, SameChange},
+		{"merge commit", func() { s.git("merge", "-q", "--no-ff", "--no-edit", tip) }, Exact},
+		{"reworded", func() { s.git("cherry-pick", "-x", base+".."+tip) }, Exact},
+		{"soft reset onto a new file", func() { s.commit("theirs.txt", "x"); s.takeTree(tip) }, Different},
+		{"soft reset onto two commits", func() { move(); s.commit("theirs.txt", "x"); s.takeTree(tip) }, Different},
+		{"soft reset onto an edit of a gated file", func() { move(); s.takeTree(tip) }, Different},
 		{"the base itself", func() {}, Different},
 		{"some of the gates", func() { s.git("merge", "-q", tip+"^") }, Different},
 		{"extended", func() { s.git("merge", "-q", tip); s.commit("more.txt", "more") }, Different},

@@ -35,6 +35,8 @@ func act(body run.Body) Act {
 			return Act{By: b.By, Text: detailed("Step "+b.Step+" approved", b.Note)}
 		}
 		return Act{By: b.By, Text: detailed("Step "+b.Step+" rejected", b.Note)}
+	case *run.Replied:
+		return Act{By: b.By, Text: detailed("Answered a question of "+cmp.Or(b.Step, "the planner"), b.Text)}
 	case *run.Submitted:
 		return Act{By: b.By, Text: "Edits submitted for step " + b.Step}
 	case *run.Retried:

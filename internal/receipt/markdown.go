@@ -9,6 +9,7 @@ import (
 	"text/template"
 	"unicode"
 
+	"belay/internal/consent"
 	"belay/internal/text"
 )
 
@@ -60,7 +61,7 @@ func (r report) markdown() ([]byte, error) {
 func commonFuncs() template.FuncMap {
 	return template.FuncMap{
 		"short": text.Short, "count": text.Count, "clip": func(n int, s string) string { return text.Clip(s, n) },
-		"tokens": tokens, "clock": clock, "outcome": outcome,
+		"who": consent.Who, "tokens": tokens, "clock": clock, "outcome": outcome,
 	}
 }
 
@@ -105,7 +106,10 @@ func markdownPre(s string) string {
 	if over := len(lines) - 20; over > 0 {
 		lines = append([]string{"…"}, lines[over:]...)
 	}
-	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
-	lines = mapped(lines, func(line string) string { return escape.Replace(text.Clip(line, 200)) })
-	return "<pre>\n" + strings.Join(lines, "\n") + "\n</pre>"
+	output := strings.Join(mapped(lines, func(line string) string { return text.Clip(line, 200) }), "\n")
+	fence := "```"
+	for strings.Contains(output, fence) {
+		fence += "`"
+	}
+	return fence + "text\n" + output + "\n" + fence
 }

@@ -72,6 +72,7 @@ type report struct {
 	Size    size
 	Aside   []run.Aside
 	Elapsed string
+	Doubts  []doubt
 }
 
 // row is a step with its gate and latest attempt, either of which may be nil.
@@ -113,6 +114,7 @@ func (r *Receipt) report() report {
 		out.Rows = append(out.Rows, row{s, gates[s.ID], measure(s.Last())})
 		out.Aside = append(out.Aside, s.SetAside...)
 	}
+	out.Doubts = doubts(p)
 	return out
 }
 
@@ -172,6 +174,10 @@ func outcome(c run.CheckResult) string {
 	}
 	if len(c.Modified) > 0 {
 		parts = append(parts, "changed "+text.List(c.Modified, 5))
+	}
+	if detail := c.Detail(); detail != "" {
+		first, _, _ := strings.Cut(detail, "\n")
+		parts = append(parts, first)
 	}
 	if c.Old {
 		parts = append(parts, "fails on the base too")

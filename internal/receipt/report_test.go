@@ -117,6 +117,8 @@ func TestCaveats(t *testing.T) {
 		"sandbox was off":              func(c *run.Contract) { c.Sandbox.Off = true },
 		"also write to /data":          func(c *run.Contract) { c.Sandbox.Writable = []string{"/data"} },
 		"acp backend does not confine": func(c *run.Contract) { c.ReviewBackend.Name, c.ReviewBackend.Confines = "acp", false },
+		"every variable":               func(c *run.Contract) { c.Sandbox.PassEnv = []string{"*"} },
+		"had the network: a":           func(c *run.Contract) { c.Plan.Steps[0].Network = true },
 		"model was scripted":           func(c *run.Contract) { c.Backend.Provider = "scripted" },
 		"uncommitted files":            func(c *run.Contract) { c.Dirty = []string{"x"} },
 	} {
@@ -125,7 +127,7 @@ func TestCaveats(t *testing.T) {
 		strict := newStory(t, "Fix it").propose(nil, "a", "b").run
 		s.emit(&run.Revised{Why: "a setting changed", Contract: strict.Contract, Digest: strict.Digest}, &run.Approved{Digest: strict.Digest})
 		s.finish()
-		if v := must(s.verify(s.sealed())); len(v.Caveats) != 1 {
+		if v := must(s.verify(s.sealed())); len(v.Caveats) != 2 || v.CaveatKinds[1] != kindExitCode {
 			t.Errorf("caveats: %q", v.Caveats)
 		}
 		for _, format := range []Format{Markdown, HTML, JSON} {

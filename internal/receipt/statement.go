@@ -115,18 +115,20 @@ type Step struct {
 
 // Attempt is a snapshot and the evidence about it.
 type Attempt struct {
-	Base     string        `json:"base"`
-	Tree     string        `json:"tree"`
-	Files    []run.File    `json:"files,omitempty"`
-	Summary  string        `json:"summary,omitempty"` // the worker's own account
-	Reused   bool          `json:"reused,omitempty"`  // earlier work, judged again under revised terms
-	Checks   run.Results   `json:"checks,omitempty"`
-	Proof    *run.Proof    `json:"proof,omitempty"`
-	Verdict  *run.Verdict  `json:"verdict,omitempty"`
-	Holds    []string      `json:"holds,omitempty"` // why a person had to answer
-	Answer   *run.Answered `json:"answer,omitempty"`
-	Combined *run.Combined `json:"combined,omitempty"`
-	Failure  string        `json:"shortfall,omitempty"` // why it earned no gate
+	Base     string           `json:"base"`
+	Tree     string           `json:"tree"`
+	Files    []run.File       `json:"files,omitempty"`
+	Summary  string           `json:"summary,omitempty"`  // the worker's own account
+	Report   run.WorkerReport `json:"report,omitzero"`    // more of that account
+	Question *run.Question    `json:"question,omitempty"` // the worker stopped to ask this
+	Reused   bool             `json:"reused,omitempty"`   // earlier work, judged again under revised terms
+	Checks   run.Results      `json:"checks,omitempty"`
+	Proof    *run.Proof       `json:"proof,omitempty"`
+	Verdict  *run.Verdict     `json:"verdict,omitempty"`
+	Holds    []string         `json:"holds,omitempty"` // why a person had to answer
+	Answer   *run.Answered    `json:"answer,omitempty"`
+	Combined *run.Combined    `json:"combined,omitempty"`
+	Failure  string           `json:"shortfall,omitempty"` // why it earned no gate
 }
 
 // Final is the final gate: every distinct check, and their results on the subject.

@@ -28,7 +28,7 @@ func TestVerifiesHoweverItWasSaved(t *testing.T) {
 			"UTF-16":       must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(written)),
 		} {
 			v, err := s.verify(data)
-			if err != nil || v.Gates != 3 || len(v.Missing)+len(v.Caveats) > 0 || v.Signer.Principal != sign.Self || v.Subject.Commit != s.run.Tip() {
+			if err != nil || v.Gates != 3 || len(v.Missing) > 0 || !slices.Equal(v.CaveatKinds, []string{kindExitCode}) || v.Signer.Principal != sign.Self || v.Subject.Commit != s.run.Tip() {
 				t.Errorf("%s, %s: %+v, %v", format, name, v, err)
 			}
 		}

@@ -48,7 +48,7 @@ steps:
   - {id: c, goal: Write c.txt, scope: [c.txt], checks: [test -f c.txt], human: true}' > ~/plan.yaml
 		belay run --plan ~/plan.yaml --yes --parallel 1`)
 	p.sh(0, "belay approve --step c --yes; belay rollback --step a --yes; belay resume --yes --merge")
-	p.sh(0, verify, "is verified", "Step c approved", "Rolled back a", "Merged into main", "approved by a person")
+	p.sh(0, verify, "is verified", "Step c approved", "Rolled back a", "Merged into main", "approved by the flag --yes")
 
 	p.sh(0, `git reset -q --hard start; echo 'export const meta = {name: "one", description: "One step", scope: ["b.txt"], checks: ["test -f b.txt"]}
 		await step({goal: "Write b.txt", scope: ["b.txt"]})' > ~/one.js; belay workflow run ~/one.js --yes --merge`)
@@ -82,8 +82,8 @@ func TestAStrangerVerifiesARun(t *testing.T) {
 		author, ci := author, newPerson(t, model, shared)
 		author.t = t
 		author.sh(0, "RUN="+id+"\n"+strings.ReplaceAll(documented(t, "git push"), "belay/my-branch", branch))
-		ci.sh(0, "git clone -q --no-local $SHARED/origin .; RUNNER_TEMP=$HOME TARGET=main HEAD=$(git rev-parse origin/"+branch+")\n"+
-			documented(t, "RUNNER_TEMP"), `"verified":true`)
+		ci.sh(0, "git clone -q --no-local $SHARED/origin .; SOURCE=$SHARED/origin TARGET=origin/main HEAD=$(git rev-parse origin/"+branch+")\n"+
+			documented(t, "pull_request"), "dev@example.com", "is verified")
 		author.sh(0, "git worktree add -q --detach ~/other "+branch+"; cd ~/other; cp $SHARED/allowed_signers .\n"+
 			documented(t, "ssh-keygen"), `Good "belay" signature`)
 	})

@@ -61,7 +61,7 @@ func documented(t *testing.T, phrase string) string {
 	for i, block := range strings.Split(string(page), "```") {
 		if i%2 == 1 && strings.Contains(block, phrase) {
 			_, commands, _ := strings.Cut(block, "\n")
-			if _, job, isJob := strings.Cut(commands, "run: |\n"); isJob {
+			if _, job, isJob := strings.Cut(commands, "- run: "); isJob {
 				return job
 			}
 			return commands
