@@ -20,7 +20,7 @@ steps:
 )
 
 func script(r scripted.Request) scripted.Reply {
-	if r.Schema != nil {
+	if strings.Contains(string(r.Schema), `"decision"`) {
 		return scripted.Say(verdict)
 	}
 	file := regexp.MustCompile(`Write (\w+\.txt)`).FindStringSubmatch(r.Prompt)[1]
