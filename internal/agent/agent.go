@@ -92,6 +92,7 @@ type Turn struct {
 type Handoff struct {
 	Executor config.Model
 	Nudges   int
+	Listed   bool // an earlier turn of the thread, which was cut short, made the to-do list
 	// Edited reports whether the worktree differs from when the turn began. It
 	// finds the edits that shell commands make.
 	Edited func(context.Context) (bool, error)

@@ -85,6 +85,7 @@ func (l *Local) EditCheckout(ctx context.Context, req CheckoutEdit, report Repor
 			now, err := l.machine.Repo.SnapshotCheckout(ctx)
 			return now != req.Before, err
 		}}
+		turn.Handoff.Listed = req.Thread != "" // That turn was cut short, and may have made the list.
 	}
 	result.Turn, err = talk.take(ctx, exchange{agent: req.Agent, role: run.Worker, turn: turn, finish: func(_ context.Context, answer string) (err error) {
 		result.Answer, err = json.Marshal(in.redactor.String(answer))

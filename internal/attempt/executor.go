@@ -88,6 +88,7 @@ type Work struct {
 type Handoff struct {
 	Executor config.Model `json:"executor"`
 	Nudges   int          `json:"nudges"`
+	Listed   bool         `json:"listed,omitempty"` // the thread has made its to-do list
 }
 
 // Collect takes a Snapshot of the worktree that a person has submitted.
@@ -98,6 +99,7 @@ type Collect struct {
 
 // Review is one turn of a fresh reviewer. It gives Reviewed.
 type Review struct {
+	Agent   string            `json:"agent"`
 	On      cleanroom.Subject `json:"on"`
 	Step    plan.Step         `json:"step"`
 	Case    prompt.Case       `json:"case"` // without its diff

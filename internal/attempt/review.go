@@ -1,7 +1,6 @@
 package attempt
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -9,7 +8,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"belay/internal/agent"
-	"belay/internal/git"
 	"belay/internal/plan"
 	"belay/internal/prompt"
 	"belay/internal/run"
@@ -17,37 +15,31 @@ import (
 	"belay/internal/text"
 )
 
-// maxScanned is the largest diff that is searched for credentials. A person must pass a larger one.
-const maxScanned = 32 << 20
-
 // review has a fresh thread judge a snapshot. Whatever that thread writes is thrown away.
 func (s *session) review(ctx context.Context, req Review, report Reporter) (result Result, err error) {
 	var (
 		g     errgroup.Group
-		diff  boundedBuffer
+		diff  *reviewDiff
 		shape *schema.Schema
 		talk  *conversation
 	)
 	c, on := req.Case, req.On
-	g.Go(func() error { return s.repo.Diff(ctx, git.DiffRequest{From: on.Base, To: on.Commit}, &diff) })
+	if req.Step.ID != run.FinalID { // The final review is judged against the documents, so it has them all.
+		if c.Documents, err = s.withoutCommittedText(ctx, c.Documents); err != nil {
+			return result, err
+		}
+	}
+	g.Go(func() (err error) { diff, err = readDiff(ctx, s.repo, on.Base, on.Commit); return err })
 	g.Go(func() (err error) { shape, err = prompt.VerdictSchema(c); return err })
 	g.Go(func() (err error) { talk, err = s.reviewer(ctx, req); return err })
 	if err := g.Wait(); err != nil {
 		return result, err
 	}
 	defer talk.close()
-	if diff.kept.Len() <= prompt.MaxDiff {
-		c.Diff = diff.kept.String()
-	}
-	if s.step != run.FinalID && bytes.Contains(diff.kept.Bytes(), []byte("\nBinary files ")) {
-		diff = boundedBuffer{} // A credential may be in one, as in a database.
-		if err := s.repo.Diff(ctx, git.DiffRequest{From: on.Base, To: on.Commit, Text: true}, &diff); err != nil {
-			return result, err
-		}
-	}
+	c.Diff, c.Unshown, c.Decoded = diff.quoted, diff.unshown, diff.decoded
 	var verdict run.Verdict
 	result.Turn, err = talk.take(ctx, exchange{
-		agent: run.ReviewerID(s.step), role: run.Reviewer,
+		agent: req.Agent, role: run.Reviewer,
 		turn: agent.Turn{Prompt: talk.redactPrompt(prompt.Review(c)), Model: req.Model, Schema: shape.Strict()},
 		accept: func(answer string) (err error) {
 			verdict, err = prompt.ReadVerdict(c, shape, answer)
@@ -56,7 +48,10 @@ func (s *session) review(ctx context.Context, req Review, report Reporter) (resu
 	}, report)
 	if err == nil {
 		verdict = verdict.Rewrite(s.setting.redactor.String)
-		result.Reviewed = &run.Reviewed{Tree: on.Tree, Verdict: verdict, Holds: s.personNeeded(req, verdict, &diff)}
+		result.Reviewed = &run.Reviewed{Tree: on.Tree, Verdict: verdict, Holds: s.personNeeded(req, verdict, &diff.whole)}
+		for _, path := range diff.unshown {
+			result.Reviewed.Unshown = append(result.Reviewed.Unshown, s.setting.redactor.String(path))
+		}
 	}
 	return result, err
 }
@@ -111,17 +106,4 @@ func (s *session) personNeeded(req Review, verdict run.Verdict, diff *boundedBuf
 		reasons = append(reasons, "its diff is too large to search for credentials")
 	}
 	return reasons
-}
-
-// boundedBuffer keeps the start of a diff.
-type boundedBuffer struct {
-	kept bytes.Buffer
-	cut  bool
-}
-
-func (b *boundedBuffer) Write(p []byte) (int, error) {
-	room := min(len(p), maxScanned-b.kept.Len())
-	b.kept.Write(p[:room])
-	b.cut = b.cut || room < len(p)
-	return len(p), nil
 }

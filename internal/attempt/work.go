@@ -1,6 +1,7 @@
 package attempt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,16 +49,22 @@ func (s *session) work(ctx context.Context, req Work, report Reporter) (result R
 				return result, err
 			}
 		}
-		turn.Handoff = &agent.Handoff{Executor: req.Handoff.Executor, Nudges: req.Handoff.Nudges, Edited: w.edited}
+		turn.Handoff = &agent.Handoff{Executor: req.Handoff.Executor, Nudges: req.Handoff.Nudges, Edited: w.edited, Listed: req.Handoff.Listed && s.worker.hasHistory}
 	}
 	s.room.Warm(s.background, w.base)
 	task := w.describe(req.Change.Task)
 	task.Intro = task.Intro || !s.worker.hasHistory
-	if turn.Prompt = prompt.Work(task); task.Last != nil {
+	if task.Intro {
+		if task.Documents, err = s.withoutCommittedText(ctx, task.Documents); err != nil {
+			return result, err
+		}
+	}
+	if turn.Prompt = prompt.Work(task); task.Last != nil || len(task.Documents) > 0 {
 		turn.Prompt = s.worker.redactPrompt(turn.Prompt)
 	}
 	result.Turn, err = s.worker.take(ctx, exchange{agent: s.step, role: run.Worker, turn: turn, finish: func(ctx context.Context, answer string) (err error) {
 		ending := prompt.ReadEnding(answer, s.setting.redactor.String)
+		ending.Report.Title = cmp.Or(ending.Report.Title, s.terms.Agents.Titles[s.step])
 		if result.Snapshot, err = s.snapshot(ctx, req.Change, w.base, ending.Summary); err == nil {
 			result.Snapshot.Report, result.Question = ending.Report, ending.Question
 		}
@@ -183,6 +190,9 @@ func (s *session) assign(ctx context.Context, c Change) (Result, error) {
 	}
 	task := w.describe(c.Task)
 	task.Intro, task.Interrupted = true, false
+	if task.Documents, err = s.withoutCommittedText(ctx, task.Documents); err != nil {
+		return Result{}, err
+	}
 	return Result{Assigned: &run.Assigned{Base: w.base, Dir: s.tree.Dir, Task: prompt.Work(task)}}, s.tree.Pin()
 }
 

@@ -97,7 +97,7 @@ func (b budget) admit(role run.Role, step string) error {
 		need += r.Reserved(step)
 	}
 	if role == run.Worker && step != "" {
-		need++ // its own review
+		need += r.Contract.Agents.ReviewOps() // its own review
 	}
 	if role != run.Planner && need > r.MaxOps() {
 		more := max(need, 2*r.MaxOps(), r.Contract.NeededOps())

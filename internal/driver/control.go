@@ -2,6 +2,8 @@ package driver
 
 import (
 	"context"
+	"maps"
+	"strings"
 	"sync"
 
 	"belay/internal/agent"
@@ -82,7 +84,7 @@ func (c *control) onRequest(request *run.Requested) {
 func (c *control) onRetry(retry *run.Retried) {
 	for _, id := range retry.Steps {
 		delete(c.stopped, id)
-		delete(c.stopped, run.ReviewerID(id))
+		maps.DeleteFunc(c.stopped, func(agent string, _ bool) bool { return strings.HasPrefix(agent, run.ReviewerID(id)) })
 		c.interrupt(id, errRestarted) // Its worker then gets the note.
 	}
 	for _, id := range retry.Agents {

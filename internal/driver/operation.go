@@ -102,9 +102,23 @@ func (d *Driver) onProgress(start run.TurnStarted, p attempt.Progress) error {
 		return errors.Join(d.ledger.Record(&run.Used{Agent: start.Agent, Model: a.Model, Tokens: a.Tokens, Tools: p.Tools}), d.enforceBudget())
 	case agent.HandedOff:
 		return d.ledger.Record(&run.HandedOff{Agent: start.Agent, Model: a.Model})
+	case agent.Todo:
+		if err := d.recordList(start.Step); err != nil {
+			return err
+		}
 	}
 	d.config.Observe(start.Agent, a)
 	return nil
+}
+
+// recordList journals the first to-do list of a step that prewalks.
+func (d *Driver) recordList(id string) error {
+	return d.ledger.Decide(func(r *run.Run) ([]run.Body, error) {
+		if s := r.Step(id); s != nil && r.Contract.Prewalks(s.Step) && !s.Thread.Listed {
+			return []run.Body{&run.Listed{Step: id}}, nil
+		}
+		return nil, nil
+	})
 }
 
 // Ask has an agent that only reads answer a question about the branch as it is.

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,37 +17,26 @@ import (
 )
 
 // plan has the planner propose the steps, or new ones in place of those not yet gated.
+// If it has a question instead, or finds nothing to do, that is the error that ends the command.
 func (d *Driver) plan(ctx context.Context) error {
 	defer d.adoptContract()
-	proposer, c, why := d.config.Proposer, d.contract, "planned"
-	if !c.Unplanned() {
-		why = "planned again"
-		if err := proposer.RereadSource(&c); err != nil {
-			return err
+	c := d.contract
+	if d.bounds.Only != run.Plan {
+		if err := d.plannerQuestion(); err != nil {
+			return err // Asking again would only bring the same question.
 		}
-	}
-	brief, gated, err := d.brief(ctx, c)
-	if err != nil {
+	} else if err := d.config.Proposer.RereadSource(&c); err != nil {
 		return err
 	}
-	var next run.Contract
-	turn := func(string) agent.Turn {
-		return agent.Turn{Prompt: prompt.Plan(brief), Model: c.Models.Planner, Schema: plan.PlannerSchema()}
-	}
-	op := d.question(run.TurnStarted{Agent: "planner", Role: run.Planner}, turn, func(answer string) (_ json.RawMessage, err error) {
-		if next, err = proposer.WithAnswer(ctx, c, gated, answer); err == nil && brief.Failure != nil && len(next.Plan.Steps) == len(gated) {
-			err = errors.New("the plan adds no step")
+	if note := d.bounds.Note; note != "" {
+		if err := d.ledger.Record(&run.Briefed{Note: note}); err != nil {
+			return err
 		}
-		return nil, err
-	})
-	op.evidence = func(ctx context.Context, _ attempt.Result) (bodies []run.Body, err error) {
-		if err := proposer.ChooseModels(ctx, &next, proposal.Terms{}, false); err != nil {
-			return nil, err
-		}
-		d.ledger.Read(func(r *run.Run) { bodies, err = proposal.Revision(r, next, why) })
-		return bodies, err
+		d.bounds.Note = "" // It is in the journal now, should this command plan again.
+	} else if c.Unplanned() && proposal.AllTicked(c) {
+		return d.nothingToDo(c, "every box in "+c.DocumentNames()+" is ticked")
 	}
-	err = d.operate(ctx, op)
+	answer, err := d.askPlanner(ctx, c)
 	if unusable, ok := errors.AsType[*attempt.UnusableError](err); ok {
 		again := d.command("plan rebuild")
 		if c.Unplanned() {
@@ -54,7 +44,76 @@ func (d *Driver) plan(ctx context.Context) error {
 		}
 		return problem.New(problem.Blocked, "the planner made no plan: %w", unusable).Then(d.command("logs")+" --agent planner", again)
 	}
+	if err != nil {
+		return err
+	}
+	if answer.Outcome == proposal.OutcomeNothing {
+		return d.nothingToDo(c, cmp.Or(answer.Notes, "the planner found that the goal is already met"))
+	}
+	return d.plannerQuestion()
+}
+
+// askPlanner runs the planner's turn, and journals the revision or the question that it gives.
+func (d *Driver) askPlanner(ctx context.Context, c run.Contract) (answer proposal.PlannerAnswer, err error) {
+	brief, gated, err := d.brief(ctx, c)
+	if err != nil {
+		return answer, err
+	}
+	shape, err := prompt.PlanSchema()
+	if err != nil {
+		return answer, err
+	}
+	proposer, why := d.config.Proposer, "planned"
+	if !c.Unplanned() {
+		why = "planned again"
+	}
+	var next run.Contract
+	turn := func(string) agent.Turn {
+		return agent.Turn{Prompt: prompt.Plan(brief), Model: c.Models.Planner, Schema: shape}
+	}
+	op := d.question(run.TurnStarted{Agent: run.PlannerID, Role: run.Planner}, turn, func(message string) (_ json.RawMessage, err error) {
+		if answer, err = proposal.ReadPlannerAnswer(c, message, d.redactor.String); err != nil || answer.Outcome != proposal.OutcomePlan {
+			return nil, err
+		}
+		if next, err = proposer.WithAnswer(ctx, c, gated, answer); err == nil && brief.Failure != nil && len(next.Plan.Steps) == len(gated) {
+			err = errors.New("the plan adds no step")
+		}
+		return nil, err
+	})
+	op.evidence = func(ctx context.Context, _ attempt.Result) (bodies []run.Body, err error) {
+		switch answer.Outcome {
+		case proposal.OutcomeQuestion:
+			return []run.Body{&run.Asked{Question: run.Question{Text: answer.Question}}}, nil
+		case proposal.OutcomeNothing:
+			return nil, nil
+		}
+		if err := proposer.ChooseModels(ctx, &next, proposal.Terms{}, false); err != nil {
+			return nil, err
+		}
+		d.ledger.Read(func(r *run.Run) { bodies, err = proposal.Revision(r, next, why) })
+		return bodies, err
+	}
+	err = d.operate(ctx, op)
+	return answer, err
+}
+
+// plannerQuestion is the stop for the planner's open question, or nil if it has none.
+func (d *Driver) plannerQuestion() (err error) {
+	d.ledger.Read(func(r *run.Run) {
+		if q := r.OpenQuestion(run.PlannerID); q != nil {
+			err = problem.New(problem.Paused, "the planner asks: %s", q).Then(r.AnswerCommand(run.PlannerID))
+		}
+	})
 	return err
+}
+
+// nothingToDo ends a run that has no plan. One that has a plan keeps it as it is.
+func (d *Driver) nothingToDo(c run.Contract, why string) error {
+	var event run.Body = &run.NothingToDo{Notes: why}
+	if !c.Unplanned() {
+		event = &run.Noted{Text: "Nothing to do, so the plan stays as it is: " + why}
+	}
+	return cmp.Or(d.ledger.Record(event), AtBound("the planner has nothing to add: %s", why))
 }
 
 // brief gathers what the planner is told, and the steps that it must keep.
@@ -64,13 +123,14 @@ func (d *Driver) brief(ctx context.Context, c run.Contract) (brief prompt.Brief,
 		return brief, nil, err
 	}
 	brief = prompt.Brief{
-		Goal: c.Plan.Goal, Source: c.Source, Checks: c.Plan.Checks, Done: c.Plan.Done, Given: c.Given,
-		Suggested: detect.Checks(base.Files), Protected: c.Protected, Note: d.bounds.Note, Suffix: c.Suffix,
+		Goal: c.Plan.Goal, Documents: c.Documents(), Checks: c.Plan.Checks, Done: c.Plan.Done, Given: c.Given,
+		Suggested: detect.Checks(base.Files), Protected: c.Protected, PlanNotes: c.Agents.Notes, Suffix: c.Suffix,
 	}
 	if !c.Unplanned() {
 		brief.Current = string(c.Plan.YAML())
 	}
 	d.ledger.Read(func(r *run.Run) {
+		brief.Notes, brief.Advisories = allNotes(r), r.Advisories()
 		for _, g := range r.Gates {
 			gated, brief.Gated = append(gated, r.Step(g.Step).Step), append(brief.Gated, g.Step)
 		}

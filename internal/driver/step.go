@@ -9,7 +9,6 @@ import (
 	"belay/internal/agent"
 	"belay/internal/attempt"
 	"belay/internal/ctxutil"
-	"belay/internal/problem"
 	"belay/internal/run"
 )
 
@@ -116,26 +115,4 @@ func (d *Driver) collect(ctx context.Context, step run.Step) error {
 		return err
 	}
 	return d.ledger.Record(&run.Worked{Step: step.ID, Attempt: step.NextAttempt(), Snapshot: *result.Snapshot})
-}
-
-func (d *Driver) review(ctx context.Context, step run.Step) error {
-	id, number := run.ReviewerID(step.ID), step.Last().Number
-	err := d.operate(ctx, operation{
-		start: run.TurnStarted{Agent: id, Role: run.Reviewer, Step: step.ID, Attempt: number},
-		try: func(ctx context.Context, _ tryInfo, report attempt.Reporter) (attempt.Result, error) {
-			var review attempt.Review
-			d.ledger.Read(func(r *run.Run) { review = reviewRequest(r, step) })
-			review.Case.Note = cmp.Or(d.noteFor(id), review.Case.Note)
-			return d.executor.Execute(ctx, attempt.Request{Terms: d.terms, Step: step.ID, Review: &review}, report)
-		},
-		evidence: func(_ context.Context, result attempt.Result) ([]run.Body, error) {
-			result.Reviewed.Step, result.Reviewed.Attempt = step.ID, number
-			return []run.Body{result.Reviewed}, nil
-		},
-	})
-	if unusable, ok := errors.AsType[*attempt.UnusableError](err); ok {
-		return localError{problem.New(problem.Paused, "step %q could not be reviewed: %w", step.ID, unusable).
-			Then(d.command("logs")+" --agent "+id, d.command("resume"))}
-	}
-	return err
 }

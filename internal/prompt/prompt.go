@@ -4,12 +4,14 @@ package prompt
 
 import (
 	"embed"
+	"encoding/json"
 	"strings"
 	"sync"
 	"text/template"
 
 	"belay/internal/plan"
 	"belay/internal/run"
+	"belay/internal/schema"
 	"belay/internal/text"
 )
 
@@ -54,8 +56,12 @@ type Task struct {
 	Intro       bool   // the thread does not know the step as it now is
 	Goal        string // of the whole plan, if that is more than this step
 	Step        plan.Step
-	Earlier     []Landed     // the steps that it needs
-	Last        *run.Attempt // the attempt to repair
+	Documents   []run.Source   // one with no text is in the repository
+	PlanNotes   string         // the planner's
+	Rules       []string       // that its reviewer will apply
+	Advisories  []run.Advisory // that are open on landed steps
+	Earlier     []Landed       // the steps that it needs
+	Last        *run.Attempt   // the attempt to repair
 	SetAside    []run.Aside
 	Rebased     bool // its work was moved onto a newer branch
 	Conflicts   []string
@@ -70,6 +76,7 @@ type Task struct {
 type Landed struct {
 	ID, Summary string
 	Files       []string
+	Caveats     []string
 }
 
 // Work asks for a step, or for its repair.
@@ -77,22 +84,33 @@ func Work(t Task) string { return render("work", t) }
 
 // Brief is a planner's turn.
 type Brief struct {
-	Goal      string
-	Source    *run.Source
-	Checks    []plan.Check // that the final tree must pass
-	Done      []string
-	Given     plan.Step
-	Suggested []string // the project's usual checks
-	Protected []string
-	Current   string   // the plan so far, as YAML
-	Gated     []string // its steps that have landed
-	Failure   *run.Attempt
-	Note      string
-	Suffix    string
+	Goal       string
+	Documents  []run.Source
+	Checks     []plan.Check // that the final tree must pass
+	Done       []string
+	Given      plan.Step
+	Suggested  []string // the project's usual checks
+	Protected  []string
+	Current    string   // the plan so far, as YAML
+	Gated      []string // its steps that have landed
+	Failure    *run.Attempt
+	PlanNotes  string // the planner's own, on the plan so far
+	Advisories []run.Advisory
+	Notes      []string // the person's notes and answers
+	Suffix     string
 }
 
 // Plan asks for a plan.
 func Plan(b Brief) string { return render("plan", b) }
+
+// PlanSchema is the strict schema of a planner's answer: a plan, with an outcome, notes and titles.
+func PlanSchema() (json.RawMessage, error) {
+	titled, err := schema.Extend(plan.PlannerSchema(), "{}", render("planner-step", ""), "properties", "steps", "items")
+	if err != nil {
+		return nil, err
+	}
+	return schema.Extend(titled, render("planner-first", ""), render("planner-last", ""))
+}
 
 // Again returns an answer that could not be used.
 func Again(why error) string { return render("again", why.Error()) }

@@ -102,18 +102,18 @@ func TestReviewSaysWhatItLeavesOut(t *testing.T) {
 	c := Case{Criteria: []string{"One"}, Attempt: attempt()}
 	for i := range 1200 {
 		name := fmt.Sprint("file", i)
-		c.Attempt.Files, c.SetAside = append(c.Attempt.Files, run.File{Path: name}), append(c.SetAside, run.Aside{Path: name})
+		c.Unshown, c.SetAside = append(c.Unshown, name), append(c.SetAside, run.Aside{Path: name})
 	}
-	says(t, Review(c), "1200 paths in all", "git diff b45e HEAD", "1201 files", "first 1000", "- a.go (modified, +2 -1)", "!file1100")
+	says(t, Review(c), "1200 paths in all", "git diff b45e HEAD", "first 1000 of 1200", "- file999", "!file1100")
 }
 
 func TestPlanGivesTheCallersTermsAndWhatHasLanded(t *testing.T) {
 	short := attempt()
 	short.Checked.Results = run.Results{{Command: "make all", Exit: 2, Tail: "no rule"}}
 	says(t, Plan(Brief{
-		Goal: "Ship", Source: &run.Source{Path: "ROADMAP.md", Text: "- billing"}, Checks: []plan.Check{{Run: "make all"}}, Done: []string{"It ships"},
+		Goal: "Ship", Documents: []run.Source{{Path: "ROADMAP.md", Text: "- billing"}}, Checks: []plan.Check{{Run: "make all"}}, Done: []string{"It ships"},
 		Suggested: []string{"go test"}, Given: plan.Step{Forbid: []string{"vendor"}}, Protected: []string{"db"},
-		Current: "goal: Ship", Gated: []string{"model"}, Failure: &short, Note: "Smaller.", Suffix: "Be brief.",
+		Current: "goal: Ship", Gated: []string{"model"}, Failure: &short, Notes: []string{"Smaller."}, Suffix: "Be brief.",
 	}), "Ship", "ROADMAP.md", "- billing", "- make all", "- It ships", "go test", "vendor", "db", "goal: Ship", "model", "no rule", "Smaller.", "Be brief.")
 	says(t, Plan(Brief{Goal: "Ship"}), "Ship", "!so far", "!must pass")
 }
@@ -142,7 +142,7 @@ func TestOnlyAWholeVerdictCounts(t *testing.T) {
 		with("PASS", "HUMAN"): run.Human,
 		with(`true,"evidence":"b"`, `false,"evidence":"b"`):                      run.Revise,
 		with("[]", `[{"severity":"blocking","message":"No."}]`):                  run.Revise,
-		with("PASS", "REVISE", "[]", `[{"severity":"advisory","message":"Hm"}]`): run.Pass,
+		with("PASS", "REVISE", "[]", `[{"severity":"advisory","message":"Hm"}]`): run.Revise,
 		with("PASS", "REVISE"):            run.Revise,
 		with(second, ""):                  "",
 		with("Fine.", " "):                run.Pass,

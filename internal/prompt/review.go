@@ -10,22 +10,24 @@ import (
 	"belay/internal/schema"
 )
 
-// MaxDiff is the largest diff that goes in a prompt. A reviewer reads a larger one itself.
-const MaxDiff = 200 << 10
-
 // Case is what a reviewer judges.
 type Case struct {
-	Goal     string
-	Context  string // the goal of the whole plan, if that is more than this step
-	Source   *run.Source
-	Landed   []Landed // for the final review
-	Criteria []string
-	Attempt  run.Attempt
-	SetAside []run.Aside
-	Earlier  []run.Finding
-	Note     string
-	Diff     string // "" if it is larger than MaxDiff
-	Suffix   string
+	Goal       string
+	Context    string // the goal of the whole plan, if that is more than this step
+	Scope      []string
+	Documents  []run.Source   // one with no text is in the repository
+	Landed     []Landed       // for the final review
+	Advisories []run.Advisory // likewise
+	Criteria   []string
+	Attempt    run.Attempt
+	SetAside   []run.Aside
+	Earlier    []run.Finding
+	Notes      []string // the person's notes and answers
+	Suffix     string
+
+	Diff    string
+	Unshown []string // files that Diff does not have in full
+	Decoded []string // files that git takes for binary, and that Diff has as text
 }
 
 // Questions numbers the criteria.

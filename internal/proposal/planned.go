@@ -1,6 +1,7 @@
 package proposal
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -9,8 +10,8 @@ import (
 )
 
 // readProposal validates the planner's answer, and holds it to what the caller gave and what has landed.
-func readProposal(c run.Contract, gated []plan.Step, answer string) (plan.Plan, error) {
-	p, err := plan.ParseAnswer(c.Plan.Goal, []byte(answer))
+func readProposal(c run.Contract, gated []plan.Step, answer []byte) (plan.Plan, error) {
+	p, err := plan.ParseAnswer(c.Plan.Goal, answer)
 	if err != nil {
 		return p, err
 	}
@@ -26,10 +27,11 @@ func readProposal(c run.Contract, gated []plan.Step, answer string) (plan.Plan, 
 }
 
 // WithAnswer gives the contract that has the planner's answer as its plan.
-func (p *Proposer) WithAnswer(ctx context.Context, c run.Contract, gated []plan.Step, answer string) (run.Contract, error) {
-	proposed, err := readProposal(c, gated, answer)
+func (p *Proposer) WithAnswer(ctx context.Context, c run.Contract, gated []plan.Step, answer PlannerAnswer) (run.Contract, error) {
+	proposed, err := readProposal(c, gated, answer.plan)
 	if err != nil {
 		return c, err
 	}
+	c.Agents.Planned, c.Agents.Notes, c.Agents.Titles = true, cmp.Or(answer.Notes, c.Agents.Notes), answer.titles
 	return p.withPlan(ctx, c, proposed)
 }

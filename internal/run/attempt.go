@@ -2,6 +2,7 @@ package run
 
 import (
 	"slices"
+	"strings"
 
 	"belay/internal/text"
 )
@@ -15,6 +16,7 @@ type Attempt struct {
 	Question *Question // set if the worker stopped to ask, so that its work is unfinished
 	Disputes bool      // it is the tree that the reviewer last refused, with the worker's reply
 	Checked  *Checked
+	Opinions []*Opinion // so far, if there are several reviewers
 	Reviewed *Reviewed
 	Answered *Answered
 	Combined *Combined
@@ -65,6 +67,18 @@ func (a *Attempt) evidenceCriteria() []string {
 		return a.Criteria
 	}
 	return slices.Concat(a.Criteria, a.Checked.Criteria())
+}
+
+// Settle gives the review that counts for the attempt. If the reviewer stands by findings that
+// the worker has disputed, a person decides between them, and the verdict keeps the reviewer's word.
+func (a *Attempt) Settle(review *Reviewed) *Reviewed {
+	if v := &review.Verdict; a.Disputes && v.Decision == Revise {
+		v.Said, v.Decision = Revise, Human
+		dispute := "the worker and the reviewer disagree. The reviewer: " + text.Clip(text.Line(v.Summary), 300) +
+			" The worker: " + text.Clip(text.Line(strings.Join(a.Report.Replies, " ")), 300)
+		review.Holds = append([]string{dispute}, review.Holds...)
+	}
+	return review
 }
 
 // Obstacle is what the sandbox kept from the attempt's checks, or nil.

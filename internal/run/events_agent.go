@@ -34,6 +34,11 @@ type HandedOff struct {
 	Model string `json:"model"`
 }
 
+// Listed says that a prewalk has made its to-do list, so that its next edit hands off, even in a later turn.
+type Listed struct {
+	Step string `json:"step"`
+}
+
 // Outcome is how a turn ended.
 type Outcome string
 
@@ -88,6 +93,7 @@ func (b *Returned) Complete() bool {
 func (*TurnStarted) Kind() string { return "turn_started" }
 func (*Used) Kind() string        { return "used" }
 func (*HandedOff) Kind() string   { return "handed_off" }
+func (*Listed) Kind() string      { return "listed" }
 func (*TurnEnded) Kind() string   { return "turn_ended" }
 func (*Phase) Kind() string       { return "phase" }
 func (*Queued) Kind() string      { return "queued" }
@@ -133,6 +139,10 @@ func (b *HandedOff) apply(r *Run, _ Event) {
 	}
 }
 
+func (b *Listed) apply(r *Run, _ Event) {
+	r.withStep(b.Step, func(s *Step) { s.Thread.Listed = true })
+}
+
 func (b *TurnEnded) apply(r *Run, e Event) {
 	a := r.running[b.Agent]
 	if a == nil {
@@ -165,6 +175,6 @@ func (r *Run) Queue() (queue []QueuedAgent) {
 }
 func init() {
 	register(
-		&TurnStarted{}, &Used{}, &HandedOff{}, &TurnEnded{}, &Phase{}, &Queued{}, &Returned{},
+		&TurnStarted{}, &Used{}, &HandedOff{}, &Listed{}, &TurnEnded{}, &Phase{}, &Queued{}, &Returned{},
 	)
 }

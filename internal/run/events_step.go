@@ -57,7 +57,8 @@ type Reviewed struct {
 	Attempt int      `json:"attempt,omitempty"`
 	Tree    string   `json:"tree"`
 	Verdict Verdict  `json:"verdict"`
-	Holds   []string `json:"holds,omitempty"` // why a person must approve it
+	Holds   []string `json:"holds,omitempty"`   // why a person must approve it
+	Unshown []string `json:"unshown,omitempty"` // files that the reviewer's prompt did not have in full
 }
 
 // Answered is a person's decision at a human gate.

@@ -86,8 +86,9 @@ func (r *Run) nextForFinal(s *Step) Stage {
 // reviewedWhole reports that the branch has a single gate, and that its review answered all
 // of the plan's criteria, so a final review would add nothing. A revision can add criteria,
 // and the final checks can find something that neither the reviewer nor a person has seen.
+// A plan from the planner is always judged against the goal, as its steps may leave something out.
 func (r *Run) reviewedWhole() bool {
-	if len(r.Gates) != 1 {
+	if len(r.Gates) != 1 || r.Contract.Agents.Planned {
 		return false
 	}
 	reviewed, final := r.Step(r.Gates[0].Step).Last().Reviewed, r.Final.Last()
@@ -154,36 +155,6 @@ func (r *Run) Remedies(s *Step) []string {
 // Manual is the backend under which a person does the work.
 const Manual = "manual"
 
-// DoneFor is a step's criteria, and the plan's if it is the only step.
-func (r *Run) DoneFor(s *Step) []string {
-	criteria := slices.Clone(s.Done)
-	for _, done := range r.planDone() {
-		if !slices.Contains(criteria, done) {
-			criteria = append(criteria, done)
-		}
-	}
-	return criteria
-}
-
-// Criteria are what the reviewer of an attempt must answer.
-func (r *Run) Criteria(s *Step) []string {
-	criteria := r.DoneFor(s)
-	if len(criteria) == 0 {
-		criteria = []string{"The change achieves its goal."}
-	}
-	var edited []string
-	for _, f := range s.Last().Files {
-		if plan.IsTest(f.Path) && f.Change != "added" { // an added line can be a skip
-			edited = append(edited, f.Path)
-		}
-	}
-	if len(edited) > 0 && s.ID != FinalID {
-		criteria = append(criteria, "The edits to existing tests ("+text.List(edited, 50)+
-			") are justified by the goal: no test is skipped, removed or weakened to make a check pass.")
-	}
-	return append(criteria, s.Last().evidenceCriteria()...)
-}
-
 // ChecksFor lists what a step's change must pass on top of onto: its own
 // checks, those of steps gated since its base, and those of steps whose scope it touches.
 func (r *Run) ChecksFor(s *Step, onto string) []plan.Check {
@@ -221,7 +192,7 @@ func (r *Run) Reserved(except string) int {
 			continue
 		}
 		if stage := r.Next(s); r.running[s.ID] != nil || stage == Check || stage == Review {
-			n++
+			n += r.Contract.Agents.ReviewOps()
 		}
 	}
 	return n

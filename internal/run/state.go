@@ -22,6 +22,7 @@ type allowance struct {
 type Thread struct {
 	ID        string // the backend's, or "" before the first turn
 	HandedOff bool   // a prewalk's executor has taken over
+	Listed    bool   // a prewalk has made its to-do list
 	Outdated  bool   // the step's terms changed after the worker was told them
 	turn      turnState
 }

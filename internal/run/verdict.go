@@ -15,7 +15,7 @@ const (
 // Verdict is a validated review.
 type Verdict struct {
 	Decision Decision    `json:"decision"`
-	Said     Decision    `json:"said,omitempty"` // the reviewer's own word, if its criteria and findings contradict it
+	Said     Decision    `json:"said,omitempty"` // the reviewer's own word, if Decision is another
 	Summary  string      `json:"summary"`
 	Criteria []Criterion `json:"criteria"`
 	Findings []Finding   `json:"findings,omitempty"`
@@ -37,18 +37,28 @@ type Finding struct {
 	Message  string `json:"message"`
 }
 
-// Reconcile makes the decision agree with its grounds: an unmet criterion or a
-// blocking finding never passes, and advisory findings alone never block.
+// Reconcile keeps a PASS from counting if a criterion is unmet or a finding blocks.
+// It never makes a verdict milder than the reviewer's own word.
 func (v Verdict) Reconcile() Verdict {
 	faulty := slices.ContainsFunc(v.Criteria, func(c Criterion) bool { return !c.Met }) ||
 		slices.ContainsFunc(v.Findings, func(f Finding) bool { return f.Severity == "blocking" })
-	switch {
-	case v.Decision == Pass && faulty:
+	if v.Decision == Pass && faulty {
 		v.Said, v.Decision = Pass, Revise
-	case v.Decision == Revise && !faulty && len(v.Findings) > 0:
-		v.Said, v.Decision = Revise, Pass
 	}
 	return v
+}
+
+// Word is the decision, with the reviewer's own word beside it if that was another.
+func (v Verdict) Word() string {
+	switch {
+	case v.Said == "":
+		return string(v.Decision)
+	case v.Decision == Human:
+		return string(v.Said) + ", which the worker disputes"
+	case v.Decision == Revise:
+		return "REVISE (it said " + string(v.Said) + ", but found a fault)"
+	}
+	return string(v.Decision) + " (it said " + string(v.Said) + ")"
 }
 
 // Rewrite passes the reviewer's own words through f.

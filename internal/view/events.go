@@ -161,7 +161,7 @@ func describeEnd(b *run.TurnEnded) News {
 
 func describeVerdict(b *run.Reviewed) News {
 	v := b.Verdict
-	n := News{b.Step, "review " + string(v.Decision) + ": " + brief(v.Summary), Plain}
+	n := News{b.Step, "review " + v.Word() + ": " + brief(v.Summary), Plain}
 	for _, f := range v.Findings[:min(5, len(v.Findings))] {
 		n.Text += "\n" + f.Severity + ": " + brief(finding(f))
 	}

@@ -27,6 +27,7 @@ func (t *thread) prewalk(ctx context.Context, process *execserver.Process, turn 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	w := &plannerWatch{thread: t, probe: editProbe{dir: t.spec.Sandbox.Dir, edited: turn.Handoff.Edited}, asked: make(chan struct{}, 1), looked: make(chan struct{}, 1)}
+	w.listed = turn.Handoff.Listed
 	process.OnCommandEnd(func() { w.awaitLook(ctx) })
 	looking := make(chan struct{})
 	go func() {

@@ -13,6 +13,7 @@
 //	  say Done.                    end the turn (the default)
 //	reviewer
 //	  verdict REVISE blocking Bad. also PASS (the default) or HUMAN, and advisory or unmet
+//	                               a message that starts with "PATH: " is about that file
 //	any
 //	  fail outage                  also rate, limit [SECONDS], login, context, request
 //	  hang                         never answer

@@ -23,7 +23,11 @@ func verdict(spec string, schema json.RawMessage) string {
 	findings := []finding{}
 	switch kind {
 	case "blocking", "advisory":
-		findings = append(findings, finding{Severity: kind, Message: message})
+		found := finding{Severity: kind, Message: message}
+		if path, words, ok := strings.Cut(message, ": "); ok && !strings.Contains(path, " ") {
+			found.Path, found.Message = path, words
+		}
+		findings = append(findings, found)
 	case "unmet":
 	default:
 		message = rest

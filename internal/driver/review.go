@@ -1,0 +1,75 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"belay/internal/attempt"
+	"belay/internal/problem"
+	"belay/internal/run"
+)
+
+// review has every reviewer judge the step's latest attempt. Several work at once, and each one's
+// opinion is journaled as it comes, so that a resume asks only those that have not answered.
+func (d *Driver) review(ctx context.Context, step run.Step) error {
+	judges, a := d.contract.Judges(), step.Last()
+	if len(judges) == 1 {
+		return d.judge(ctx, step, 0, func(review *run.Reviewed) run.Body { return a.Settle(review) })
+	}
+	errs := make([]error, len(judges))
+	var turns sync.WaitGroup
+	for place, judge := range judges {
+		if id := run.JudgeID(step.ID, place); a.OpinionOf(id, judge) == nil {
+			turns.Go(func() {
+				errs[place] = d.judge(ctx, step, place, func(review *run.Reviewed) run.Body {
+					return &run.Opinion{Agent: id, Judge: judge, Review: *review}
+				})
+			})
+		}
+	}
+	turns.Wait()
+	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
+		return errs[i]
+	}
+	return d.ledger.Decide(func(r *run.Run) ([]run.Body, error) {
+		now := r.Step(step.ID).Last()
+		opinions := make([]*run.Opinion, len(judges))
+		for place, judge := range judges {
+			if now != nil && now.Number == a.Number {
+				opinions[place] = now.OpinionOf(run.JudgeID(step.ID, place), judge)
+			}
+		}
+		if slices.Contains(opinions, nil) {
+			return nil, nil // The attempt is no longer the latest.
+		}
+		return []run.Body{a.Settle(run.Combine(opinions))}, nil
+	})
+}
+
+// judge runs the turn of the reviewer at a place among the contract's, and journals what event makes of its review.
+func (d *Driver) judge(ctx context.Context, step run.Step, place int, event func(*run.Reviewed) run.Body) (err error) {
+	id, number, session := run.JudgeID(step.ID, place), step.Last().Number, step.ID
+	if place > 0 {
+		session = id // A further reviewer needs a clean room of its own.
+		defer func() { err = errors.Join(err, d.executor.Finish(session, attempt.Standing{})) }()
+	}
+	err = d.operate(ctx, operation{
+		start: run.TurnStarted{Agent: id, Role: run.Reviewer, Step: step.ID, Attempt: number},
+		try: func(ctx context.Context, _ tryInfo, report attempt.Reporter) (attempt.Result, error) {
+			var review attempt.Review
+			d.ledger.Read(func(r *run.Run) { review = reviewRequest(r, step, place) })
+			return d.executor.Execute(ctx, attempt.Request{Terms: d.terms, Step: session, Review: &review}, report)
+		},
+		evidence: func(_ context.Context, result attempt.Result) ([]run.Body, error) {
+			result.Reviewed.Step, result.Reviewed.Attempt = step.ID, number
+			return []run.Body{event(result.Reviewed)}, nil
+		},
+	})
+	if unusable, ok := errors.AsType[*attempt.UnusableError](err); ok {
+		return localError{problem.New(problem.Paused, "step %q could not be reviewed: %w", step.ID, unusable).
+			Then(d.command("logs")+" --agent "+id, d.command("resume"))}
+	}
+	return err
+}
