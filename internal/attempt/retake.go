@@ -16,6 +16,7 @@ func (s *session) retake(ctx context.Context, req Retake) (Result, error) {
 	for _, path := range req.SetAside {
 		wanted[path] = true
 	}
+	d := draft{step: req.Step, ref: req.Ref, base: last.Base, summary: last.Summary, report: last.Report}
 	whole := last.Tree
 	for _, a := range slices.Backward(req.Attempts) {
 		if a.Whole == "" {
@@ -25,18 +26,24 @@ func (s *session) retake(ctx context.Context, req Retake) (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		edits = slices.DeleteFunc(edits, func(c git.Change) bool { return !wanted[c.Path] })
+		edits = slices.DeleteFunc(edits, func(c git.Change) bool { return !wanted[asJournaled(c.Path)] })
 		for _, c := range edits {
-			delete(wanted, c.Path) // only the latest edit of a path comes back
+			delete(wanted, asJournaled(c.Path)) // only the latest edit of a path comes back
+			if slices.ContainsFunc(a.SetAside, func(aside run.Aside) bool { return aside.Path == asJournaled(c.Path) && aside.Why == run.WhyIgnored }) {
+				d.files.Ignored = append(d.files.Ignored, c)
+			}
 		}
 		if whole, err = s.bringBack(ctx, whole, a.Commit, edits); err != nil {
 			return Result{}, err
 		}
 	}
-	snapshot, err := s.applyScope(ctx, req.Step, req.Ref, last.Base, whole)
-	snapshot.Summary = last.Summary
+	d.files.Tree, d.withheld = whole, last.Withheld
+	snapshot, err := s.takeSnapshot(ctx, d)
 	return Result{Snapshot: &snapshot}, err
 }
+
+// asJournaled gives a path as JSON keeps it, with each byte that is not UTF-8 replaced.
+func asJournaled(path string) string { return string([]rune(path)) }
 
 // bringBack merges edits that were made on an older commit into a tree. One
 // that conflicts with what has landed since stays set aside, for a repair to redo.

@@ -1,9 +1,12 @@
 package attempt
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
+	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
 
@@ -12,106 +15,202 @@ import (
 	"belay/internal/plan"
 	"belay/internal/run"
 	"belay/internal/text"
+	"belay/internal/workspace"
 )
 
 // maxSummary bounds the worker's own account in the journal. Its log has it all.
 const maxSummary = 4000
 
-// snapshot turns the worker's files into an attempt.
-func (s *session) snapshot(ctx context.Context, c Change, base, answer string) (*run.Snapshot, error) {
-	whole, err := s.tree.Snapshot(ctx)
+// draft is all that was touched in an attempt, before its scope is applied.
+type draft struct {
+	step     plan.Step
+	ref      string
+	base     string
+	files    workspace.Capture
+	summary  string
+	report   run.WorkerReport
+	withheld []string // by the attempt before
+}
+
+// snapshot turns the files of a worker that gave no report into an attempt.
+func (s *session) snapshot(ctx context.Context, c Change, base, summary string) (*run.Snapshot, error) {
+	return s.snapshotWithReport(ctx, c, base, summary, run.WorkerReport{})
+}
+
+// snapshotWithReport turns the worker's files into an attempt. The commit-msg hook judges the report's title.
+func (s *session) snapshotWithReport(ctx context.Context, c Change, base, summary string, report run.WorkerReport) (*run.Snapshot, error) {
+	d := draft{step: c.Task.Step, ref: c.Ref, base: base, summary: text.Tail(s.setting.redactor.String(summary), maxSummary), report: report}
+	if last := c.Task.Last; last != nil {
+		d.withheld = last.Withheld
+	}
+	var err error
+	if d.files, err = s.tree.Capture(ctx, s.scope(d.step).Lists); err != nil {
+		return nil, err
+	}
+	snapshot, err := s.takeSnapshot(ctx, d)
 	if err != nil {
 		return nil, err
 	}
-	nested, err := s.tree.SubmoduleEdits(ctx)
-	if err != nil {
-		return nil, err
-	}
-	snapshot, err := s.applyScope(ctx, c.Task.Step, c.Ref, base, whole)
-	if err != nil {
-		return nil, err
-	}
-	for _, path := range nested {
-		snapshot.SetAside = append(snapshot.SetAside, run.Aside{Path: path, Why: "it is inside a submodule"})
-	}
-	if len(nested) == 0 {
+	// A repair goes on in this worktree only if the journal's paths are enough to make it hold the snapshot.
+	restorable := !slices.ContainsFunc(snapshot.SetAside, func(a run.Aside) bool { return !utf8.ValidString(a.Path) })
+	if restorable && len(d.files.InSubmodules) == 0 {
+		if err := s.tree.Restore(ctx, snapshot.Tree, snapshot.Formatted); err != nil {
+			return nil, err
+		}
 		s.holds = snapshot.Commit
 	}
-	snapshot.Summary = text.Tail(s.setting.redactor.String(answer), maxSummary)
 	s.working, s.unconfirmed = nil, c.Ref
 	return &snapshot, nil
 }
 
-// applyScope leaves out of a tree whatever the step may not change, and keeps both trees under refs.
-func (s *session) applyScope(ctx context.Context, step plan.Step, ref, base, whole string) (snapshot run.Snapshot, err error) {
-	snapshot = run.Snapshot{Base: base, Tree: whole}
-	var touched []git.Change
-	var g errgroup.Group
-	g.Go(func() (err error) {
-		touched, snapshot.Files, err = commitinfo.Compare(ctx, s.repo, base, whole)
-		return err
-	})
-	g.Go(func() (err error) {
-		snapshot.Commit, err = s.repo.Commit(ctx, whole, "Snapshot of step "+step.ID, base)
-		return err
-	})
-	if err := g.Wait(); err != nil {
-		return snapshot, err
-	}
-	var updates []git.RefUpdate
-
-	tree, refused, err := s.allowedTree(ctx, step, base, whole, touched)
+// takeSnapshot leaves out of a draft whatever the step may not change, has the rest formatted, and keeps both under refs.
+func (s *session) takeSnapshot(ctx context.Context, d draft) (snapshot run.Snapshot, err error) {
+	snapshot = run.Snapshot{Base: d.base, Summary: d.summary, Report: d.report}
+	whole, err := s.apply(ctx, d.files.Tree, d.files.Ignored)
 	if err != nil {
 		return snapshot, err
 	}
-	if tree != whole {
-		snapshot.Whole, snapshot.Tree = snapshot.Commit, tree
-		updates = append(updates, git.RefUpdate{Name: ref + "-whole", New: snapshot.Whole, Force: true})
-		if snapshot.Commit, err = s.repo.Commit(ctx, tree, "Snapshot of step "+step.ID+", inside its scope", base); err != nil {
+	var g errgroup.Group
+	var base *commitinfo.Info
+	g.Go(func() (err error) { base, err = s.local.machine.Commits.Get(ctx, d.base); return err })
+	touched, err := s.setTree(ctx, &snapshot, d.step, whole)
+	if err := cmp.Or(g.Wait(), err); err != nil {
+		return snapshot, err
+	}
+	scope := plan.NewScopeIn(base.Files, d.step, slices.Concat(s.terms.AllChecks, s.terms.Commits.Commands()), s.terms.Protected)
+	refused := refusals(scope, touched, d.files.Ignored)
+	snapshot.Proposed = newPackageSettings(scope, base.Files, touched, refused)
+	for _, path := range snapshot.Proposed {
+		delete(refused, path)
+	}
+	tree, err := s.allowedTree(ctx, d.base, whole, touched, refused)
+	if err != nil {
+		return snapshot, err
+	}
+	tree, edits, err := s.runEditors(ctx, &snapshot, d, scope, tree)
+	if err != nil {
+		return snapshot, err
+	}
+	if tree != snapshot.Tree {
+		if _, err := s.setTree(ctx, &snapshot, d.step, tree); err != nil {
 			return snapshot, err
-		}
-		if _, snapshot.Files, err = commitinfo.Compare(ctx, s.repo, base, tree); err != nil {
-			return snapshot, err
-		}
-		for _, f := range snapshot.Files {
-			delete(refused, f.Path)
-		}
-		for _, path := range slices.Sorted(maps.Keys(refused)) {
-			snapshot.SetAside = append(snapshot.SetAside, run.Aside{Path: path, Why: refused[path], Ref: ref + "-whole"})
 		}
 	}
-	return snapshot, s.repo.UpdateRefs(ctx, append(updates, git.RefUpdate{Name: ref, New: snapshot.Commit, Force: true})...)
+	if whole, err = s.apply(ctx, whole, slices.Concat(edits, d.files.SubmoduleFiles)); err != nil {
+		return snapshot, err
+	}
+	updates := []git.RefUpdate{{Name: d.ref, New: snapshot.Commit, Force: true}}
+	if whole != tree {
+		if snapshot.Whole, err = s.repo.Commit(ctx, whole, "Snapshot of step "+d.step.ID+", with what was set aside", d.base); err != nil {
+			return snapshot, err
+		}
+		updates = append(updates, git.RefUpdate{Name: d.wholeRef(), New: snapshot.Whole, Force: true})
+	}
+	snapshot.SetAside = d.setAside(refused)
+	if err := s.assess(ctx, &snapshot, d, scope, touched); err != nil {
+		return snapshot, err
+	}
+	return snapshot, s.repo.UpdateRefs(ctx, updates...)
 }
 
-// allowedTree gives the tree that has only the allowed changes, and for each
-// touched path why it would be missing from that tree.
-func (s *session) allowedTree(ctx context.Context, step plan.Step, base, whole string, touched []git.Change) (tree string, why map[string]string, err error) {
-	scope := s.scope(step)
-	why = map[string]string{}
-	kept := slices.DeleteFunc(slices.Clone(touched), func(c git.Change) bool {
-		if why[c.Path] = scope.Refuses(c.Path, !c.Added()); why[c.Path] != "" {
-			return true
-		}
-		why[c.Path] = "it would displace a path that is outside the scope"
-		return false
+func (d draft) wholeRef() string { return d.ref + "-whole" }
+
+// setTree makes a tree the snapshot's, and gives its changes.
+func (s *session) setTree(ctx context.Context, snapshot *run.Snapshot, step plan.Step, tree string) (changes []git.Change, _ error) {
+	snapshot.Tree = tree
+	var g errgroup.Group
+	g.Go(func() (err error) {
+		changes, snapshot.Files, err = commitinfo.Compare(ctx, s.repo, snapshot.Base, tree)
+		return err
 	})
+	g.Go(func() (err error) {
+		snapshot.Commit, err = s.repo.Commit(ctx, tree, "Snapshot of step "+step.ID, snapshot.Base)
+		return err
+	})
+	err := g.Wait()
+	return changes, err
+}
+
+// apply is the repository's Apply, at no cost for no changes.
+func (s *session) apply(ctx context.Context, tree string, changes []git.Change) (string, error) {
+	if len(changes) == 0 {
+		return tree, nil
+	}
+	return s.repo.Apply(ctx, tree, changes)
+}
+
+// refusals says why each touched path that may not land may not.
+func refusals(scope plan.Scope, touched, ignored []git.Change) map[string]string {
+	refused := map[string]string{}
+	for _, c := range ignored {
+		if !scope.Lists(c.Path) {
+			refused[c.Path] = run.WhyIgnored
+		}
+	}
+	for _, c := range touched {
+		if why := scope.Refuses(c.Path, !c.Added()); why != "" && refused[c.Path] == "" {
+			refused[c.Path] = why
+		}
+	}
+	return refused
+}
+
+// allowedTree gives the tree without the refused changes. It adds to refused the others that cannot be in that tree.
+func (s *session) allowedTree(ctx context.Context, base, whole string, touched []git.Change, refused map[string]string) (tree string, err error) {
+	var kept []git.Change
 	for tree = whole; ; {
+		kept = slices.DeleteFunc(slices.Clone(touched), func(c git.Change) bool { return refused[c.Path] != "" })
 		if len(kept) < len(touched) {
 			if tree, err = s.repo.Apply(ctx, base, kept); err != nil {
-				return "", nil, err
+				return "", err
 			}
 		}
 		escaping, err := s.escapingLinks(ctx, tree, kept)
-		if err != nil || len(escaping) == 0 {
-			return tree, why, err
+		if err != nil {
+			return "", err
+		}
+		if len(escaping) == 0 {
+			break
 		}
 		for path := range escaping {
-			why[path] = "it is a link that leaves the repository"
+			refused[path] = "it is a link that leaves the repository"
 		}
-		kept = slices.DeleteFunc(kept, func(c git.Change) bool { return escaping[c.Path] })
 	}
+	if tree == whole {
+		return tree, nil
+	}
+	missing, err := s.repo.Changes(ctx, tree, whole)
+	for _, c := range missing {
+		if refused[c.Path] == "" {
+			refused[c.Path] = "it would displace a path that is outside the scope"
+		}
+	}
+	return tree, err
 }
 
+// setAside lists the refused paths, and those that no snapshot could hold.
+func (d draft) setAside(refused map[string]string) (all []run.Aside) {
+	for _, path := range slices.Sorted(maps.Keys(refused)) {
+		all = append(all, run.Aside{Path: path, Why: refused[path], Ref: d.wholeRef()})
+	}
+	for _, path := range d.files.InSubmodules {
+		aside := run.Aside{Path: path, Why: "it is inside a submodule"}
+		if slices.ContainsFunc(d.files.SubmoduleFiles, func(c git.Change) bool { return c.Path == path }) {
+			aside.Ref = d.wholeRef()
+		}
+		all = append(all, aside)
+	}
+	for _, path := range slices.Sorted(maps.Keys(d.files.TooLarge)) {
+		why := fmt.Sprintf("at %s it is too large to keep, unless --scope lists its exact path", text.Size(d.files.TooLarge[path]))
+		all = append(all, run.Aside{Path: path, Why: why})
+	}
+	for _, path := range d.files.TooDeep {
+		all = append(all, run.Aside{Path: path, Why: "its directories nest too deep to be read"})
+	}
+	return all
+}
+
+// scope has only the rules that need none of the base's files.
 func (s *session) scope(step plan.Step) plan.Scope {
 	return plan.NewScope(step, s.terms.AllChecks, s.terms.Protected)
 }

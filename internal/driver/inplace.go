@@ -7,6 +7,7 @@ import (
 
 	"belay/internal/agent"
 	"belay/internal/attempt"
+	"belay/internal/git"
 	"belay/internal/problem"
 	"belay/internal/prompt"
 	"belay/internal/run"
@@ -20,6 +21,9 @@ func (d *Driver) prewalkInPlace(ctx context.Context) error {
 	before, err := d.config.Machine.Repo.SnapshotCheckout(ctx)
 	if err != nil {
 		return fmt.Errorf("cannot read the checkout: %w", err)
+	}
+	if err := d.saveCheckout(ctx, before); err != nil {
+		return err
 	}
 	c := d.contract
 	err = d.operate(ctx, operation{
@@ -46,6 +50,19 @@ func (d *Driver) prewalkInPlace(ctx context.Context) error {
 		return problem.New(problem.Blocked, "%w", err).Then(d.command("logs"), d.command("resume")+" --max-ops 10")
 	}
 	return err
+}
+
+// saveCheckout keeps the tree of the user's files as it was before the run's first turn, and says where.
+func (d *Driver) saveCheckout(ctx context.Context, tree string) error {
+	repo, ref := d.config.Machine.Repo, run.Ref(d.ledger.ID, "checkout")
+	saved, err := repo.Lookup(ctx, ref)
+	if err == nil && saved == "" {
+		err = repo.UpdateRefs(ctx, git.RefUpdate{Name: ref, New: tree})
+	}
+	if err != nil {
+		return fmt.Errorf("cannot save the checkout before it is edited: %w", err)
+	}
+	return d.ledger.Record(&run.Noted{Text: "your files are saved; to get one back: git restore --source " + ref + " FILE"})
 }
 
 // inPlaceProgress is how far earlier turns got, in this process or another.

@@ -19,6 +19,9 @@ const (
 
 // Commit writes a commit as the user. It moves no ref.
 func (r *Repo) Commit(ctx context.Context, tree, message string, parents ...string) (string, error) {
+	if r.signs {
+		return commitSigned(ctx, r.commitTree(tree, message, parents...))
+	}
 	id, err := r.commitTree(tree, message, parents...).line(ctx)
 	if err != nil {
 		return "", identityFailure(err)
@@ -28,6 +31,9 @@ func (r *Repo) Commit(ctx context.Context, tree, message string, parents ...stri
 
 func (r *Repo) commitTree(tree, message string, parents ...string) call {
 	args := []string{"commit-tree", "--no-gpg-sign"}
+	if r.signs {
+		args[1] = "-S"
+	}
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}

@@ -34,6 +34,7 @@ type Repo struct {
 	Version   string // git's own
 
 	gitDir string
+	signs  bool // Commit signs
 }
 
 // Open finds the repository that contains dir.

@@ -2,8 +2,10 @@ package landing
 
 import (
 	"context"
+	"slices"
 
 	"belay/internal/cleanroom"
+	"belay/internal/commitinfo"
 	"belay/internal/plan"
 	"belay/internal/problem"
 	"belay/internal/run"
@@ -67,11 +69,18 @@ func (l *Lander) combine(ctx context.Context, step run.Step, tip string) (combin
 }
 
 // outOfScope lists what a merge changed that the step may not: a merge follows renames.
+// The protected files that a person approved with its attempt may land.
 func (l *Lander) outOfScope(ctx context.Context, step plan.Step, onto, merged string) (paths []string, err error) {
+	base, err := commitinfo.NewCache(l.repo).Get(ctx, onto)
+	if err != nil {
+		return nil, err
+	}
 	changes, err := l.repo.Changes(ctx, onto, merged)
-	scope := plan.NewScope(step, l.config.Contract.Plan.AllChecks(), l.config.Contract.Protected)
+	contract := l.config.Contract
+	scope := plan.NewScopeIn(base.Files, step, slices.Concat(contract.Plan.AllChecks(), contract.Commits.Commands()), contract.Protected)
+	state, _ := l.ledger.Step(step.ID)
 	for _, c := range changes {
-		if scope.Refuses(c.Path, !c.Added()) != "" {
+		if scope.Refuses(c.Path, !c.Added()) != "" && !slices.Contains(state.Last().Proposed, c.Path) {
 			paths = append(paths, c.Path)
 		}
 	}

@@ -28,12 +28,16 @@ type Config struct {
 // Lander lands the steps of one run, one at a time. It is safe for concurrent use.
 type Lander struct {
 	config Config
-	repo   *git.Repo
+	repo   *git.Repo // signs its commits if the contract says so
 	ledger *runstore.Ledger
 	mu     sync.Mutex // held for the whole of a landing
 }
 
 // New gives a Lander for as long as the contract stays the same.
 func New(config Config) *Lander {
-	return &Lander{config: config, repo: config.Repo, ledger: config.Ledger}
+	l := &Lander{config: config, repo: config.Repo, ledger: config.Ledger}
+	if config.Contract.Commits.Sign {
+		l.repo = l.repo.Signing()
+	}
+	return l
 }

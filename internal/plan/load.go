@@ -6,7 +6,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -57,7 +59,10 @@ func Parse(name string, data []byte) (Loaded, error) {
 	r := newReader(name)
 	root := r.document(data)
 	var loaded Loaded
-	switch {
+	switch kind := otherDocument(name, data, root); {
+	case kind != "":
+		return loaded, problem.New(problem.Usage, "%s is %s, and not a plan file; --from has the planner make a plan from it", text.Line(name), kind).
+			Then("belay run " + text.Flag("from", name))
 	case root == nil:
 		return loaded, r.mistakes.err()
 	case has(root, "phases") && !has(root, "steps"):
@@ -72,6 +77,25 @@ func Parse(name string, data []byte) (Loaded, error) {
 	}
 	loaded.Notices = r.allNotices()
 	return loaded, nil
+}
+
+// otherDocument says what a file is if it describes work in prose or as user stories, and is otherwise "".
+// root is nil if the file is neither YAML nor JSON.
+func otherDocument(name string, data []byte, root *yaml.Node) string {
+	hasAny := func(keys ...string) bool {
+		return root != nil && slices.ContainsFunc(keys, func(key string) bool { return has(root, key) })
+	}
+	isMarkdown := slices.Contains([]string{".md", ".markdown", ".mdx"}, strings.ToLower(filepath.Ext(name)))
+	switch {
+	case hasAny("steps", "phases", "schemaVersion"), bytes.HasPrefix(bytes.TrimSpace(data), []byte("```")):
+		return ""
+	case isMarkdown, !hasAny("goal") && (bytes.Contains(data, []byte("\n- [ ] ")) || bytes.Contains(data, []byte("\n- [x] "))):
+		return "a Markdown document"
+	case hasAny("userStories", "user_stories", "stories"), !hasAny("goal") && hasAny("tasks", "features", "requirements"),
+		root != nil && strings.EqualFold(filepath.Base(name), "prd.json"):
+		return "a list of requirements"
+	}
+	return ""
 }
 
 func has(n *yaml.Node, key string) bool {

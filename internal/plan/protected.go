@@ -32,11 +32,7 @@ func hasProtectedName(file string) bool {
 	}
 	name := path.Base(file)
 	switch name {
-	case "belay.toml", "agents.md", "agents.override.md", "claude.md", "opencode.json", "opencode.jsonc", ".mcp.json",
-		".gitignore", ".gitattributes", ".gitmodules", ".lfsconfig", ".worktreeinclude", ".pre-commit-config.yaml",
-		".github", ".gitea", ".forgejo", ".gitlab", // as a link, each would bring workflows with it
-		".gitlab-ci.yml", ".travis.yml", ".drone.yml", ".woodpecker.yml", "jenkinsfile",
-		"azure-pipelines.yml", "bitbucket-pipelines.yml", "appveyor.yml",
+	case ".gitignore",
 		"makefile", "gnumakefile", "justfile", ".justfile", "taskfile.yml", "taskfile.yaml", "cmakelists.txt", "meson.build",
 		"package.json", ".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", "tsconfig.json", "deno.json", "deno.jsonc",
 		"bunfig.toml", "turbo.json", "nx.json", "biome.json", ".eslintignore",
@@ -46,11 +42,24 @@ func hasProtectedName(file string) bool {
 		"phpunit.xml", "phpunit.xml.dist", "pom.xml", "build.sbt", ".bazelrc", "package.swift", "directory.build.props":
 		return true
 	}
-	return path.Ext(name) == ".mk" || isToolConfig(name) || slices.ContainsFunc([]string{
+	return directsTools(name) || path.Ext(name) == ".mk" || isToolConfig(name) || slices.ContainsFunc([]string{
 		"jest.config.", "vitest.config.", "vitest.workspace.", "vite.config.", "playwright.config.", "cypress.config.",
 		"karma.conf.", "ava.config.", "babel.config.", "eslint.config.", ".mocharc", ".eslintrc", ".babelrc", ".nycrc",
 		".golangci.", "build.gradle", "settings.gradle",
 	}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+// directsTools reports whether belay, an agent, a checkout or a CI service obeys a file of this lower-case name.
+func directsTools(name string) bool {
+	switch name {
+	case "belay.toml", "agents.md", "agents.override.md", "claude.md", "opencode.json", "opencode.jsonc", ".mcp.json",
+		".gitattributes", ".gitmodules", ".lfsconfig", ".worktreeinclude", ".pre-commit-config.yaml",
+		".github", ".gitea", ".forgejo", ".gitlab", // as a link, each would bring workflows with it
+		".gitlab-ci.yml", ".travis.yml", ".drone.yml", ".woodpecker.yml", "jenkinsfile",
+		"azure-pipelines.yml", "bitbucket-pipelines.yml", "appveyor.yml":
+		return true
+	}
+	return false
 }
 
 // fixtureDir gives the outermost directory of test data that holds a file.

@@ -46,7 +46,7 @@ func (s Scope) Refuses(path string, existed bool) string {
 	case Match(s.step.Forbid, path):
 		return "forbidden"
 	case s.IsProtected(path) && !listsExactPath(s.step.Scope, path):
-		return "protected file: list its exact path in --scope"
+		return WhyProtected
 	case s.step.Tests == TestsNever && IsTest(path):
 		return "tests may not change"
 	case s.step.Tests == TestsAddOnly && existed && IsTest(path):
@@ -59,8 +59,12 @@ func (s Scope) Refuses(path string, existed bool) string {
 // case does not count, because it does not on many file systems.
 func (s Scope) IsProtected(path string) bool {
 	lower := strings.ToLower(path)
-	return hasProtectedName(lower) || Match(s.protected, lower) ||
-		slices.ContainsFunc(s.scripts, func(script string) bool { return isScript(script, lower) })
+	return hasProtectedName(lower) || s.isProtectedByRun(lower)
+}
+
+// isProtectedByRun reports whether the settings protect a lower-case path, or a check runs it.
+func (s Scope) isProtectedByRun(lower string) bool {
+	return Match(s.protected, lower) || slices.ContainsFunc(s.scripts, func(script string) bool { return isScript(script, lower) })
 }
 
 // CoveredProgram is a file that a check runs, and that a step's scope covers without listing it.

@@ -54,6 +54,16 @@ func surelySecretName(name string) bool {
 	return slices.ContainsFunc(secretEndings, func(end string) bool { return strings.HasSuffix(name, end) })
 }
 
+// isCursorName reports whether a token is one that marks a place in a listing or identifies a request, and opens nothing.
+func isCursorName(name string) bool {
+	name = strings.Join(nameWords(name), "")
+	kind, isToken := strings.CutSuffix(name, "TOKEN")
+	return isToken && slices.ContainsFunc([]string{
+		"NEXT", "PREV", "PREVIOUS", "NEXTPAGE", "PREVPAGE", "PREVIOUSPAGE", "STARTPAGE", "PAGING", "PAGINATION",
+		"CONTINUATION", "CONTINUE", "CURSOR", "NEXTSYNC", "RESUME", "SKIP", "DELTA", "IDEMPOTENCY", "CLIENTREQUEST",
+	}, func(end string) bool { return strings.HasSuffix(kind, end) }) || name == "PAGETOKEN" || name == "SYNCTOKEN"
+}
+
 // urlSecret is the secret of the first URL in s that has one.
 func urlSecret(s string) string {
 	for after := 0; ; {

@@ -128,6 +128,9 @@ func findAssigned(s string, at, after int) span {
 	}
 	end = skip(s, end, isPadding)
 	if len(value) >= 16 && generated(value) {
+		if isCursorName(name) {
+			return span{start, end, possible}
+		}
 		return judged(s, start, end)
 	}
 	// In source code a short bare value is a variable, and a repair needs to see it.

@@ -1,5 +1,10 @@
 package run
 
+import "strings"
+
+// WhyIgnored is why a new source file that git ignores is set aside.
+const WhyIgnored = "git ignores it: list its exact path in --scope"
+
 // Snapshot is a worker's tree, cut down to the approved scope.
 type Snapshot struct {
 	Base     string  `json:"base"`   // the commit that the work started from
@@ -13,6 +18,14 @@ type Snapshot struct {
 	Report   WorkerReport `json:"report,omitzero"`
 	Holds    []string     `json:"holds,omitempty"`    // why a person must approve it
 	Criteria []string     `json:"criteria,omitempty"` // what the reviewer must judge, beyond the step's own
+
+	Proposed []string `json:"proposed,omitempty"` // protected files that Tree has, and that a person must approve
+	Withheld []string `json:"withheld,omitempty"` // manifests whose edits were set aside, by this attempt or an earlier one
+
+	Formatted []string     `json:"formatted,omitempty"` // files that a format command or a hook edited
+	Refusal   *CheckResult `json:"refusal,omitempty"`   // the format command or hook that failed because of the change
+	Skipped   []string     `json:"skipped,omitempty"`   // why each one that could not pass did not
+	Message   string       `json:"message,omitempty"`   // the commit's, if a commit-msg hook passed it
 }
 
 // File is a changed path.
@@ -37,4 +50,10 @@ func (s Snapshot) Paths() []string {
 		paths[i] = f.Path
 	}
 	return paths
+}
+
+// IDOfRef gives the run that a name made by Ref belongs to.
+func IDOfRef(ref string) string {
+	id, _, _ := strings.Cut(strings.TrimPrefix(ref, "refs/belay/"), "/")
+	return id
 }

@@ -28,5 +28,17 @@ func describeSnapshot(b *run.Worked) News {
 	if more := len(s.SetAside) - 5; more > 0 {
 		n.Text += fmt.Sprintf("\nset aside %d more", more)
 	}
+	if len(s.Formatted) > 0 {
+		n.Text += "\nformatted " + text.Line(text.List(s.Formatted, 4))
+	}
+	for _, note := range s.Skipped {
+		n.Text, n.Tone = n.Text+"\nskipped: "+text.Line(note), Warn
+	}
+	if s.Refusal != nil {
+		n.Text, n.Tone = n.Text+"\n"+s.Refusal.Fault(), Warn
+	}
+	for _, criterion := range s.Criteria {
+		n.Text += "\nfor the reviewer: " + text.Clip(text.Line(criterion), 400)
+	}
 	return n
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -21,11 +22,13 @@ type claim struct {
 	Commit string `json:",omitempty"`
 }
 
-func readClaim(home string) (c claim) {
-	if data, err := os.ReadFile(filepath.Join(home, claimFile)); err == nil {
-		_ = json.Unmarshal(data, &c) // it is written whole or not at all
+func readClaim(home string) (c claim, _ error) {
+	data, err := os.ReadFile(filepath.Join(home, claimFile))
+	if fsutil.IgnoreMissing(err) != nil {
+		return c, fmt.Errorf("cannot tell whether a worktree holds unsaved work: %w", err)
 	}
-	return c
+	_ = json.Unmarshal(data, &c) // It is written whole or not at all.
+	return c, nil
 }
 
 // setClaim keeps a claim off the disk until Reset, as the files are still an earlier holder's.
@@ -106,7 +109,9 @@ func (w *Worktree) protect(ctx context.Context) error {
 		return nil
 	}
 	tree, err := w.snapshot(ctx)
-	if err != nil {
+	if errors.Is(err, ErrEmptied) {
+		return nil // The ref keeps whatever was saved before.
+	} else if err != nil {
 		return err
 	}
 	saved := w.claim.Tree
@@ -122,13 +127,15 @@ func (w *Worktree) protect(ctx context.Context) error {
 }
 
 // salvage saves what the claim on disk covers, and ends the claim unless it is pinned.
-func (w *Worktree) salvage(ctx context.Context) error {
-	if w.claim = readClaim(w.home); w.claim.Ref == "" {
-		return nil
+func (w *Worktree) salvage(ctx context.Context) (err error) {
+	if w.claim, err = readClaim(w.home); err != nil || w.claim.Ref == "" {
+		return err
 	}
 	defer func() { w.state = nil }()
 	if w.state == nil {
-		if !w.resume() {
+		if found, err := w.resume(); err != nil {
+			return err
+		} else if !found {
 			return w.setClaim(claim{})
 		}
 		if err := w.reground(ctx); err != nil {

@@ -51,10 +51,10 @@ func TestSubmodules(t *testing.T) {
 	Equal(t, f.sh(look), "v1xcommit")
 	f.sh(`put vendor/lib/code mine; put vendor/lib/a.o; put vendor/lib/inner/new; put unused/new; put top y`)
 	Equal(t, f.changes(), "~top")
-	Equal(t, words(f.SubmoduleEdits(f.ctx)), "unused/new vendor/lib/code vendor/lib/inner/new")
+	Equal(t, strings.Join(f.capture().InSubmodules, " "), "unused/new vendor/lib/code vendor/lib/inner/new")
 	Equal(t, words(f.Modified(f.ctx)), "top vendor/lib/code")
 	f.again()
-	Equal(t, f.sh(look)+words(f.SubmoduleEdits(f.ctx)), "v1xcommit")
+	Equal(t, f.sh(look)+strings.Join(f.capture().InSubmodules, " "), "v1xcommit")
 
 	f.head = f.user(`(cd vendor/lib; put code v2; commit); commit; git rev-parse HEAD`)
 	f.again()

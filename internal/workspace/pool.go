@@ -67,8 +67,14 @@ func Open(repo *git.Repo, cacheRoot string) (*Pool, error) {
 func (p *Pool) homeFile() string { return filepath.Join(p.repo.CommonDir, "belay", "home") }
 
 func (p *Pool) noteHome() error {
-	if was, _ := os.ReadFile(p.homeFile()); string(was) == p.repo.CommonDir {
+	was, _ := os.ReadFile(p.homeFile()) // A repository that has never taken a worktree has none.
+	if string(was) == p.repo.CommonDir {
 		return nil
+	}
+	if len(was) > 0 {
+		if err := replaceFile(p.formerHomeFile(), was); err != nil {
+			return err
+		}
 	}
 	if err := os.MkdirAll(filepath.Dir(p.homeFile()), 0o700); err != nil {
 		return err
@@ -105,9 +111,13 @@ func (p *Pool) take(kind Kind, number int) (*Worktree, error) {
 	if free, err := lock.TryLock(); err != nil || !free {
 		return nil, errors.Join(err, lock.Close())
 	}
+	c, err := readClaim(home)
+	if err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
 	return &Worktree{
 		Dir: filepath.Join(home, treeDir), Sandbox: filepath.Join(home, sandboxDir),
-		pool: p, repo: p.repo, home: home, lock: lock, spare: number >= keptSlots, claim: readClaim(home),
+		pool: p, repo: p.repo, home: home, lock: lock, spare: number >= keptSlots, claim: c,
 	}, nil
 }
 

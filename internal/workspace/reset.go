@@ -64,7 +64,10 @@ func (w *Worktree) reset(ctx context.Context, head, files string) error {
 	// This overlaps the checkout. Whoever needs the result meets any error again.
 	go func() { _, _ = w.pool.cloneInfo(ctx, w.repo) }()
 	var d *drift
-	if (w.state != nil || w.resume()) && w.state.Dir == w.Dir {
+	if w.state == nil {
+		_, _ = w.resume() // Claimed work was saved when the slot was taken, so a state that cannot be read only costs a checkout.
+	}
+	if w.state != nil && w.state.Dir == w.Dir {
 		if d = w.seen; d == nil || len(w.state.Modules) > 0 {
 			d, _ = w.scan(ctx) // what cannot be read is checked out afresh
 		}
@@ -136,6 +139,12 @@ func (w *Worktree) update(ctx context.Context, d *drift, files string) (err erro
 	}
 	if slices.ContainsFunc(changes, upsets) || !w.modulesIntact(ctx, d) {
 		return errStartOver
+	}
+	if w.ignoresCase() && slices.ContainsFunc(changes, git.Change.Added) {
+		entries, err := w.repo.Files(ctx, files)
+		if err = cmp.Or(err, refuseCaseTwins(entries)); err != nil {
+			return err
+		}
 	}
 	write := setOf(d.edited())
 	stale := slices.AppendSeq(slices.Clone(d.changed), maps.Keys(d.added))

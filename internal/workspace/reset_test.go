@@ -61,7 +61,7 @@ func TestResetRecoversFromDamage(t *testing.T) {
 
 // Git itself is the judge of what a snapshot and a reset should give.
 func TestRandomWorkAgreesWithGit(t *testing.T) {
-	f := start(t, `put a/a; put b`)
+	f := start(t, `put a/a; put b; put kept`)
 	random := rand.New(rand.NewPCG(1, 2))
 	trees := []string{f.head}
 	const byGit = `export GIT_INDEX_FILE=../test-index; rm -f $GIT_INDEX_FILE; git add -A; git write-tree`

@@ -25,6 +25,18 @@ type stamp struct {
 // directory is every directory's stamp: only what is in it counts.
 var directory = stamp{Mode: fs.ModeDir}
 
+// tooDeep is the stamp of a directory whose files may have paths longer than the system allows. It is not entered.
+var tooDeep = stamp{Mode: fs.ModeIrregular}
+
+// longestDir is the system's limit for a path, less room for a file's name and for the prefix of a copy.
+func longestDir() int {
+	const room = 255 + 32
+	if runtime.GOOS == "darwin" {
+		return 1024 - room
+	}
+	return 4096 - room
+}
+
 func stampOf(info fs.FileInfo) stamp {
 	if info.IsDir() {
 		return directory
@@ -82,6 +94,10 @@ func walk(ctx context.Context, root, dir string, skip []string, visit func(strin
 		for _, info := range infos {
 			name := path.Join(dir, info.Name())
 			if failure != nil || name == ".git" {
+				continue
+			}
+			if info.IsDir() && len(root)+len(name) > longestDir() {
+				visit(name, tooDeep)
 				continue
 			}
 			if visit(name, stampOf(info)); info.IsDir() && !slices.Contains(skip, name) {

@@ -41,7 +41,10 @@ func (p *Pool) list() ([]Slot, error) {
 		for _, e := range entries {
 			if number, err := strconv.Atoi(e.Name()); err == nil && e.IsDir() {
 				home := filepath.Join(p.dir, string(kind), e.Name())
-				c := readClaim(home)
+				c, err := readClaim(home)
+				if err != nil {
+					return nil, err
+				}
 				slots = append(slots, Slot{Path: filepath.Join(home, treeDir), Kind: kind, Claim: c.Ref, Pinned: c.Pinned, number: number})
 			}
 		}
@@ -104,6 +107,9 @@ func (p *Pool) CacheSize() (size int64) {
 
 // Salvage saves the work that dead processes left for refs under refPrefix. A pinned slot stays pinned.
 func (p *Pool) Salvage(ctx context.Context, refPrefix string) error {
+	if err := p.salvageFormer(ctx, refPrefix); err != nil {
+		return err
+	}
 	return p.visit(ctx, func(slot Slot) error {
 		if slot.Claim == "" || !strings.HasPrefix(slot.Claim, refPrefix) {
 			return nil
@@ -128,7 +134,11 @@ func (p *Pool) Reopen(ctx context.Context, ref string) (w *Worktree, err error) 
 		}
 		return err
 	})
-	if err == nil && (w == nil || !w.resume()) {
+	found := false
+	if err == nil && w != nil {
+		found, err = w.resume()
+	}
+	if err == nil && !found {
 		err = fmt.Errorf("%w for %s", ErrNotPinned, ref)
 	}
 	if err == nil {

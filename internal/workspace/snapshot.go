@@ -14,6 +14,8 @@ import (
 
 	"belay/internal/fsutil"
 	"belay/internal/git"
+	"belay/internal/problem"
+	"belay/internal/text"
 )
 
 // Snapshot stores the worktree's files as a tree. It leaves out what Provide
@@ -24,20 +26,38 @@ func (w *Worktree) Snapshot(ctx context.Context) (tree string, err error) {
 }
 
 func (w *Worktree) snapshot(ctx context.Context) (string, error) {
-	d, err := w.scan(ctx)
+	d, added, err := w.scanWork(ctx)
 	if err != nil {
 		return "", err
+	}
+	return w.storeWork(ctx, d, added)
+}
+
+// ErrEmptied reports a worktree whose directory, or every file in it, was deleted. That is no change to judge.
+var ErrEmptied = errors.New("all of its files were deleted")
+
+// scanWork is scan for a snapshot. It also gives the added files that belong in one.
+func (w *Worktree) scanWork(ctx context.Context) (d *drift, added []string, err error) {
+	if d, err = w.scan(ctx); err != nil {
+		return nil, nil, err
 	}
 	maps.Copy(d.added, w.reworked(d))
-	added, err := w.newFiles(ctx, d)
-	if err != nil {
-		return "", err
+	if added, err = w.newFiles(ctx, d); err != nil {
+		return nil, nil, err
 	}
+	allMissing := len(d.missing) > 0 && len(d.missing) == len(w.state.Tracked)
+	if !fsutil.Exists(w.Dir) || allMissing && (len(added) == 0 || !fsutil.Exists(w.abs(".git/HEAD"))) {
+		return nil, nil, problem.New(problem.Paused, "the work in the worktree %s is lost: %w", text.Line(w.Dir), ErrEmptied).Then("belay resume")
+	}
+	return d, added, nil
+}
+
+func (w *Worktree) storeWork(ctx context.Context, d *drift, added []string) (string, error) {
 	changed, err := w.rewritten(ctx, d.changed)
 	if err != nil {
 		return "", err
 	}
-	return w.store(ctx, append(added, changed...), d.missing)
+	return w.store(ctx, slices.Concat(added, changed), slices.Clone(d.missing))
 }
 
 // rewritten drops the tracked files that are still as a checkout writes them.

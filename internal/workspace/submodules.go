@@ -31,6 +31,11 @@ func (w *Worktree) unpack(ctx context.Context, x git.Index, dir, rev string) err
 	if err != nil {
 		return err
 	}
+	if w.ignoresCase() {
+		if err := refuseCaseTwins(entries); err != nil {
+			return err
+		}
+	}
 	for _, e := range entries {
 		if e.Mode == git.ModeSubmodule {
 			if err := w.unpackModule(ctx, path.Join(dir, e.Path), e.ID); err != nil {
@@ -89,35 +94,28 @@ func (s *state) inModule(name string) bool {
 	return is || len(s.Modules) > 0 && enclosing(s.Modules, name) != ""
 }
 
-// SubmoduleEdits lists the files that were changed, deleted or added inside
-// submodules. A snapshot cannot hold them.
-func (w *Worktree) SubmoduleEdits(ctx context.Context) ([]string, error) {
-	return locked(w, func() ([]string, error) {
-		if len(w.state.Modules) == 0 {
-			return nil, nil
+// submoduleEdits lists the files that were changed, deleted or added inside submodules.
+func (w *Worktree) submoduleEdits(ctx context.Context, d *drift) (edits []string, err error) {
+	if len(w.state.Modules) == 0 {
+		return nil, nil
+	}
+	edits = slices.DeleteFunc(d.edited(), func(name string) bool { return !w.state.inModule(name) || inGitDir(name) })
+	added := map[string][]string{}
+	for name := range maps.Keys(d.added) {
+		if dir := enclosing(w.state.Modules, name); dir != "" && !inGitDir(name) {
+			added[dir] = append(added[dir], strings.TrimPrefix(name, dir+"/"))
 		}
-		d, err := w.scan(ctx)
-		if err != nil {
+	}
+	for dir, names := range added {
+		if names, err = w.unignoredInModule(ctx, dir, names); err != nil {
 			return nil, err
 		}
-		edits := slices.DeleteFunc(d.edited(), func(name string) bool { return !w.state.inModule(name) || inGitDir(name) })
-		added := map[string][]string{}
-		for name := range maps.Keys(d.added) {
-			if dir := enclosing(w.state.Modules, name); dir != "" && !inGitDir(name) {
-				added[dir] = append(added[dir], strings.TrimPrefix(name, dir+"/"))
-			}
+		for _, name := range names {
+			edits = append(edits, path.Join(dir, name))
 		}
-		for dir, names := range added {
-			if names, err = w.unignoredInModule(ctx, dir, names); err != nil {
-				return nil, err
-			}
-			for _, name := range names {
-				edits = append(edits, path.Join(dir, name))
-			}
-		}
-		slices.Sort(edits)
-		return edits, nil
-	})
+	}
+	slices.Sort(edits)
+	return edits, nil
 }
 
 func (w *Worktree) unignoredInModule(ctx context.Context, dir string, names []string) ([]string, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -71,18 +72,24 @@ func (w *Worktree) index() git.Index {
 	return git.Index{Repo: w.repo, File: w.own(indexFile), Dir: w.Dir}
 }
 
-// resume reads the state that an earlier holder left.
-func (w *Worktree) resume() bool {
-	data, err := os.ReadFile(w.own(stateFile))
-	s := newState("")
-	if err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(s) != nil {
-		return false
-	}
+// resume reads the state that an earlier holder left, and reports whether there is one and files to go with it.
+func (w *Worktree) resume() (bool, error) {
 	if info, err := os.Lstat(w.Dir); err != nil || !info.IsDir() {
-		return false
+		return false, fsutil.IgnoreMissing(err)
+	}
+	s := newState("")
+	data, err := os.ReadFile(w.own(stateFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err == nil {
+		err = gob.NewDecoder(bytes.NewReader(data)).Decode(s)
+	}
+	if err != nil {
+		return false, problem.New(problem.Broken, "cannot read the state of the worktree %s, which may hold unsaved work: %w. "+
+			"Copy what you need from it, and then delete it", text.Line(w.Dir), err).Then("rm -rf " + text.ShellWord(w.home))
 	}
 	w.state = s
-	return true
+	return true, nil
 }
 
 func newState(dir string) *state {
