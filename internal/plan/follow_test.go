@@ -32,7 +32,7 @@ var project = map[string]string{
 	"rules.inc":    "",
 	"sub/Makefile": "unit: run.sh\n\t./$<\n",
 	"ci/lint.sh":   "#!/usr/bin/env bash\n. \"$(dirname \"$0\")/lib.sh\"\ncd \"$(dirname \"$0\")/..\"\n./ci/lint.sh\nperl ci/x.pl\n",
-	"ci/lib.sh":    "python ci/deep.py",
+	"ci/lib.sh":    "python ci/deep.py; . src/price.sh; ./greet",
 	"package.json": `{"workspaces": ["packages/*"], "scripts": {"pretest": "node pre.js", "test": "npm run unit && vitest run src/a.test.ts",
 		"unit": "c8 node unit.js; npm test", "posttest": "run-s 'lint:*'", "lint:a": "tsx lint.ts src", "deploy": "node deploy.js"}}`,
 	"packages/a/package.json": `{"scripts": {"test": "node run.js"}}`,

@@ -3,7 +3,9 @@ package plan
 import (
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
+	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -49,11 +51,22 @@ func (f scriptFinder) run(name string, byShell bool) {
 	if name == "" {
 		return
 	}
-	f.note(name)
+	if f.script == "" || isHarness(f.resolve(name)) {
+		f.note(name)
+	}
 	if file, content, ok := f.locate(name); ok && (byShell || isShellScript(file, content)) && f.firstVisit(file, "") {
 		f.script = file
 		f.command(content)
 	}
+}
+
+// isHarness reports whether a file that a shell script runs is, by its path, a part of the
+// check. Any other is taken for the code under test, which a test script has to run.
+func isHarness(file string) bool {
+	words := strings.FieldsFunc(strings.ToLower(file), func(r rune) bool { return !unicode.IsLetter(r) })
+	return IsTest(file) || slices.ContainsFunc(words, func(word string) bool {
+		return slices.Contains(strings.Fields("script scripts tools ci hack test tests check checks lint verify assert"), word)
+	})
 }
 
 func isShellScript(file, content string) bool {
