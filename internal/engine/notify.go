@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"belay/internal/notify"
@@ -16,10 +16,13 @@ import (
 	"belay/internal/text"
 )
 
-// NotifyOfStops has the user told whenever this engine stops driving a run.
+// NotifyOfStops has the user told whenever this engine stops driving a run, and readies the views that they will then ask for.
 // If their notify command fails, complaints gets a line, and the run is not affected.
 func (e *Engine) NotifyOfStops(complaints io.Writer) {
 	e.feed.onStop = func(r *run.Run) {
+		if err := e.Inspect().NoteEnvFiles(r); err != nil {
+			slog.Debug("views of the run will have to search for .env files", "run", r.ID, "error", err)
+		}
 		if err := e.notify(r); err != nil {
 			fmt.Fprintln(complaints, "belay: "+text.Line(e.View(r).Text(err.Error())))
 		}
@@ -54,29 +57,12 @@ func Alerts(r *run.Run) bool {
 	if !notify.Alerts() || r.Cancelled != nil || r.Stop != nil && r.Stop.Exit == problem.Interrupted {
 		return false
 	}
-	i := lastStart(r.Events)
-	if i < 0 {
-		return false
-	}
-	var detached bool
-	if i > 0 {
-		_, detached = r.Events[i-1].Body.(*run.Granted)
-	}
-	return detached || r.Updated.Sub(r.Events[i].Time) >= notify.Attention
-}
-
-// lastStart is the index of the event with which the latest driver began, or -1.
-func lastStart(events []run.Event) int {
-	for i, e := range slices.Backward(events) {
-		if _, ok := e.Body.(*run.Started); ok {
-			return i
-		}
-	}
-	return -1
+	start, ok := r.LastStart()
+	return ok && (start.Detached || r.Updated.Sub(start.Time) >= notify.Attention)
 }
 
 // drivenHere reports whether this process was the last to drive a run. A ledger also applies other processes' events.
 func drivenHere(r *run.Run) bool {
-	i := lastStart(r.Events)
-	return i >= 0 && r.Events[i].Body.(*run.Started).PID == os.Getpid()
+	start, ok := r.LastStart()
+	return ok && start.PID == os.Getpid()
 }

@@ -22,7 +22,7 @@ func (in *Inspector) Runs() ([]run.Summary, error) {
 	if len(exact) == 0 {
 		return exact, err
 	}
-	runs := redact.Value(in.Secrets.Shallow().Redactor(exact[0].Base, nil).KeepingHome(), exact)
+	runs := redact.Value(in.Secrets.Knowing(nil).Redactor(exact[0].Base, nil).KeepingHome(), exact)
 	for i := range runs {
 		runs[i].Branch = exact[i].Branch // as in a status
 	}

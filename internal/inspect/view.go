@@ -25,13 +25,7 @@ type ExactID string
 // View gives the view of a run.
 func (in *Inspector) View(r *run.Run) *View {
 	return &View{run: r, redactor: sync.OnceValue(func() *redact.Redactor {
-		finder := in.Secrets
-		// Only a workflow journals its agents' words exactly. Other runs were redacted
-		// as they were captured, and are not worth a search of the whole checkout.
-		if r.Contract.Workflow == nil {
-			finder = finder.Shallow()
-		}
-		return finder.Redactor(r.Contract.Base, r.Contract.Copy).KeepingHome()
+		return in.finderFor(r).Redactor(r.Contract.Base, r.Contract.Copy).KeepingHome()
 	})}
 }
 

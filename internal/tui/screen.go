@@ -127,14 +127,15 @@ func (m *model) drawFoot() []string {
 	if m.dialog != nil {
 		return m.dialog.drawFoot(m.width)
 	}
-	status := m.message
+	status, most := m.message, m.height/6
 	if reason := m.reason(); m.busy != "" {
 		status = []paragraph{{style: cyan, text: m.busy + "…"}}
 	} else if status == nil && reason != "" {
 		status = []paragraph{{style: yellow, text: safeLine(reason)}}
+		most = min(most, 2) // The run's result has it whole.
 	}
 	lines := wrap(status, m.width)
-	if most := m.height / 6; len(lines) > most {
+	if len(lines) > most {
 		lines = lines[:most]
 		lines[most-1] = ansi.Truncate(lines[most-1], m.width-1, "") + "…"
 	}
@@ -148,7 +149,11 @@ func (m *model) reason() string {
 			return w.step.Reason + "; press n to go to it"
 		}
 	}
-	return m.overview.Reason
+	first, others, several := strings.Cut(m.overview.Reason, "\n")
+	if several {
+		return fmt.Sprintf("1 of %d: %s", 2+strings.Count(others, "\n"), first)
+	}
+	return first
 }
 
 // scrollMarks says how many lines a pane has out of sight.
