@@ -20,6 +20,7 @@ func (v *View) Status() Status {
 
 // Advice is what a person needs to act on a run, beyond its status.
 type Advice struct {
+	Account  run.Account // what the gated steps changed, and what is in doubt
 	Merged   *run.Merged
 	Tasks    []string         // what to do in the worktrees that wait for edits
 	Refuse   string           // the command that rejects the first step that waits for a person
@@ -38,7 +39,7 @@ type SetAside struct {
 // Advice gives the run's.
 func (v *View) Advice() Advice {
 	r := v.run
-	advice := Advice{Merged: r.Merged}
+	advice := Advice{Account: r.Account(), Merged: r.Merged}
 	for _, step := range r.Steps {
 		if aside := step.SetAside(); len(aside) > 0 {
 			advice.SetAside = append(advice.SetAside, SetAside{run.AsidePaths(aside), "belay diff " + r.ID + " --step " + step.ID + " --set-aside"})

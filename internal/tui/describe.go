@@ -153,6 +153,8 @@ func runResult(v *inspect.View, s inspect.Overview) []paragraph {
 	}
 	if s.Gated > 0 {
 		paragraphs = append(paragraphs, field("Branch", plain, s.Branch+" at "+text.Short(s.Tip))...)
+		account := v.Advice().Account
+		paragraphs = slices.Concat(paragraphs, field("Changed", plain, account.Changed...), field("In doubt", yellow, account.Doubts...))
 	}
 	returned := v.Returned()
 	if returned == nil {

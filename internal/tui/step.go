@@ -56,5 +56,5 @@ func stepResult(s inspect.Step, e inspect.Evidence, branch string) []paragraph {
 		paragraphs = append(paragraphs, field("Merge", red, a.Combined.FailureReason())...)
 	}
 	evidence := func(a *run.Attempt, style view.Style) string { return view.Attempt(s.ID, a, style) }
-	return append(append(paragraphs, field("Worker", plain, a.Summary)...), fromView(evidence, a))
+	return append(append(paragraphs, slices.Concat(field("Worker", plain, a.Summary), field("Caveats", yellow, a.Report.Caveats...))...), fromView(evidence, a))
 }

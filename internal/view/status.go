@@ -43,6 +43,8 @@ func Conclusion(v *inspect.View, style Style, failed bool) string {
 	s, advice, p := v.Status(), v.Advice(), &page{Style: style}
 	p.linef("\n%s %s", style.Bold("Run "+s.ID), style.Tint(ToneOf(string(s.State)), "is "+string(s.State)))
 	p.branch(s.Summary, advice.Merged)
+	p.field(0, "Changed", firstLines(advice.Account.Changed)...)
+	p.field(0, "In doubt", firstLines(advice.Account.Doubts)...)
 	for _, aside := range advice.SetAside {
 		p.field(0, "Set aside", text.List(aside.Paths, 10))
 		p.commands("", []string{aside.Command})
@@ -57,6 +59,18 @@ func Conclusion(v *inspect.View, style Style, failed bool) string {
 		p.commands("Next", slices.Concat(advice.Handover, s.Next))
 	}
 	return p.String()
+}
+
+// firstLines keeps a closing summary to a screen. The receipt has it whole.
+func firstLines(lines []string) (first []string) {
+	const most, longest = 8, 300
+	for _, line := range lines[:min(len(lines), most)] {
+		first = append(first, text.Clip(line, longest))
+	}
+	if len(lines) > most {
+		first = append(first, fmt.Sprintf("and %d more, in belay receipt", len(lines)-most))
+	}
+	return first
 }
 
 // heldStepAdvice adds what a person needs to act on the first step that is blocked or waits for them.
@@ -209,7 +223,7 @@ func Attempt(step string, a *run.Attempt, style Style) string {
 			p.field(0, map[bool]string{true: "Met", false: "Not met"}[c.Met], c.Text+" ("+c.Evidence+")")
 		}
 		for _, f := range v.Findings {
-			p.field(0, f.Severity, finding(f))
+			p.field(0, f.Severity, f.String())
 		}
 	}
 	return p.String()
