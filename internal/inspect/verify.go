@@ -70,18 +70,10 @@ func (in *Inspector) Verify(ctx context.Context, r *receipt.Receipt, q VerifyQue
 	if q.Rerun {
 		v.Rerun, err = in.rerun(ctx, r.Predicate.Setup, slices.Concat(r.Predicate.Final.Checks, missing), on, q.Ports)
 	} else if len(missing) > 0 {
-		err = problem.New(problem.Integrity, "the target requires checks that the receipt's final gate did not run: %s", text.List(commands(missing), 5)).
+		err = problem.New(problem.Integrity, "the target requires checks that the receipt's final gate did not run: %s", text.List(plan.Commands(missing), 5)).
 			Then("run the same command with --rerun")
 	}
 	return v, err
-}
-
-func commands(checks []plan.Check) []string {
-	all := make([]string, len(checks))
-	for i, check := range checks {
-		all[i] = check.Run
-	}
-	return all
 }
 
 // compare records in v how the commit relates to the gated code. It fails unless the checks have run on it, or are about to.
@@ -114,7 +106,7 @@ func (in *Inspector) compareOnto(ctx context.Context, r *receipt.Receipt, commit
 		return nil, nil, err
 	}
 	current, err := in.Repo.IsAncestor(ctx, t.commit, commit)
-	return c, &receipt.Onto{Commit: t.commit, Required: commands(t.required), Moved: !current}, err
+	return c, &receipt.Onto{Commit: t.commit, Required: plan.Commands(t.required), Moved: !current}, err
 }
 
 // rerun takes only commands from the receipt. What they may read and write is the verifier's to say.

@@ -20,13 +20,13 @@ type occasion uint8
 const (
 	drafting   occasion = iota
 	replanning          // the plan is replaced, and will be approved anew
-	resuming            // the rules stay as they were approved
+	resuming            // the working copy adds no required check
 )
 
 // fillRules holds a contract to the team's rules.
 func (p *Proposer) fillRules(ctx context.Context, c *run.Contract, t Terms) error {
-	if t.occasion != resuming {
-		if err := p.readRules(ctx, c); err != nil {
+	if t.occasion != resuming || c.FollowUp != nil { // A follow-up starts from its parent's terms, perhaps on another base.
+		if err := p.readRules(ctx, c, t.occasion); err != nil {
 			return err
 		}
 	}
@@ -37,7 +37,7 @@ func (p *Proposer) fillRules(ctx context.Context, c *run.Contract, t Terms) erro
 }
 
 // readRules takes the rules of the base commit, and adds those of the working copy and the user.
-func (p *Proposer) readRules(ctx context.Context, c *run.Contract) error {
+func (p *Proposer) readRules(ctx context.Context, c *run.Contract, why occasion) error {
 	commit, err := p.committedBase(ctx, *c)
 	if err != nil {
 		return err
@@ -49,6 +49,10 @@ func (p *Proposer) readRules(ctx context.Context, c *run.Contract) error {
 	c.Protected, c.Sensitive = union(c.Protected, committed.Protected), union(c.Sensitive, committed.Sensitive)
 	if c.InPlace || c.ReadOnly() {
 		return nil
+	}
+	if why == resuming {
+		c.Rules.Required, err = RequiredChecks(slices.Concat(c.Rules.Commands(), committed.Required))
+		return err
 	}
 	working, err := config.ReadTeamRules(p.Repo.Root)
 	if err != nil {

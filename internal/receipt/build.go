@@ -20,6 +20,7 @@ func Build(r *run.Run, redactor *redact.Redactor, belayVersion, finalizedBy stri
 		Steps: make([]Step, len(r.Steps)), Gates: append([]run.Gate{}, r.Gates...), Final: final(r, clean), Merged: redacted(clean, r.Merged),
 		Setup: clean.all(c.Setup), Copy: clean.all(c.Copy), Sandbox: clean.sandbox(c.Sandbox),
 		Backend: c.Backend, ReviewBackend: c.ReviewBackend, Models: c.Models, Prewalk: c.Prewalk,
+		AlsoReviewedBy: redacted(clean, c.Agents.Also), Required: clean.all(c.Rules.Commands()),
 		Profile: c.Budget.Profile, Budget: status.Budget, Usage: mapped(status.Usage, label),
 		Timeline: timeline(r, clean), Journal: Head{head.Seq, head.Hash},
 	}
@@ -30,12 +31,16 @@ func Build(r *run.Run, redactor *redact.Redactor, belayVersion, finalizedBy stri
 		p.State, p.Reason, p.FinalizedBy = run.StateFinalized, "", clean.String(finalizedBy)
 	}
 	if c.Source != nil {
-		p.Source = &run.Source{Path: clean.String(c.Source.Path), SHA256: c.Source.SHA256}
+		documents := mapped(c.Documents(), func(d run.Source) run.Source { return run.Source{Path: clean.String(d.Path), SHA256: d.SHA256} })
+		p.Source, p.Documents = &documents[0], documents[1:]
 	}
 	for i, s := range r.Steps {
 		p.Steps[i] = Step{
 			Step: clean.step(s.Step), State: status.Steps[i].State,
 			SetAside: mapped(s.SetAside(), clean.aside), Attempts: mapped(s.Attempts, clean.attempt),
+		}
+		if s.Gate != nil {
+			p.Steps[i].Summary = clean.String(s.Described())
 		}
 	}
 	code := Code{Commit: r.Tip()}

@@ -30,6 +30,8 @@ const (
 	kindFlaky      = "flaky"
 	kindExitCode   = "exit-code-only"
 	kindFlagAnswer = "flag-answer"
+	kindOverruled  = "overruled"
+	kindFinalCut   = "final-review-cut"
 	kindGateSigner = "gate-signer"
 	kindOther      = "other"
 )
@@ -108,7 +110,9 @@ func (l *caveatList) addContract(c run.Contract) {
 		l.add(kindLoosened, "Commands could connect to the machine's Unix sockets.")
 	}
 	l.addBackend(c.Backend)
-	l.addBackend(c.ReviewBackend)
+	for _, judge := range c.Judges() {
+		l.addBackend(judge.Backend)
+	}
 	l.addNaming(kindDirty, "The base includes uncommitted files that no gate judged:", c.Dirty)
 	l.addNetwork(c.Plan.Steps)
 }
@@ -189,8 +193,8 @@ func (l *caveatList) addSteps(r *run.Run) {
 		if a.Combined != nil {
 			results = append(results, a.Combined.Results...)
 		}
-		if answer := a.Answered; answer != nil && answer.Approve && !consent.ByPerson(answer.By) {
-			l.add(kindFlagAnswer, "Step "+s.ID+" waited for a person, and was approved by "+consent.Who(answer.By)+".")
+		if a.Reviewed != nil {
+			l.addReview(s.ID, a)
 		}
 	}
 	if r.Merged != nil {
@@ -200,13 +204,34 @@ func (l *caveatList) addSteps(r *run.Run) {
 	l.addResults(results)
 }
 
+func (l *caveatList) addReview(step string, a *run.Attempt) {
+	if step == run.FinalID { // Each step's own review has had its part of these files.
+		l.addNaming(kindFinalCut, "The final review was not shown all of", a.Reviewed.Unshown)
+	} else {
+		l.addNaming(config.Unreviewed, "The reviewer of step "+step+" was not shown all of", a.Reviewed.Unshown)
+	}
+	answer := a.Answered
+	if answer == nil || !answer.Approve {
+		return
+	}
+	if a.Reviewed.Verdict.Said == run.Revise {
+		l.add(kindOverruled, "The reviewer asked for changes to step "+step+", and was overruled by "+consent.Who(answer.By)+".")
+	}
+	if !consent.ByPerson(answer.By) {
+		l.add(kindFlagAnswer, "Step "+step+" waited for a person, and was approved by "+consent.Who(answer.By)+".")
+	}
+}
+
 func (l *caveatList) addResults(results run.Results) {
 	var known, flaky, unread []string
 	for _, c := range results {
-		if c.Tests != nil {
-			known, flaky = append(known, c.Tests.KnownFailures...), append(flaky, c.Flaky()...)
-		} else if c.Passed {
+		flaky = append(flaky, c.Flaky()...)
+		switch {
+		case !c.Passed:
+		case c.Tests == nil:
 			unread = append(unread, quoted(c.Command))
+		default:
+			known = append(known, c.Tests.KnownFailures...)
 		}
 	}
 	l.addUnsandboxed(results)

@@ -1,12 +1,16 @@
 package receipt
 
 import (
+	"bytes"
 	"slices"
 	"testing"
 
+	"belay/internal/agent"
 	"belay/internal/config"
 	"belay/internal/problem"
+	"belay/internal/redact"
 	"belay/internal/run"
+	"belay/internal/sign"
 )
 
 func TestCaveatsThatVoidTrustNeedToBeAllowed(t *testing.T) {
@@ -41,4 +45,23 @@ func TestTestsThatFailedAreNamed(t *testing.T) {
 		t.Errorf("got %q", v.CaveatKinds)
 	}
 	contains(t, string(must(s.receipt().Render(Markdown, Patch{}))), "**Not to be relied on** (`known-failures`)", "second try: TestRace")
+}
+
+func TestWhatAgentsLeftOpenIsShownAndRedacted(t *testing.T) {
+	const secret = "correct-horse-battery"
+	s := newStory(t, "Fix it").propose(func(c *run.Contract) {
+		c.Agents.Also = []run.Judge{{Backend: agent.Info{Name: "acp"}, Model: config.Model{Name: "m2"}}}
+	}, "a").finish()
+	a := s.run.Step("a").Last()
+	a.Report, a.Reviewed.Unshown = run.WorkerReport{Title: "Fix the race", Caveats: []string{"Untested with " + secret}}, []string{"logo.png"}
+	a.Checked.Results[0].Tests = &run.TestSummary{Line: "412 passed, 3 new", Vanished: []string{"test_" + secret}}
+	r := must(Parse(must(Sign(Build(s.run, redact.New([]string{"API_TOKEN=" + secret}, ""), "1.0.0", "--yes"), s.signer))))
+	for _, format := range []Format{Markdown, HTML} {
+		contains(t, string(must(r.Render(format, Patch{}))), "says: Untested with", "412 passed, 3 new; tests vanished", "also reviewed by m2 on acp", "not shown all of logo.png")
+	}
+	if bytes.Contains(r.payload, []byte(secret)) || a.Report.Caveats[0] != "Untested with "+secret {
+		t.Errorf("the receipt has the secret, or the run was changed:\n%s", r.payload)
+	}
+	v := must(r.Verify(t.Context(), nil, must(sign.Trusted(s.keys, ""))))
+	refused(t, v.RequireAllowed(nil), problem.Integrity, "--allow unconfined,unreviewed")
 }

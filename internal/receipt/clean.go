@@ -56,7 +56,7 @@ func (c cleaner) attempt(a run.Attempt) Attempt {
 		out.Checks, out.Proof = a.Checked.Results, a.Checked.Proof
 	}
 	if a.Reviewed != nil {
-		out.Verdict, out.Holds = &a.Reviewed.Verdict, a.Reviewed.Holds
+		out.Verdict, out.Holds, out.Unshown = &a.Reviewed.Verdict, a.Reviewed.Holds, a.Reviewed.Unshown
 	}
 	return redacted(c, out)
 }
@@ -101,7 +101,7 @@ func (c cleaner) redact(v reflect.Value) {
 // stay as they are, even where a short secret occurs in one.
 func isExact(field string) bool {
 	switch field {
-	case "ID", "Step", "Needs", "Base", "Tree", "Commit", "Onto", "From", "To", "Ref", "Setup", "Log", "Change", "Severity":
+	case "ID", "Step", "Needs", "Base", "Tree", "Commit", "Onto", "From", "To", "Ref", "Setup", "Log", "SHA256", "Change", "Severity":
 		return true
 	}
 	return false

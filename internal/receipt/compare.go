@@ -253,7 +253,10 @@ func changedPaths(changes []git.Change) []string {
 // candidateBases names where the change may begin: after a rebase, after a squash, or on either side of a
 // merge. The furthest comes first, because the change also applies on top of a part of itself, which is not its base.
 func (c *comparer) candidateBases() (revisions []string) {
-	commits := max(len(c.statement.Predicate.Gates), len(c.gatedTrees))
+	commits := len(c.statement.Predicate.Gates)
+	if origin := c.statement.Predicate.Origin; origin != nil {
+		commits += len(origin.Commits)
+	}
 	if commits > nearAncestors {
 		revisions = append(revisions, fmt.Sprint(c.commit.ID, "~", commits))
 	}

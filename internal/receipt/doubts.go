@@ -1,10 +1,12 @@
 package receipt
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"belay/internal/run"
+	"belay/internal/text"
 )
 
 // doubt is a sentence that a reader should weigh before they rely on a receipt.
@@ -61,9 +63,28 @@ type change struct{ Step, Title, Summary string }
 // Changes says what changed, for each gated step whose worker said.
 func (r report) Changes() (all []change) {
 	for _, row := range r.Rows {
-		if a := row.Last(); row.Gate != nil && a != nil && a.Summary+a.Report.Title != "" {
-			all = append(all, change{row.ID, strings.TrimSuffix(a.Report.Title, "."), a.Summary})
+		if a := row.Last(); row.Gate != nil && a != nil && row.Summary+a.Summary != "" {
+			all = append(all, change{row.ID, strings.TrimSuffix(a.Report.Title, "."), cmp.Or(row.Summary, a.Summary)})
 		}
 	}
 	return all
+}
+
+// Covers says which commits a follow-up took over, or is "".
+func (r report) Covers() string {
+	o := r.Origin
+	if o == nil {
+		return ""
+	}
+	said := "The checks and the review cover the whole branch, including " + text.Count(len(o.Commits), "commit") + " from before this run"
+	if o.Parent != "" {
+		said += ", which follows run " + o.Parent
+	}
+	if len(o.Conflicts) > 0 {
+		said += ". A worker resolved conflicts in " + text.List(o.Conflicts, 10)
+	}
+	if len(o.Protected) > 0 {
+		said += ". Those commits change protected files: " + text.List(o.Protected, 10)
+	}
+	return said + "."
 }

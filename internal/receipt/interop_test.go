@@ -111,7 +111,7 @@ func TestPublishedSchemaHasEveryField(t *testing.T) {
 				key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 				if property, known := node.Properties[key]; known {
 					walk(field.Type, property, path+"."+key)
-				} else if key != "" && key != "-" && path+"."+key != ".predicate.source.text" {
+				} else if key != "" && key != "-" && (typ != reflect.TypeFor[run.Source]() || key != "text") {
 					t.Errorf("the schema lacks %s.%s; add it, and redact it if it is free text", path, key)
 				}
 			}

@@ -136,10 +136,14 @@ func (r report) Agents() string {
 		return name
 	}
 	worker, reviewer := describe(r.Backend), describe(r.ReviewBackend)
-	if reviewer == "" || reviewer == worker {
-		return worker
+	parts := []string{worker}
+	if reviewer != "" && reviewer != worker {
+		parts = append(parts, "review by "+reviewer)
 	}
-	return worker + "; review by " + reviewer
+	for _, judge := range r.AlsoReviewedBy {
+		parts = append(parts, "also reviewed by "+judge.String())
+	}
+	return strings.Join(parts, "; ")
 }
 
 // Spent sets what was used against the budget.
@@ -175,15 +179,11 @@ func outcome(c run.CheckResult) string {
 	if len(c.Modified) > 0 {
 		parts = append(parts, "changed "+text.List(c.Modified, 5))
 	}
-	if detail := c.Detail(); detail != "" {
-		first, _, _ := strings.Cut(detail, "\n")
-		parts = append(parts, first)
-	}
 	if c.Old {
 		parts = append(parts, "fails on the base too")
 	}
 	if c.Reused {
 		parts = append(parts, "result reused")
 	}
-	return strings.Join(parts, ", ")
+	return strings.Join(present(strings.Join(parts, ", "), strings.ReplaceAll(c.Detail(), "\n", "; ")), "; ")
 }

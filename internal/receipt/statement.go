@@ -58,32 +58,35 @@ type Predicate struct {
 	Caveats     []string  `json:"caveats,omitempty"`
 	CaveatKinds []string  `json:"caveat_kinds,omitempty"` // one for each caveat
 
-	Goal     string      `json:"goal"`
-	Source   *run.Source `json:"source,omitempty"` // without its text
-	Workflow *Workflow   `json:"workflow,omitempty"`
-	Contract string      `json:"contract"`
-	Base     string      `json:"base"`
-	Dirty    []string    `json:"dirty,omitempty"`
-	Origin   *Origin     `json:"origin,omitempty"`
-	Acts     []Act       `json:"acts"`
+	Goal      string       `json:"goal"`
+	Source    *run.Source  `json:"source,omitempty"`    // without its text
+	Documents []run.Source `json:"documents,omitempty"` // further sources, likewise
+	Workflow  *Workflow    `json:"workflow,omitempty"`
+	Contract  string       `json:"contract"`
+	Base      string       `json:"base"`
+	Dirty     []string     `json:"dirty,omitempty"`
+	Origin    *Origin      `json:"origin,omitempty"`
+	Acts      []Act        `json:"acts"`
 
 	Steps  []Step      `json:"steps"`
 	Gates  []run.Gate  `json:"gates"`
 	Final  Final       `json:"final"`
 	Merged *run.Merged `json:"merged,omitempty"` // into the user's branch, before the receipt was signed
 
-	Setup         []string         `json:"setup,omitempty"`
-	Copy          []string         `json:"copy,omitempty"`
-	Sandbox       config.Sandbox   `json:"sandbox"`
-	Backend       agent.Info       `json:"backend"`
-	ReviewBackend agent.Info       `json:"review_backend"`
-	Models        config.Models    `json:"models"`
-	Prewalk       *config.Prewalk  `json:"prewalk,omitempty"`
-	Profile       string           `json:"profile"`
-	Budget        run.BudgetStatus `json:"budget"`
-	Usage         []Usage          `json:"usage"`
-	Timeline      []Span           `json:"timeline"`
-	Journal       Head             `json:"journal"`
+	Setup          []string         `json:"setup,omitempty"`
+	Copy           []string         `json:"copy,omitempty"`
+	Sandbox        config.Sandbox   `json:"sandbox"`
+	Backend        agent.Info       `json:"backend"`
+	ReviewBackend  agent.Info       `json:"review_backend"`
+	AlsoReviewedBy []run.Judge      `json:"also_reviewed_by,omitempty"`
+	Required       []string         `json:"required,omitempty"` // the team's checks, which are among the final gate's
+	Models         config.Models    `json:"models"`
+	Prewalk        *config.Prewalk  `json:"prewalk,omitempty"`
+	Profile        string           `json:"profile"`
+	Budget         run.BudgetStatus `json:"budget"`
+	Usage          []Usage          `json:"usage"`
+	Timeline       []Span           `json:"timeline"`
+	Journal        Head             `json:"journal"`
 }
 
 // Workflow is the script that added a run's steps.
@@ -109,6 +112,7 @@ type Act struct {
 type Step struct {
 	plan.Step
 	State    string      `json:"state"`
+	Summary  string      `json:"summary,omitempty"` // the worker's account of a gated step's whole change
 	SetAside []run.Aside `json:"set_aside,omitempty"`
 	Attempts []Attempt   `json:"attempts"`
 }
@@ -125,7 +129,8 @@ type Attempt struct {
 	Checks   run.Results      `json:"checks,omitempty"`
 	Proof    *run.Proof       `json:"proof,omitempty"`
 	Verdict  *run.Verdict     `json:"verdict,omitempty"`
-	Holds    []string         `json:"holds,omitempty"` // why a person had to answer
+	Holds    []string         `json:"holds,omitempty"`   // why a person had to answer
+	Unshown  []string         `json:"unshown,omitempty"` // files that the reviewer was not shown in full
 	Answer   *run.Answered    `json:"answer,omitempty"`
 	Combined *run.Combined    `json:"combined,omitempty"`
 	Failure  string           `json:"shortfall,omitempty"` // why it earned no gate

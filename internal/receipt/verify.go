@@ -106,9 +106,13 @@ func missingCommits(ctx context.Context, repo *git.Repo, gates []run.Gate) ([]st
 	}
 	steps := []string{}
 	for i, g := range gates {
+		header := fmt.Sprintf("tree %s\nparent %s\n", g.Tree, g.Parent)
+		if g.Since == "" { // Only a commit that existed before the run may be a merge.
+			header += "author "
+		}
 		if commits[i] == nil {
 			steps = append(steps, g.Step)
-		} else if !bytes.HasPrefix(commits[i], fmt.Appendf(nil, "tree %s\nparent %s\nauthor ", g.Tree, g.Parent)) {
+		} else if !bytes.HasPrefix(commits[i], []byte(header)) {
 			return nil, invalid("commit %s has another tree or parent than the gate of step %q says", text.Short(g.Commit), g.Step)
 		}
 	}

@@ -1,9 +1,6 @@
 package run
 
-import (
-	"belay/internal/plan"
-	"belay/internal/text"
-)
+import "belay/internal/plan"
 
 // Rules are the team's own: those of the base commit, and any that the user's settings add.
 type Rules struct {
@@ -16,9 +13,8 @@ func (t Rules) Lines() []Line {
 	if len(t.Required) == 0 {
 		return nil
 	}
-	line := Line{Label: "Required"}
-	for _, check := range t.Required {
-		line.Text = append(line.Text, text.Line(check.Run))
-	}
-	return []Line{line}
+	return []Line{{Label: "Required", Text: t.Commands()}}
 }
+
+// Commands lists the required checks' commands.
+func (t Rules) Commands() []string { return plan.Commands(t.Required) }

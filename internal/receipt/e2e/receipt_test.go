@@ -10,12 +10,12 @@ import (
 )
 
 const (
-	// The check of step b also shows that it cannot write outside its clean room.
+	// The check of step b also writes to its home, which must not be the user's.
 	plan = `goal: Add two files
 checks: ["test ! -e breaks.txt"]
 steps:
   - {id: a, goal: Write a.txt, scope: [a.txt], checks: [test -f a.txt]}
-  - {id: b, goal: Write b.txt, scope: [b.txt], checks: ["test -f b.txt && test -f made && ! touch $HOME/outside"]}`
+  - {id: b, goal: Write b.txt, scope: [b.txt], checks: ["test -f b.txt && test -f made && touch $HOME/outside"]}`
 	verdict = `{"decision":"PASS","summary":"Fine.","criteria":{"c1":{"met":true,"evidence":"It is there."}},"findings":[]}`
 )
 
@@ -103,7 +103,7 @@ func TestAStrangerVerifiesARun(t *testing.T) {
 	stranger.sh(0, verify+" --commit HEAD --rerun", "touch made", "test ! -e breaks.txt passed", "is verified")
 	stranger.sh(5, "git checkout -q HEAD^; touch breaks.txt; git add -A; git commit -qm Break; git cherry-pick main\n"+
 		verify+" --commit HEAD --rerun", "test ! -e breaks.txt failed")
-	stranger.sh(0, `test ! -e .git/belay/journal.db; test ! -e .git/belay/logs; test ! -e ~/.config/belay/signing_key
+	stranger.sh(0, `test ! -e .git/belay/journal.db; test ! -e .git/belay/logs; test ! -e ~/.config/belay/signing_key; test ! -e ~/outside
 		test -z "$(git for-each-ref refs/belay; git status --porcelain --ignored)"`)
 
 	ref := "refs/belay/" + id + "/receipt"
