@@ -24,6 +24,7 @@ type converter struct {
 	refs  map[string]*form
 	defs  *value
 	forms int
+	enums int // values that the strict form lists so far
 }
 
 // convert gives a schema's strict form, in one of four ways. A $ref becomes a shared
@@ -64,7 +65,32 @@ func (c *converter) convert(s *value) *form {
 		c.convertByType(f, s)
 	}
 	describe(f.strict, s)
+	c.limitEnum(f)
 	return f
+}
+
+// The model service's limits on enumerations.
+const (
+	maxEnumValues = 1000 // in a whole schema
+	longEnum      = 250  // values, beyond which maxEnumBytes applies
+	maxEnumBytes  = 15000
+)
+
+// limitEnum moves an enumeration that the service would refuse into the description.
+// The answer is still held to it, by the original schema.
+func (c *converter) limitEnum(f *form) {
+	if f.strict.get("enum") == nil {
+		return
+	}
+	listed := f.strict.get("enum").json()
+	if c.enums+len(f.enum) <= maxEnumValues && (len(f.enum) <= longEnum || len(listed) <= maxEnumBytes) {
+		c.enums += len(f.enum)
+		return
+	}
+	f.strict.keys = slices.DeleteFunc(f.strict.keys, func(key string) bool { return key == "enum" })
+	delete(f.strict.fields, "enum")
+	notes := append(f.strict.get("description").strings(), "(one of: "+string(listed)+")")
+	f.strict.set("description", str(strings.Join(notes, " ")))
 }
 
 func (c *converter) reference(ref string) *form {

@@ -41,10 +41,11 @@ type overrides struct {
 	ProjectDoc     int       `json:"project_doc_max_bytes"`
 	RootMarkers    [0]string `json:"project_root_markers"` // so that no parent directory is searched
 	Notify         [0]string `json:"notify"`
-	LoginShell     bool      `json:"allow_login_shell"`                // its profile could replace PATH
-	BundledSkills  bool      `json:"skills.bundled.enabled"`           // they manage Codex itself, which the sandbox hides
-	PermissionNote bool      `json:"include_permissions_instructions"` // it describes Codex's sandbox, not belay's
-	AbortNote      bool      `json:"agents.interrupt_message"`         // it says that the user objected
+	LoginShell     bool      `json:"allow_login_shell"`                             // its profile could replace PATH
+	BundledSkills  bool      `json:"skills.bundled.enabled"`                        // they manage Codex itself, which the sandbox hides
+	PermissionNote bool      `json:"include_permissions_instructions"`              // it describes Codex's sandbox, not belay's
+	AbortNote      bool      `json:"agents.interrupt_message"`                      // it says that the user objected
+	QuestionTool   bool      `json:"tools.experimental_request_user_input.enabled"` // nobody would answer; an agent asks by ending as blocked
 
 	*isolation
 }

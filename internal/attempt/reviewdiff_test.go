@@ -1,0 +1,21 @@
+package attempt
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestAsSource(t *testing.T) {
+	for data, want := range map[string]string{
+		"run()\x00\n":                           "run()␀\n",
+		"run()" + strings.Repeat("\x00", 9000):  "run()␀",
+		"\xff\xfer\x00u\x00n\x00":               "run",
+		"r\x00u\x00n\x00":                       "run",
+		"\x00r\x00u\x00n":                       "run",
+		"\x89PNG\r\n\x1a\n\x00\x00\x00\x01\xff": "",
+	} {
+		if got, ok := asSource([]byte(data)); ok != (want != "") || ok && got != want {
+			t.Errorf("%.30q gave %.30q, %v", data, got, ok)
+		}
+	}
+}
