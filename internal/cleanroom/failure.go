@@ -73,6 +73,7 @@ func (j *judgement) withOldFailures(ctx context.Context, i int, t trial, s testr
 	}
 	result := t.result
 	result.Old, result.Tests = true, summarize(s, t)
+	result.Tests.KnownDigest = run.Digest(failureNames(t.report))
 	result.Tests.Unacceptable = text.Line(testreport.HidesFailures(j.c.Checks[i].Run, base.Files, t.report))
 	switch {
 	case j.c.OldFailures == AcceptOld && result.Tests.Unacceptable == "":

@@ -33,7 +33,8 @@ type Case struct {
 	OldFailures OldFailures
 	Last        bool // the final gate will want these results, so its setup is made ahead
 
-	once bool // each check gets one try, and its tests are not compared with the base's
+	once     bool        // each check gets one try, and its tests are not compared with the base's
+	accepted run.Results // with once, results whose known failures may recur
 }
 
 // judgement is the state of one call to Judge.
@@ -192,8 +193,11 @@ func (j *judgement) check(ctx context.Context, i int) (run.CheckResult, error) {
 	if err == nil && !first.result.Passed && j.skipped && machineFault(first.result) == nil {
 		first, err = j.tryAfresh(ctx, i, !j.c.once) // It may need what a reused check builds.
 	}
-	if err != nil || first.result.Passed || !first.ended() || j.c.once {
+	if err != nil || first.result.Passed || !first.ended() {
 		return first.result, err
+	}
+	if j.c.once {
+		return excuse(first, j.c.accepted), nil
 	}
 	return j.judgeFailure(ctx, i, first)
 }

@@ -46,6 +46,12 @@ func TestBaseIsCachedAndItsFailuresAreConfirmed(t *testing.T) {
 	// An accepted failure is not reused once the terms no longer accept it.
 	Equal(t, w.judge(Case{On: on, Earlier: accepted.Results, OldFailures: RefuseOld}, command).Results[0].Passed, false)
 
+	// A verifier has no base, and goes by the failures that were accepted.
+	checks := plan.ChecksIn("", []string{command})
+	for script, want := range map[string]bool{"put other": true, `put tests 'not ok a\nnot ok b\n'`: false} {
+		Equal(t, Must(w.room().Check(w.Context(), w.change(script), checks, accepted.Results))[0].Passed, want)
+	}
+
 	before := runs()
 	mended := w.judge(Case{On: w.change(`put tests 'ok a\nok b\nok c\n'`)}, command)
 	Equal(t, mended.Results[0].Detail(), "3 passed, 1 new")

@@ -2,6 +2,7 @@ package cleanroom
 
 import (
 	"fmt"
+	"slices"
 
 	"belay/internal/run"
 	"belay/internal/testreport"
@@ -32,12 +33,28 @@ func summarize(s testreport.Summary, t trial) *run.TestSummary {
 // names gives each listed test as one short line, and then counts those that are not listed.
 func names(l testreport.List) (all []string) {
 	for _, t := range l.Tests {
-		all = append(all, text.Clip(text.Line(t.String()), 160))
+		all = append(all, shortName(t))
 	}
 	if rest := l.Count - len(l.Tests); rest > 0 && len(all) > 0 {
 		all = append(all, fmt.Sprintf("%d more", rest))
 	} else if rest > 0 {
 		all = append(all, text.Count(rest, "unnamed test"))
 	}
+	return all
+}
+
+func shortName(t testreport.Test) string { return text.Clip(text.Line(t.String()), 160) }
+
+// failureNames names all that failed, in alphabetical order.
+func failureNames(r testreport.Report) (all []string) {
+	for _, g := range r.Groups {
+		if g.Broken || g.Unnamed.Failed > 0 {
+			all = append(all, shortName(testreport.Test{Location: g.Location}))
+		}
+		for _, name := range g.Failed {
+			all = append(all, shortName(testreport.Test{Location: g.Location, Name: name}))
+		}
+	}
+	slices.Sort(all)
 	return all
 }

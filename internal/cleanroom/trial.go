@@ -137,13 +137,3 @@ func readReports(dir, glob string) (testreport.Report, error) {
 	}
 	return report, nil
 }
-
-// Check runs checks once each, up to the first failure, and compares nothing with a base. It reuses any
-// of the earlier results that passed with the same key. If the change makes setup fail, that is the only result.
-func (r *Room) Check(ctx context.Context, on Subject, checks []plan.Check, earlier run.Results) (run.Results, error) {
-	checked, err := r.Judge(ctx, Case{On: on, Checks: checks, Earlier: earlier, once: true})
-	if err != nil {
-		return nil, err
-	}
-	return checked.Results, nil
-}

@@ -27,6 +27,7 @@ type TestSummary struct {
 	Unstable      []string `json:"unstable,omitempty"`       // added or edited, and passed only on a second try
 	Flaky         []string `json:"flaky,omitempty"`          // failed, and passed on a second try
 	KnownFailures []string `json:"known_failures,omitempty"` // fail on the base too
+	KnownDigest   string   `json:"known_digest,omitempty"`   // identifies all of those, however many they are
 	// Unacceptable says why the known failures could hide others, so that --known-failures does not apply.
 	Unacceptable string `json:"unacceptable,omitempty"`
 
