@@ -67,7 +67,7 @@ type Env struct {
 	layers   layerStore
 	caches   cacheStore
 	reports  *reportStore
-	setups   setupComparisons
+	setups   *setupComparisons
 
 	// outsideInputs identifies what setup depends on outside the repository.
 	outsideInputs func() string
@@ -83,7 +83,7 @@ func (h *Host) Env(ctx context.Context, terms Terms, output Output) (*Env, error
 		host: h, confiner: confiner, terms: terms, output: output,
 		layers: layerStore{filepath.Join(h.pool.Shared(), "layers")}, caches: cacheStore{filepath.Join(h.pool.Shared(), "cache")},
 	}
-	e.reports = &reportStore{dir: filepath.Join(h.pool.Shared(), "results")}
+	e.reports, e.setups = &reportStore{dir: filepath.Join(h.pool.Shared(), "results")}, &setupComparisons{}
 	e.outsideInputs = sync.OnceValue(e.describeOutsideInputs)
 	if terms.Fresh {
 		dir, err := h.tempDir()
