@@ -28,6 +28,7 @@ func (c *Client) CI(ctx context.Context, pr PullRequest) (CI, error) {
 	}
 	ci := CI{State: CINone}
 	for _, job := range jobs {
+		job.Name = c.transport.hideTokens(job.Name)
 		switch job.State {
 		case CIFailed:
 			if job.Detail, err = c.failureDetail(ctx, job); err != nil {

@@ -27,8 +27,17 @@ func (c *Client) Comments(ctx context.Context, number int) ([]Comment, error) {
 	if err != nil {
 		return nil, c.plain(ctx, err)
 	}
+	c.hideTokensIn(comments)
 	slices.SortStableFunc(comments, func(a, b Comment) int { return a.Created.Compare(b.Created) })
 	return comments, nil
+}
+
+// hideTokensIn keeps a token that someone pasted out of prompts and the journal. A redactor
+// does not know one that came from another program's login.
+func (c *Client) hideTokensIn(comments []Comment) {
+	for i := range comments {
+		comments[i].Body = c.transport.hideTokens(comments[i].Body)
+	}
 }
 
 // Reply answers a comment, in its thread if it has one. After ErrUnavailable the reply may have

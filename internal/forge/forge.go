@@ -118,6 +118,7 @@ type Content struct {
 	Base        string
 	Title, Body string
 	Draft       bool
+	KeepTitle   bool     // Title counts only for a new pull request
 	Closes      *IssueID // the issue that merging should close, if any
 }
 

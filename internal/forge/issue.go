@@ -45,6 +45,8 @@ func (c *Client) Issue(ctx context.Context, number int) (Issue, error) {
 	}
 	issue.IssueID = IssueID{Repo: c.repo, Number: number}
 	issue.Comments = slices.DeleteFunc(issue.Comments, func(comment Comment) bool { return comment.Author.Access != WriteAccess })
+	issue.Title, issue.Body = c.transport.hideTokens(issue.Title), c.transport.hideTokens(issue.Body)
+	c.hideTokensIn(issue.Comments)
 	return issue, nil
 }
 

@@ -48,6 +48,9 @@ func (c *Client) Publish(ctx context.Context, content Content) (pr PullRequest, 
 	}
 	if found {
 		content.Base, content.Draft = cmp.Or(content.Base, existing.Base), existing.Draft
+		if content.KeepTitle {
+			content.Title, content.Draft = existing.Title, false // the title has a draft's prefix already
+		}
 		pr, err = c.forge.UpdatePullRequest(ctx, existing.Number, content)
 		return pr, false, c.plain(ctx, err)
 	}
