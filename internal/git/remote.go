@@ -92,7 +92,26 @@ func (r *Repo) RemoteDefaultBranch(ctx context.Context, remote Remote) (string, 
 
 // RemoteRefs asks a remote for the ids of the refs with these full names. Absent ones are left out.
 func (r *Repo) RemoteRefs(ctx context.Context, remote Remote, names ...string) (map[string]string, error) {
-	out, err := r.network(ctx, append([]string{"ls-remote", "--refs", "--", remote.Name}, names...)...).line(ctx)
+	return listRefs(ctx, r.network(ctx, append([]string{"ls-remote", "--refs", "--", remote.Name}, names...)...), remote, names)
+}
+
+// PushedRefs is RemoteRefs for the repository that gets the remote's pushes, which may be another.
+func (r *Repo) PushedRefs(ctx context.Context, remote Remote, names ...string) (map[string]string, error) {
+	if remote.PushURL == remote.FetchURL {
+		return r.RemoteRefs(ctx, remote, names...)
+	}
+	url, err := r.git("remote", "get-url", "--push", "--", remote.Name).line(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// The URL may hold a login, so it goes by a setting and not on the command line.
+	const alias = "belay-push-url"
+	list := r.network(ctx, append([]string{"ls-remote", "--refs", "--", alias}, names...)...).with("remote."+alias+".url", url)
+	return listRefs(ctx, list, remote, names)
+}
+
+func listRefs(ctx context.Context, list call, remote Remote, names []string) (map[string]string, error) {
+	out, err := list.line(ctx)
 	if err != nil {
 		return nil, remoteFailure(remote, err)
 	}

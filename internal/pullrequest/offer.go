@@ -1,0 +1,174 @@
+package pullrequest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"belay/internal/forge"
+	"belay/internal/git"
+	"belay/internal/problem"
+	"belay/internal/receipt"
+	"belay/internal/run"
+	"belay/internal/text"
+)
+
+// shownCommits bounds the list of commits in a question.
+const shownCommits = 20
+
+// Offer is exactly what Publish will send. Making one changes nothing on the remote.
+type Offer struct {
+	Run *run.Run
+
+	to        destination
+	content   forge.Content
+	existing  forge.PullRequest // its Number is 0 if there is none
+	remoteTip string
+	forced    bool // the push discards remoteTip
+	commits   []git.OutgoingCommit
+	warnings  []string
+}
+
+// Prepare works out what publishing a finalized run would send.
+func (p *Publisher) Prepare(ctx context.Context, r *run.Run, req Request) (*Offer, error) {
+	to, err := p.findDestination(ctx, r.Branch, cmp.Or(req.Base, targetName(r)), req.Remote)
+	if err != nil {
+		return nil, err
+	}
+	return p.prepareFor(ctx, r, to, req)
+}
+
+func (p *Publisher) prepareFor(ctx context.Context, r *run.Run, to destination, req Request) (*Offer, error) {
+	// The title is kept, since a person may have reworded it.
+	o := &Offer{Run: r, to: to, content: forge.Content{Head: to.head, Draft: req.Draft, KeepTitle: true}}
+	report, err := p.Inspector.Receipt(ctx, r, receipt.Markdown) // this also checks it against the journal
+	if err != nil {
+		return nil, err
+	}
+	runs, err := p.runsOn(r.Branch)
+	if err != nil {
+		return nil, err
+	}
+	if to.client != nil {
+		if o.existing, _, err = to.client.FindPullRequest(ctx, to.head); err != nil {
+			return nil, err
+		}
+	}
+	var baseCommit string
+	if o.content.Base, baseCommit, err = p.findBase(ctx, to, cmp.Or(req.Base, o.existing.Base), targetName(r)); err != nil {
+		return nil, err
+	}
+	if o.commits, err = p.Repo.Outgoing(ctx, r.Tip(), baseCommit); err != nil {
+		return nil, err
+	}
+	if len(o.commits) == 0 {
+		return nil, problem.New(problem.Usage, "%s on %s already has all of %s, so there is nothing to propose", o.content.Base, to.target.Name, r.Branch)
+	}
+	if err := p.compareWithRemote(ctx, o, runs); err != nil {
+		return nil, err
+	}
+	o.content.Title, o.content.Body = p.Inspector.Redactor(r).String(o.title(runs)), withoutHTML(string(report))
+	if t := runs.ticket(); t != nil {
+		o.content.Closes = &forge.IssueID{Repo: forge.Repo{Server: t.Server, Path: t.Repo}, Number: t.Number}
+	}
+	return o, p.addWarnings(ctx, o, runs)
+}
+
+// compareWithRemote allows a push that moves the branch forward, or that replaces what belay itself has rebased.
+func (p *Publisher) compareWithRemote(ctx context.Context, o *Offer, runs branchRuns) (err error) {
+	if o.remoteTip, err = p.remoteTip(ctx, o.to); err != nil || o.remoteTip == "" {
+		return err
+	}
+	known, err := p.Repo.Lookup(ctx, o.remoteTip)
+	if err != nil {
+		return err
+	}
+	if known == "" {
+		return movedError(o.to, o.Run.Tip())
+	}
+	if forward, err := p.Repo.IsAncestor(ctx, known, o.Run.Tip()); err != nil || forward {
+		return err
+	}
+	if o.forced, err = p.rebasedAway(ctx, runs, known); err == nil && !o.forced {
+		return movedError(o.to, o.Run.Tip())
+	}
+	return err
+}
+
+func movedError(to destination, ours string) error {
+	remote, branch := text.ShellWord(to.push.Name), text.ShellWord(to.head.Branch)
+	return problem.New(problem.Blocked, "%w %s on %s, and belay will not overwrite that", git.ErrRemoteMoved, to.head.Branch, to.push.Name).
+		Then(fmt.Sprintf("git fetch %s %s && git log %s..FETCH_HEAD", remote, branch, text.Short(ours)))
+}
+
+// title is the subject of the only commit, or else the issue's title, or else the first run's goal.
+func (o *Offer) title(runs branchRuns) string {
+	if len(o.commits) == 1 {
+		return o.commits[0].Subject
+	}
+	if t := runs.ticket(); t != nil {
+		return t.Title
+	}
+	first := o.Run
+	if at := slices.IndexFunc(runs, hasReceipt); at >= 0 {
+		first = runs[at]
+	}
+	return text.Clip(text.Line(first.Contract.Plan.Goal), 100)
+}
+
+// addWarnings points out what the push publishes, or leaves out, that the user may not expect.
+func (p *Publisher) addWarnings(ctx context.Context, o *Offer, runs branchRuns) error {
+	position := func(commit string) int {
+		return slices.IndexFunc(o.commits, func(c git.OutgoingCommit) bool { return c.ID == commit })
+	}
+	if at := position(o.Run.Contract.Base); at >= 0 && o.content.Base != "" {
+		o.warnings = append(o.warnings, fmt.Sprintf("The work started from %s that %s on %s lacks, and that the receipt does not cover.",
+			text.Count(at+1, "commit"), o.content.Base, o.to.target.Name))
+	}
+	for _, r := range runs {
+		if c := r.Contract; len(c.Dirty) > 0 && position(c.Base) >= 0 {
+			o.warnings = append(o.warnings, "The push includes your uncommitted files: "+text.List(c.Dirty, 5)+".")
+		}
+	}
+	local, err := p.Repo.Lookup(ctx, o.Run.BranchRef())
+	if local != "" && local != o.Run.Tip() {
+		o.warnings = append(o.warnings, fmt.Sprintf("Your %s is at %s, which has no receipt. Only %s is pushed.", o.Run.Branch, text.Short(local), text.Short(o.Run.Tip())))
+	}
+	return err
+}
+
+// Question is what a person must agree to.
+func (o *Offer) Question() string {
+	switch {
+	case o.to.client == nil:
+		return "Push this?"
+	case o.existing.Number != 0:
+		return fmt.Sprintf("Push this, and update pull request %d?", o.existing.Number)
+	case o.content.Draft:
+		return "Push this, and open a draft pull request?"
+	}
+	return "Push this, and open a pull request?"
+}
+
+// Details describe the offer, a line each.
+func (o *Offer) Details() []string {
+	lines := []string{fmt.Sprintf("Push %s to %s (%s), with the receipt of run %s:", o.Run.Branch, o.to.push.Name, o.to.push.PushURL, o.Run.ID)}
+	if earlier := len(o.commits) - shownCommits; earlier > 0 {
+		lines = append(lines, text.Count(earlier, "earlier commit")+", and")
+	}
+	for _, c := range o.commits[max(0, len(o.commits)-shownCommits):] {
+		lines = append(lines, text.Short(c.ID)+" "+text.Clip(c.Subject, 100))
+	}
+	if o.forced {
+		lines = append(lines, "The branch was rebased, so this replaces "+text.Short(o.remoteTip)+" there, unless someone pushes first.")
+	}
+	if o.to.client != nil {
+		repo := o.to.client.Repo()
+		lines = append(lines, fmt.Sprintf("Pull request into %s of %s: %s", o.content.Base, repo.URL(), cmp.Or(o.existing.Title, o.content.Title)))
+		if o.content.Closes != nil {
+			lines = append(lines, o.content.Closes.ClosingLine(repo))
+		}
+	}
+	return append(lines, o.warnings...)
+}
