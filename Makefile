@@ -4,13 +4,14 @@ OPENCODE_VERSION := 1.19.5
 MCP_CLIENT_VERSION := 2.6.0
 GIT_VERSIONS := 2.54 2.56
 GITEA_VERSION := 1.25.5
+ACTIONLINT_VERSION := 1.7.12
 
 TOOLS := $(CURDIR)/.tools
 LINT  := $(TOOLS)/bin/golangci-lint
 
 export CGO_ENABLED := 0
 
-.PHONY: build test soak demo docs bench lint cross dist codex opencode mcp-client new-gits gitea linter
+.PHONY: build test soak demo docs bench lint lint-action cross dist codex opencode mcp-client new-gits gitea linter actionlint
 
 build:
 	go build -o bin/belay ./cmd/belay
@@ -36,8 +37,14 @@ docs: build codex
 bench: build codex
 	@go run ./scripts/bench -only "$(ONLY)" -cewp "$(CEWP)" -workflows "$(WORKFLOWS)" $(BENCHFLAGS)
 
-lint: linter
+lint: linter lint-action
 	"$(LINT)" run --allow-serial-runners ./...
+
+# actionlint reads an action only through a workflow that uses it by path, in a repository that has .github/workflows.
+lint-action: actionlint
+	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && mkdir -p "$$dir/.git" "$$dir/.github/workflows" "$$dir/.belay-action" && \
+		cp examples/github/receipt.yml "$$dir/.github/workflows" && cp action.yml "$$dir/.belay-action" && \
+		cd "$$dir" && "$(TOOLS)/bin/actionlint"
 
 cross:
 	for system in linux darwin windows; do GOOS=$$system go build ./... || exit 1; done
@@ -78,3 +85,7 @@ gitea:
 linter:
 	@[ "$$("$(LINT)" version --short 2>/dev/null)" = $(LINT_VERSION) ] || \
 		GOBIN="$(TOOLS)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
+
+actionlint:
+	@"$(TOOLS)/bin/actionlint" -version 2>/dev/null | grep -qxF v$(ACTIONLINT_VERSION) || \
+		GOBIN="$(TOOLS)/bin" go install github.com/rhysd/actionlint/cmd/actionlint@v$(ACTIONLINT_VERSION)
