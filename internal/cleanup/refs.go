@@ -1,6 +1,7 @@
 package cleanup
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -13,23 +14,28 @@ import (
 
 // planRefs finds the branches and snapshots of finished runs whose work the user has merged.
 func (cl *Cleaner) planRefs(ctx context.Context, c *Plan, runs []*run.Run) error {
-	refs, err := cl.Repo.Refs(ctx, "refs/heads/", "refs/belay/")
+	refs, err := cl.Repo.Refs(ctx, "refs/heads/", "refs/remotes/", "refs/belay/")
 	if err != nil {
 		return err
 	}
 	head, _ := cl.Repo.Head(ctx) // a branch with no commits has merged nothing
+	owners, busy := branchOwners(runs)
 	for _, r := range runs {
-		branch, snapshots := refs[r.BranchRef()], spentSnapshots(r, refs)
+		// A later run on the branch has all of this one's work, though perhaps in other commits.
+		owner, branch, snapshots := cmp.Or(owners[r.Branch], r), "", spentSnapshots(r, refs)
+		if owners[r.Branch] == r && !busy[r.Branch] && strings.HasPrefix(r.Branch, "belay/") { // A branch that was only gated is the user's own.
+			branch = refs[r.BranchRef()]
+		}
 		if r.IsOpen() || r.Live || branch == "" && len(snapshots) == 0 {
 			continue
 		}
 		var into []string
-		for _, ref := range slices.Compact([]string{r.Onto, head.Branch}) {
-			if refs[ref] != "" && !strings.HasPrefix(ref, "refs/heads/belay/") {
+		for _, ref := range slices.Compact([]string{owner.Onto, head.Branch}) {
+			if refs[ref] != "" && !strings.HasPrefix(ref, "refs/heads/belay/") && ref != r.BranchRef() {
 				into = append(into, refs[ref])
 			}
 		}
-		merged, err := cl.isMerged(ctx, r, r.Tip(), into)
+		merged, err := cl.isMerged(ctx, owner, owner.Tip(), into)
 		if err != nil {
 			return err
 		}
@@ -40,7 +46,7 @@ func (cl *Cleaner) planRefs(ctx context.Context, c *Plan, runs []*run.Run) error
 			}
 			c.add(item)
 		}
-		if merged && len(snapshots) > 0 {
+		if merged && len(snapshots) > 0 && (owner == r || r.Finalized != nil) {
 			c.add(Item{
 				Kind: "snapshots", Name: r.Ref("steps"), Note: text.Count(len(snapshots), "ref") + " of merged steps",
 				remove: func(ctx context.Context) error { return cl.Repo.UpdateRefs(ctx, snapshots...) },
@@ -50,12 +56,32 @@ func (cl *Cleaner) planRefs(ctx context.Context, c *Plan, runs []*run.Run) error
 	return nil
 }
 
+// branchOwners picks the one run that speaks for each branch: the last to be finalized, or else the
+// one that made it. busy has the branches on which a run is still open.
+func branchOwners(runs []*run.Run) (owners map[string]*run.Run, busy map[string]bool) {
+	owners, busy = runstore.LatestByBranch(runs), map[string]bool{}
+	for _, r := range runs {
+		busy[r.Branch] = busy[r.Branch] || r.IsOpen() || r.Live
+		if f := r.Contract.FollowUp; owners[r.Branch] == nil && (f == nil || f.BranchAt == "") {
+			owners[r.Branch] = r
+		}
+	}
+	return owners, busy
+}
+
 // spentSnapshots deletes the attempts that a gate supersedes. One that set something aside is the only copy of that.
 func spentSnapshots(r *run.Run, refs map[string]string) (deletions []git.RefUpdate) {
 	for _, s := range r.Steps {
 		for _, a := range s.Attempts {
 			if s.Gate != nil && a.Whole == "" && refs[a.Ref] == a.Commit {
 				deletions = append(deletions, git.RefUpdate{Name: a.Ref, Old: a.Commit})
+			}
+		}
+	}
+	if f := r.Contract.FollowUp; f != nil && len(r.Gates) > 0 {
+		for name, commit := range map[string]string{r.Ref("existing"): f.Tip, r.Ref("start"): f.Start} {
+			if refs[name] == commit {
+				deletions = append(deletions, git.RefUpdate{Name: name, Old: commit})
 			}
 		}
 	}

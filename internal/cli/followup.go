@@ -14,7 +14,7 @@ import (
 )
 
 func (a *app) followUpCommands() []*cobra.Command {
-	return []*cobra.Command{a.gateCommand(), a.amendCommand(), a.rebaseCommand()}
+	return []*cobra.Command{a.gateCommand(), a.amendCommand(), a.rebaseCommand(), a.tryCommand()}
 }
 
 func (a *app) gateCommand() *cobra.Command {

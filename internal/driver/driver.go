@@ -143,7 +143,7 @@ func (d *Driver) finish(cause error) error {
 	cause = blameDisk(cleanroom.Explain(cause, d.contract.Sandbox, d.command("resume")))
 	stop := d.stopFor(cause)
 	if f := d.contract.FollowUp; f != nil && f.NoWorker {
-		stop.Next = withoutRetry(stop.Next, d.contract)
+		stop.Next = withoutRetry(stop.Next, f)
 	}
 	err := d.ledger.Decide(func(*run.Run) ([]run.Body, error) {
 		if (stop.Exit == problem.Paused || stop.Exit == problem.Blocked) && d.control.takeAnswer() {

@@ -47,13 +47,14 @@ func (d *Driver) moveFollowedBranch(ctx context.Context) error {
 		return nil
 	}
 	at, err := repo.Lookup(ctx, ref)
-	if err != nil || at == to {
+	if err != nil {
 		return err
 	}
-	if at == f.BranchAt {
+	expected := at == f.BranchAt || at == to // An earlier process may have moved it.
+	if expected {
 		err = repo.MoveBranch(ctx, ref, at, to)
 	}
-	if _, moved := errors.AsType[*git.RefMovedError](err); moved || at != f.BranchAt {
+	if _, moved := errors.AsType[*git.RefMovedError](err); moved || !expected {
 		return problem.New(problem.Blocked, "%s has moved since the run began, and was left as it is. The run's result is commit %s; "+
 			"cancel the run and give its command again, to include what is new", name, text.Short(to)).Then(d.command("cancel"))
 	}
@@ -65,22 +66,10 @@ func (d *Driver) moveFollowedBranch(ctx context.Context) error {
 }
 
 // withoutRetry replaces advice that needs a worker, for a run that has none.
-func withoutRetry(next []string, c run.Contract) []string {
+func withoutRetry(next []string, f *run.FollowUp) []string {
 	isRetry := func(command string) bool { return strings.HasPrefix(command, "belay retry ") }
 	if !slices.ContainsFunc(next, isRetry) {
 		return next
 	}
-	return append(slices.DeleteFunc(next, isRetry), fixCommand(c.Base, c.FollowUp)+checkFlags(c))
-}
-
-// fixCommand gates the same commits again, with a worker.
-func fixCommand(base string, f *run.FollowUp) string {
-	return "belay gate " + text.Short(f.Tip) + " --base " + text.Short(base) + " --fix"
-}
-
-func checkFlags(c run.Contract) (flags string) {
-	for _, check := range c.Plan.AllChecks() {
-		flags += text.Flag("--check", check.Run)
-	}
-	return flags
+	return append(slices.DeleteFunc(next, isRetry), f.FixCommand)
 }

@@ -35,7 +35,7 @@ func (x *followUpExecutor) Finish(step string, how attempt.Standing) error {
 func (x *followUpExecutor) Execute(ctx context.Context, req attempt.Request, report attempt.Reporter) (attempt.Result, error) {
 	f := x.followUp
 	if f.NoWorker && (req.Work != nil || req.Assign != nil) {
-		return attempt.Result{}, problem.New(problem.Blocked, "this run only judges existing work, and has no worker").Then(fixCommand(x.base, f))
+		return attempt.Result{}, problem.New(problem.Blocked, "this run only judges existing work, and has no worker").Then(f.FixCommand)
 	}
 	if !f.Covers(req.Step) {
 		return x.next.Execute(ctx, req, report)

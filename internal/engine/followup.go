@@ -39,6 +39,20 @@ func (e *Engine) Latest(ctx context.Context, name string) (*run.Run, error) {
 	return nil, problem.New(problem.Usage, "run %s ended without a receipt", named.ID).Then("belay runs")
 }
 
+// parentFor is Latest, but first offers to finalize a named run that needs nothing else.
+func (e *Engine) parentFor(ctx context.Context, name, approvedBy string, o Order) (*run.Run, error) {
+	l, err := e.store.Open(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if r := l.Run(); r.Passed() && r.IsOpen() && approvedBy == "" && !o.DryRun {
+		if err := e.conclude(ctx, l, Order{}); err != nil {
+			return nil, err
+		}
+	}
+	return e.Latest(ctx, l.ID)
+}
+
 // Amend starts a run that adds one gated commit to the branch of the named one.
 // Like Rebase and Gate, it gives the new run even with an error, if it made one.
 func (e *Engine) Amend(ctx context.Context, name string, a Amendment, o Order) (*run.Run, error) {
@@ -47,7 +61,7 @@ func (e *Engine) Amend(ctx context.Context, name string, a Amendment, o Order) (
 
 // AmendWith is Amend with more scope, checks or criteria than the parent had.
 func (e *Engine) AmendWith(ctx context.Context, name string, a Amendment, more proposal.Request, o Order) (*run.Run, error) {
-	parent, err := e.Latest(ctx, name)
+	parent, err := e.parentFor(ctx, name, a.ApprovedBy, o)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +80,7 @@ func (e *Engine) AmendWith(ctx context.Context, name string, a Amendment, more p
 // Rebase starts a run that moves the named one's branch onto a revision, by default
 // its target's tip. approvedBy is as in an Amendment.
 func (e *Engine) Rebase(ctx context.Context, name, onto, approvedBy string, o Order) (*run.Run, error) {
-	parent, err := e.Latest(ctx, name)
+	parent, err := e.parentFor(ctx, name, approvedBy, o)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,11 @@ package git
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
 )
 
@@ -12,7 +17,67 @@ type MergeResult struct {
 }
 
 // Merge combines what ours and theirs each changed since base, whatever their history.
+// Its result is the same in every clone, as no attribute or setting counts.
 func (r *Repo) Merge(ctx context.Context, base, ours, theirs string) (MergeResult, error) {
+	return r.merge(ctx, base, ours, theirs, func(c call) call {
+		return c.with("merge.renames", "true", "merge.renameLimit", "7000", "merge.default", "text",
+			"merge.renormalize", "false", "diff.algorithm", "histogram")
+	})
+}
+
+// MergeAsGitWould is Merge under the attributes of ours and the user's settings, as git merge
+// is in a checkout of ours. So merge=union counts. A driver that is a program is not run: git's own stands in.
+func (r *Repo) MergeAsGitWould(ctx context.Context, base, ours, theirs string) (MergeResult, error) {
+	dir, err := os.MkdirTemp("", "belay-attributes-")
+	if err != nil {
+		return MergeResult{}, err
+	}
+	defer os.RemoveAll(dir)
+	if err := r.writeAttributes(ctx, ours, dir); err != nil {
+		return MergeResult{}, fmt.Errorf("cannot read the attributes for a merge: %w", err)
+	}
+	drivers, err := r.git("config", "-z", "--name-only", "--get-regexp", `^merge\..*\.driver$`).records(ctx)
+	if err != nil && !saidNo(err) {
+		return MergeResult{}, err
+	}
+	return r.merge(ctx, base, ours, theirs, func(c call) call {
+		c.dir, c.config = dir, nil
+		c.env = []string{"GIT_DIR=" + r.gitDir, "GIT_WORK_TREE=" + dir, "GIT_INDEX_FILE=" + filepath.Join(dir, ".git-index")}
+		for _, driver := range drivers {
+			c = c.with(driver, "git merge-file -q -L ours -L base -L theirs %A %O %B")
+		}
+		return c
+	})
+}
+
+// writeAttributes puts the .gitattributes files of a tree in dir.
+func (r *Repo) writeAttributes(ctx context.Context, rev, dir string) error {
+	files, err := r.Files(ctx, rev)
+	if err != nil {
+		return err
+	}
+	files = slices.DeleteFunc(files, func(e Entry) bool {
+		return path.Base(e.Path) != ".gitattributes" || e.Mode == ModeSymlink || e.Mode == ModeSubmodule || !ValidPath(e.Path)
+	})
+	ids := make([]string, len(files))
+	for i, file := range files {
+		ids[i] = file.ID
+	}
+	contents, err := r.ReadObjects(ctx, ids...)
+	if err != nil {
+		return err
+	}
+	for i, file := range files {
+		name := filepath.Join(dir, file.Path)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, contents[i], 0o600)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// merge runs git merge-tree, as adjust sets it up.
+func (r *Repo) merge(ctx context.Context, base, ours, theirs string, adjust func(call) call) (MergeResult, error) {
 	// Git 2.39 takes no explicit base, so the three trees get a history that implies it.
 	var commits []string
 	for _, rev := range []string{base, ours, theirs} {
@@ -27,10 +92,8 @@ func (r *Repo) Merge(ctx context.Context, base, ours, theirs string) (MergeResul
 		commits = append(commits, id)
 	}
 	// Following a renamed directory would move a new file to a path that nobody approved.
-	records, err := r.objects("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", commits[1], commits[2]).with(
-		"merge.directoryRenames", "false", "merge.renames", "true", "merge.renameLimit", "7000", "merge.default", "text",
-		"merge.renormalize", "false", "merge.conflictStyle", "merge", "diff.algorithm", "histogram",
-	).records(ctx)
+	records, err := adjust(r.objects("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", commits[1], commits[2])).
+		with("merge.directoryRenames", "false", "merge.conflictStyle", "merge").records(ctx)
 	if err != nil && (!saidNo(err) || len(records) < 2) {
 		return MergeResult{}, err
 	}

@@ -3,6 +3,8 @@ package git
 import (
 	"context"
 	"errors"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"belay/internal/problem"
@@ -12,15 +14,20 @@ import (
 
 // MoveBranch moves a branch to any commit, and its files if it is checked out. from is "" for a new branch.
 // It refuses, changing nothing, if an edit or an untracked or ignored file is in the way.
+// It completes an earlier move that was cut short, also if from and to are the same.
 func (r *Repo) MoveBranch(ctx context.Context, branchRef, from, to string) error {
-	dir, err := r.CheckedOut(ctx, branchRef)
+	dir, err := r.checkoutOf(ctx, branchRef)
 	if err != nil {
 		return err
 	}
 	if dir == "" {
 		return r.UpdateRefs(ctx, RefUpdate{Name: branchRef, Old: from, New: to})
 	}
-	branch, there := strings.TrimPrefix(branchRef, "refs/heads/"), &Repo{Root: dir}
+	there, err := Open(ctx, dir)
+	if err != nil {
+		return err
+	}
+	branch := ShortName(branchRef)
 	head, err := there.Head(ctx)
 	switch {
 	case err != nil:
@@ -30,11 +37,49 @@ func (r *Repo) MoveBranch(ctx context.Context, branchRef, from, to string) error
 	case head.Commit != from:
 		return &RefMovedError{Name: branchRef, Want: from, Got: head.Commit}
 	}
-	// Once begun it is left to finish: half of an update would be the user's to mend.
-	err = there.git("switch", "--quiet", "--no-overwrite-ignore", "--no-track", "--force-create", branch, to).do(context.WithoutCancel(ctx))
+	forward, err := there.IsAncestor(ctx, from, to)
+	if err != nil {
+		return err
+	}
+	// Of git's commands, only merge and switch can protect ignored files.
+	update := there.git("switch", "--quiet", "--no-overwrite-ignore", "--no-track", "--force-create", branch, to)
+	if forward {
+		update = there.git("merge", "--ff-only", "--quiet", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", "--end-of-options", to).
+			with("branch."+branch+".mergeOptions", "")
+	}
+	// Once begun it is left to finish, if this process lives that long.
+	err = there.updateCheckout(context.WithoutCancel(ctx), checkoutUpdate{From: from, To: to}, update)
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
 		cause, _, _ := strings.Cut(strings.TrimPrefix(exit.Stderr, "error: "), "\nPlease ")
+		if strings.TrimSpace(cause) == "" {
+			cause = "git was stopped"
+		}
 		return problem.New(problem.Paused, "%s was not updated in %s: %s", branch, text.Line(dir), text.Line(cause)).Then("git status --ignored")
 	}
 	return err
+}
+
+// checkoutOf is CheckedOut, but never gives a bare repository. Once worktrees have
+// settings of their own, as after git sparse-checkout, git lists that as if it were a checkout.
+func (r *Repo) checkoutOf(ctx context.Context, ref string) (string, error) {
+	dir, err := r.CheckedOut(ctx, ref)
+	if err != nil || dir != r.CommonDir {
+		return dir, err
+	}
+	if bare, err := (&Repo{Root: dir}).git("rev-parse", "--is-bare-repository").line(ctx); err != nil || bare != "true" {
+		return dir, err
+	}
+	records, err := r.git("worktree", "list", "--porcelain", "-z").records(ctx)
+	if err != nil {
+		return "", err
+	}
+	for _, record := range records[slices.Index(records, "")+1:] { // An empty record ends the bare repository's.
+		if listed, ok := strings.CutPrefix(record, "worktree "); ok {
+			dir = filepath.Clean(listed)
+		}
+		if record == "branch "+ref || record == "detached" && rebasing(dir, ref) {
+			return dir, nil
+		}
+	}
+	return "", nil
 }

@@ -96,7 +96,7 @@ func (r *Repo) Replay(ctx context.Context, req ReplayRequest) (last Head, err er
 
 // pick gives the tree of one commit's change made on onto.
 func (r *Repo) pick(ctx context.Context, c RangeCommit, onto, resolved string) (string, error) {
-	merged, err := r.Merge(ctx, c.Parents[0], onto, c.ID)
+	merged, err := r.MergeAsGitWould(ctx, c.Parents[0], onto, c.ID)
 	if err != nil || len(merged.Conflicts) == 0 {
 		return merged.Tree, err
 	}

@@ -2,9 +2,11 @@ package landing
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"belay/internal/cleanroom"
+	"belay/internal/git"
 	"belay/internal/plan"
 	"belay/internal/problem"
 	"belay/internal/run"
@@ -19,7 +21,7 @@ func (l *Lander) Merge(ctx context.Context) error {
 		if onto, tip = r.Onto, r.Tip(); r.Finalized == nil {
 			byHand = []string{"belay finalize " + l.ledger.ID}
 		}
-		byHand = append(byHand, "git merge "+r.Branch)
+		byHand = append(byHand, r.MergeCommand())
 	})
 	name := strings.TrimPrefix(onto, "refs/heads/")
 	from, err := l.repo.Lookup(ctx, onto)
@@ -34,16 +36,14 @@ func (l *Lander) Merge(ctx context.Context) error {
 		if merged.To, merged.Results, err = l.landAgain(ctx, from, tip); err != nil {
 			if problem.KindOf(err) == problem.Blocked {
 				cause, _ := problem.Parts(err)
-				return problem.New(problem.Blocked, "%s has moved, and was left as it is: %s", name, cause).Then(byHand...)
+				return problem.New(problem.Blocked, "%s has moved, and was left as it is: %s", name, cause).Then("belay rebase " + l.ledger.ID)
 			}
 			return err
 		}
 	}
-	if merged.To != from {
-		if err := l.repo.FastForward(ctx, onto, from, merged.To); err != nil {
-			cause, _ := problem.Parts(err)
-			return problem.New(problem.Paused, "the merge must wait: %s", cause).Then("belay finalize " + l.ledger.ID + " --merge")
-		}
+	if err := l.repo.MoveBranch(ctx, onto, from, merged.To); err != nil {
+		cause, _ := problem.Parts(err)
+		return problem.New(problem.Paused, "the merge must wait: %s", cause).Then("belay finalize " + l.ledger.ID + " --merge")
 	}
 	return l.ledger.Record(merged)
 }
@@ -53,6 +53,11 @@ func (l *Lander) landAgain(ctx context.Context, from, tip string) (to string, re
 	if has, err := l.repo.IsAncestor(ctx, tip, from); err != nil || has {
 		return from, nil, err
 	}
+	if l.config.Contract.FollowUp != nil { // Its base may be on a remote's branch, which the local one lags behind.
+		if behind, err := l.repo.IsAncestor(ctx, from, tip); err != nil || behind {
+			return tip, nil, err
+		}
+	}
 	var steps []run.Step
 	var checks []plan.Check
 	l.ledger.Read(func(r *run.Run) {
@@ -61,39 +66,71 @@ func (l *Lander) landAgain(ctx context.Context, from, tip string) (to string, re
 		}
 		checks = r.ChecksFor(r.Final, from)
 	})
-	tree, err := l.repo.Resolve(ctx, from+"^{tree}")
+	last, err := l.repo.Revision(ctx, from)
 	if err != nil {
 		return "", nil, err
 	}
-	to = from
 	for _, step := range steps {
-		merged, err := l.repo.Merge(ctx, step.Gate.Parent, to, step.Gate.Commit)
-		switch {
-		case err != nil:
-			return "", nil, err
-		case len(merged.Conflicts) > 0:
-			return "", nil, problem.New(problem.Blocked, "step %q conflicts with it in %s", step.ID, text.List(merged.Conflicts, 5))
-		case merged.Tree == tree:
-			continue
-		}
-		outside, err := l.outOfScope(ctx, step.Step, to, merged.Tree)
-		if err != nil {
+		if last, err = l.landGateAgain(ctx, step, last); err != nil {
 			return "", nil, err
 		}
-		if len(outside) > 0 {
-			return "", nil, problem.New(problem.Blocked, "on top of it, step %q would change %s, outside its scope", step.ID, text.List(outside, 5))
-		}
-		if to, err = l.repo.Commit(ctx, merged.Tree, l.commitMessage(step), to); err != nil {
-			return "", nil, err
-		}
-		tree = merged.Tree
 	}
-	if to == from {
+	if to = last.Commit; to == from {
 		return to, nil, nil
 	}
-	if results, err = l.config.Check(ctx, run.FinalID, cleanroom.Subject{Commit: to, Tree: tree, Base: from}, checks); err == nil && results.Failure() != nil {
+	if results, err = l.config.Check(ctx, run.FinalID, cleanroom.Subject{Commit: to, Tree: last.Tree, Base: from}, checks); err == nil && results.Failure() != nil {
 		failure := results.Failure()
 		err = problem.New(problem.Blocked, "on top of it, %s\n%s", failure.Fault(), strings.TrimSpace(text.Block(text.Tail(failure.Tail, 2000))))
 	}
 	return to, results, err
+}
+
+// landGateAgain makes a gate's change on another commit, and gives the new tip.
+func (l *Lander) landGateAgain(ctx context.Context, step run.Step, onto git.Head) (git.Head, error) {
+	gate := step.Gate
+	merged, err := l.repo.MergeAsGitWould(ctx, gate.From(), onto.Commit, gate.Commit)
+	switch {
+	case err != nil:
+		return onto, err
+	case len(merged.Conflicts) > 0:
+		return onto, problem.New(problem.Blocked, "step %q conflicts with it in %s", step.ID, text.List(merged.Conflicts, 5))
+	case merged.Tree == onto.Tree:
+		return onto, nil
+	}
+	if err := l.vetRenames(ctx, step, onto.Commit, merged.Tree); err != nil {
+		return onto, err
+	}
+	if gate.Since != "" {
+		if onto, err = l.repo.Replay(ctx, git.ReplayRequest{From: gate.Since, To: gate.Commit, Onto: onto.Commit, Resolved: merged.Tree}); err != nil {
+			return onto, err
+		}
+	}
+	commit, err := l.completeWith(ctx, onto, merged.Tree, step)
+	return git.Head{Commit: commit, Tree: merged.Tree}, err
+}
+
+// vetRenames lets a step's edit follow a file that the user has renamed, as git does,
+// unless the new name is one that the step may not change or that needs a person.
+func (l *Lander) vetRenames(ctx context.Context, step run.Step, onto, merged string) error {
+	changes, err := l.repo.Changes(ctx, onto, merged)
+	if err != nil {
+		return err
+	}
+	c, anywhere := l.config.Contract, step.Step
+	anywhere.Scope = append(slices.Clone(step.Scope), ".")
+	scope := plan.NewScope(anywhere, c.Plan.AllChecks(), c.Protected)
+	reviewed := map[string]bool{}
+	for _, path := range step.Last().Paths() {
+		reviewed[path] = true
+	}
+	var refused []string
+	for _, change := range changes {
+		if !reviewed[change.Path] && (scope.Refuses(change.Path, !change.Added()) != "" || plan.Match(c.Sensitive, change.Path)) {
+			refused = append(refused, change.Path)
+		}
+	}
+	if len(refused) > 0 {
+		return problem.New(problem.Blocked, "on top of it, step %q would change %s, outside its scope", step.ID, text.List(refused, 5))
+	}
+	return nil
 }

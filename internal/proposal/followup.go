@@ -65,7 +65,7 @@ func (p *Proposer) DraftRebase(ctx context.Context, req FollowUp, onto string) (
 		}
 		return nil, err
 	}
-	merged, err := p.Repo.Merge(ctx, f.From, target.Commit, f.Tip)
+	merged, err := p.Repo.MergeAsGitWould(ctx, f.From, target.Commit, f.Tip)
 	if err != nil {
 		return nil, err
 	}

@@ -23,6 +23,30 @@ type GateRequest struct {
 	Prove, Human        bool
 }
 
+// fixCommand is the request as a command, with --fix.
+func (r GateRequest) fixCommand() string {
+	command := "belay gate"
+	if r.Rev != "" {
+		command += " " + text.ShellWord(r.Rev)
+	}
+	command += " --fix" + text.Flag("--base", r.Base) + text.Flag("--goal", r.Goal)
+	repeat := func(flag string, values []string) {
+		for _, value := range values {
+			command += text.Flag(flag, value)
+		}
+	}
+	repeat("--scope", r.Scope)
+	repeat("--check", r.Checks)
+	repeat("--done", r.Done)
+	if r.Prove {
+		command += " --prove"
+	}
+	if r.Human {
+		command += " --human"
+	}
+	return command
+}
+
 // DraftGate proposes a run over existing work. latest finds the last finalized run of a branch, if it has one.
 // The result has no Branch if the run needs a new one.
 func (p *Proposer) DraftGate(ctx context.Context, req GateRequest, t Terms, latest func(context.Context, string) (*run.Run, error)) (*run.Created, error) {
@@ -42,7 +66,7 @@ func (p *Proposer) DraftGate(ctx context.Context, req GateRequest, t Terms, late
 		return nil, err
 	}
 	if f.NoWorker = !req.Fix; f.NoWorker {
-		t.Repairs = new(0)
+		t.Repairs, f.FixCommand = new(0), req.fixCommand()+t.PortFlags()
 	}
 	flags := Request{Goal: req.Goal, Scope: req.Scope, Checks: req.Checks, Done: req.Done, Prove: req.Prove, Human: req.Human, Terms: t}
 	var created *run.Created

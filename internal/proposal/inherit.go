@@ -18,6 +18,7 @@ import (
 func (p *Proposer) inherit(ctx context.Context, req FollowUp, f *run.FollowUp, goal, base, onto string) (*run.Created, error) {
 	parent := req.Parent
 	f.Parent, f.Amendments = parent.ID, amendmentsOf(parent)
+	f.FromDirty = f.Kind != run.Gating && parent.Contract.HasUncommitted()
 	if err := p.listCommits(ctx, f); err != nil {
 		return nil, err
 	}

@@ -228,8 +228,10 @@ func mergeable(c run.Contract, dirty bool, onto string) error {
 	switch {
 	case c.InPlace || c.ReadOnly():
 		return problem.New(problem.Usage, "this run lands nothing, so there is nothing to merge")
-	case dirty, c.FollowUp != nil && c.FollowUp.Uncommitted:
+	case dirty:
 		return problem.New(problem.Usage, "--merge cannot go with --dirty: it would commit your uncommitted files")
+	case c.HasUncommitted():
+		return problem.New(problem.Usage, "--merge would commit your uncommitted files, which this run's branch includes")
 	case !strings.HasPrefix(onto, "refs/heads/"):
 		return problem.New(problem.Usage, "--merge needs a branch to move, and the run starts from a detached HEAD or from a --base that is no local branch")
 	}

@@ -31,6 +31,7 @@ type FollowUp struct {
 	Tip         string           `json:"tip"`
 	Commits     []ExistingCommit `json:"commits"`               // oldest first
 	Uncommitted bool             `json:"uncommitted,omitempty"` // belay made Tip of the user's uncommitted files
+	FromDirty   bool             `json:"from_dirty,omitempty"`  // belay made an earlier commit so
 
 	// Start is what is judged, or worked on, first: Tip, or in a rebase its merge onto the base.
 	Start     string   `json:"start"`
@@ -42,8 +43,9 @@ type FollowUp struct {
 	Holds     []string `json:"holds,omitempty"`     // why a person must approve them
 
 	NoWorker   bool     `json:"no_worker,omitempty"`
-	Amendments []string `json:"amendments,omitempty"` // what earlier runs on the branch were asked to amend
-	Evidence   string   `json:"evidence,omitempty"`   // such as a log or a comment, redacted
+	FixCommand string   `json:"fix_command,omitempty"` // with no worker, the command that would have one
+	Amendments []string `json:"amendments,omitempty"`  // what earlier runs on the branch were asked to amend
+	Evidence   string   `json:"evidence,omitempty"`    // such as a log or a comment, redacted
 }
 
 // ExistingCommit is a commit that a follow-up did not make.
