@@ -109,28 +109,18 @@ func (l *Lander) landGateAgain(ctx context.Context, step run.Step, onto git.Head
 	return git.Head{Commit: commit, Tree: merged.Tree}, err
 }
 
-// vetRenames lets a step's edit follow a file that the user has renamed, as git does,
-// unless the new name is one that the step may not change or that needs a person.
+// vetRenames refuses a merge that follows a rename to a file which the step may not change, and which no review saw.
 func (l *Lander) vetRenames(ctx context.Context, step run.Step, onto, merged string) error {
-	changes, err := l.repo.Changes(ctx, onto, merged)
+	outside, err := l.outOfScope(ctx, step.Step, onto, merged)
 	if err != nil {
 		return err
 	}
-	c, anywhere := l.config.Contract, step.Step
-	anywhere.Scope = append(slices.Clone(step.Scope), ".")
-	scope := plan.NewScope(anywhere, c.Plan.AllChecks(), c.Protected)
-	reviewed := map[string]bool{}
-	for _, path := range step.Last().Paths() {
-		reviewed[path] = true
+	if step.Gate.Since != "" { // The scope does not bound the commits that existed before.
+		reviewed := step.Last().Paths()
+		outside = slices.DeleteFunc(outside, func(path string) bool { return slices.Contains(reviewed, path) })
 	}
-	var refused []string
-	for _, change := range changes {
-		if !reviewed[change.Path] && (scope.Refuses(change.Path, !change.Added()) != "" || plan.Match(c.Sensitive, change.Path)) {
-			refused = append(refused, change.Path)
-		}
-	}
-	if len(refused) > 0 {
-		return problem.New(problem.Blocked, "on top of it, step %q would change %s, outside its scope", step.ID, text.List(refused, 5))
+	if len(outside) > 0 {
+		return problem.New(problem.Blocked, "on top of it, step %q would change %s, outside its scope", step.ID, text.List(outside, 5))
 	}
 	return nil
 }
