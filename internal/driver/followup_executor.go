@@ -79,7 +79,8 @@ func (x *followUpExecutor) startOnTop(c *attempt.Change) {
 
 // wholeBranch turns a snapshot that was taken on top of the existing commits into one of the whole change from base.
 func wholeBranch(ctx context.Context, repo *git.Repo, base string, f *run.FollowUp, s run.Snapshot) (_ *run.Snapshot, err error) {
-	s.Base, s.Criteria, s.Holds = base, slices.Concat(f.Criteria, s.Criteria), slices.Concat(f.Holds, s.Holds)
+	added := slices.DeleteFunc(slices.Clone(s.Criteria), func(criterion string) bool { return slices.Contains(f.Criteria, criterion) })
+	s.Base, s.Criteria, s.Holds = base, slices.Concat(f.Criteria, added), slices.Concat(f.Holds, s.Holds)
 	if _, s.Files, err = commitinfo.Compare(ctx, repo, base, s.Tree); err != nil {
 		return nil, fmt.Errorf("cannot compare the branch with its base: %w", err)
 	}

@@ -40,7 +40,7 @@ func (r *Repo) Range(ctx context.Context, from, to string) ([]RangeCommit, error
 	return commits, nil
 }
 
-// RangePatches streams what each of the commits changes, as text. Merges are left out.
+// RangePatches streams what each of the commits changes, as text, after a line with its id. Merges are left out.
 func (r *Repo) RangePatches(ctx context.Context, commits []RangeCommit, w io.Writer) error {
 	var ids strings.Builder
 	for _, c := range commits {
@@ -48,7 +48,7 @@ func (r *Repo) RangePatches(ctx context.Context, commits []RangeCommit, w io.Wri
 			ids.WriteString(c.ID + "\n")
 		}
 	}
-	c := r.objects("diff-tree", "--stdin", "--root", "--no-commit-id", "-r", "--patch", "--text", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color").
+	c := r.objects("diff-tree", "--stdin", "--root", "-r", "--patch", "--text", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color").
 		input([]byte(ids.String()))
 	c.stdout = w
 	return c.do(ctx)
@@ -84,14 +84,27 @@ func (r *Repo) Replay(ctx context.Context, req ReplayRequest) (last Head, err er
 		if tree == last.Tree {
 			continue
 		}
-		commit, err := r.commitTree(tree, c.Message, last.Commit).
-			setenv("GIT_AUTHOR_NAME="+c.AuthorName, "GIT_AUTHOR_EMAIL="+c.AuthorEmail, "GIT_AUTHOR_DATE=@"+c.AuthorDate).line(ctx)
+		commit, err := r.commitLike(ctx, c, tree, last.Commit)
 		if err != nil {
-			return Head{}, identityFailure(err)
+			return Head{}, err
 		}
 		last = Head{Commit: commit, Tree: tree}
 	}
 	return last, nil
+}
+
+// commitLike writes a commit that has the author and the message of another.
+func (r *Repo) commitLike(ctx context.Context, like RangeCommit, tree, parent string) (string, error) {
+	c := r.commitTree(tree, like.Message, parent).
+		setenv("GIT_AUTHOR_NAME="+like.AuthorName, "GIT_AUTHOR_EMAIL="+like.AuthorEmail, "GIT_AUTHOR_DATE=@"+like.AuthorDate)
+	if r.signs {
+		return commitSigned(ctx, c)
+	}
+	id, err := c.line(ctx)
+	if err != nil {
+		return "", identityFailure(err)
+	}
+	return id, nil
 }
 
 // pick gives the tree of one commit's change made on onto.

@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
+	"belay/internal/git"
 	"belay/internal/pattern"
 	"belay/internal/plan"
 	"belay/internal/problem"
 	"belay/internal/run"
+	"belay/internal/testreport"
 	"belay/internal/text"
 )
 
@@ -51,7 +54,7 @@ func (p *Proposer) examine(ctx context.Context, c *run.Contract) (changed []stri
 	if err != nil {
 		return nil, err
 	}
-	rules := plan.NewScopeIn(base.Files, c.Plan.Steps[0], c.Plan.AllChecks(), c.Protected)
+	rules := plan.NewScopeIn(base.Files, c.Plan.Steps[0], slices.Concat(c.Plan.AllChecks(), c.Commits.Commands()), c.Protected)
 	var links []string
 	for _, change := range changes {
 		changed = append(changed, change.Path)
@@ -69,7 +72,26 @@ func (p *Proposer) examine(ctx context.Context, c *run.Contract) (changed []stri
 	if len(links) > 0 {
 		f.Criteria = append(f.Criteria, "The symbolic links ("+text.List(links, 50)+") lead to nothing outside the repository.")
 	}
+	if err := p.examineTests(ctx, c); err != nil {
+		return nil, err
+	}
 	return changed, p.searchHistory(ctx, c)
+}
+
+// examineTests has the reviewer judge the suppressions and removed tests of the existing commits, as it would a worker's.
+func (p *Proposer) examineTests(ctx context.Context, c *run.Contract) error {
+	r, w := io.Pipe()
+	defer r.Close()
+	go func() { w.CloseWithError(p.Repo.Diff(ctx, git.DiffRequest{From: c.Base, To: c.FollowUp.StartTree}, w)) }()
+	change, err := testreport.ReadDiff(r)
+	if err != nil {
+		return fmt.Errorf("cannot read the branch's change: %w", err)
+	}
+	redactor := p.Secrets.Redactor(c.Base, c.Copy)
+	for _, criterion := range change.Criteria() {
+		c.FollowUp.Criteria = append(c.FollowUp.Criteria, text.Line(redactor.String(criterion)))
+	}
+	return nil
 }
 
 // searchHistory looks for a credential that one commit adds, since a later one may hide it from the review.
@@ -91,7 +113,15 @@ func (p *Proposer) searchHistory(ctx context.Context, c *run.Contract) error {
 	if err != nil {
 		return fmt.Errorf("cannot read the branch's commits: %w", err)
 	}
-	if paths := p.Secrets.Redactor(c.Base, c.Copy).Added(patches.kept.Bytes()); len(paths) > 0 {
+	// Each is searched alone, since a credential that a patch removes counts as an old one.
+	var paths []string
+	redactor, rest := p.Secrets.Redactor(c.Base, c.Copy), patches.kept.Bytes()
+	for _, commit := range slices.Backward(commits) {
+		if at := bytes.LastIndex(rest, []byte(commit.ID+"\ndiff --git ")); at == 0 || at > 0 && rest[at-1] == '\n' {
+			paths, rest = union(paths, redactor.Added(rest[at+len(commit.ID)+1:])), rest[:at]
+		}
+	}
+	if paths = union(paths, redactor.Added(rest)); len(paths) > 0 {
 		f.Holds = append(f.Holds, "one of its commits seems to add a credential ("+text.List(paths, 5)+")")
 	}
 	return nil

@@ -63,8 +63,16 @@ func (p *Proposer) inheritTerms(ctx context.Context, c run.Contract, req FollowU
 		c.Budget.Repairs = profile.Repairs // The parent had none only because it had no worker.
 	}
 	c.Budget.OpsFixed = false
+	if c.Isolation.Confiner == "" { // A run from 0.1.0 keeps its old terms, but one that follows it is new.
+		if c.Isolation, err = p.probe(ctx, p.Settings.Sandbox); err != nil {
+			return c, err
+		}
+	}
 	if c, err = p.Reconsider(ctx, c, req.Request.Terms); err != nil {
 		return c, err
+	}
+	if step := &c.Plan.Steps[0]; !step.Prove { // The step gets the checks that the base requires, so that its worker can repair them.
+		step.Checks, c.Plan.Checks = c.Plan.AllChecks(), nil
 	}
 	if err := p.ChooseModels(ctx, &c, Terms{}, false); err != nil { // The parent's steps are gone, and their models with them.
 		return c, err
@@ -95,6 +103,11 @@ func requireSameReach(c, parent run.Contract, id string) error {
 	approved.Backend.Name, approved.Backend.Provider = parent.Backend.Name, parent.Backend.Provider
 	approved.ReviewBackend.Name, approved.ReviewBackend.Provider = parent.ReviewBackend.Name, parent.ReviewBackend.Provider
 	approved.Tests = parent.Tests
+	approved.Agents.Also = slices.DeleteFunc(slices.Clone(c.Agents.Also), func(judge run.Judge) bool {
+		return !slices.ContainsFunc(parent.Agents.Also, func(old run.Judge) bool {
+			return old.Backend.Name == judge.Backend.Name && old.Backend.Provider == judge.Backend.Provider
+		})
+	})
 	approved.Isolation.HostLoopback = c.Isolation.HostLoopback && parent.Isolation.HostLoopback
 	if approved.Digest() == c.Digest() {
 		return nil

@@ -1,0 +1,57 @@
+package engine_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"belay/internal/engine"
+	. "belay/internal/git/gittest"
+	"belay/internal/problem"
+	"belay/internal/proposal"
+	"belay/internal/run"
+	"belay/internal/scripted/play"
+)
+
+// Rounds that were approved up front ask nothing, and get no more than the first run had.
+func TestApprovedFollowUpsWidenNothing(t *testing.T) {
+	const script = `worker Step change
+  sh echo one >> a; echo stray > b
+worker FAIL: edit b
+  sh echo two >> a; echo stray > b
+`
+	ctx, repo := t.Context(), New(t, "put README")
+	standIn := play.StandIn{Play: Must(play.Parse(script, t.TempDir()))}
+	e := Must(engine.OpenWith(ctx, repo.Root, func(o *engine.Options) { o.StandIn, o.Settings.Sandbox.Off = standIn, true }))
+	defer e.Close()
+	e.Yes = true
+	first := Must(e.Propose(ctx, proposal.Request{Goal: "Write a", Scope: []string{"a"}, Checks: []string{"test -f a"}, Terms: proposal.Terms{Repairs: new(1), Tokens: 9000}}))
+	OK(t, e.Start(ctx, first, engine.Order{}))
+	e.Yes = false
+
+	token := "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
+	amendment := engine.Amendment{Text: "Fix it", Evidence: "FAIL: edit b\ntoken " + token, ApprovedBy: "a prompt"}
+	more := engine.Order{Terms: proposal.Terms{Repairs: new(9), Ops: 99, Tokens: 1e9, Time: 99 * time.Hour}}
+	second := Must(e.AmendWith(ctx, first.ID, amendment, proposal.Request{Scope: []string{"b"}, Network: true}, more))
+	Equal(t, second.Summary().State, run.StateFinalized)
+	Equal(t, second.Finalized.By, "a prompt")
+	Equal(t, second.Branch+" "+second.Onto, first.Branch+" "+first.Onto)
+	limit := first.Contract.Budget
+	limit.OpsFixed = true
+	Equal(t, second.Contract.Budget, limit)
+	Equal(t, second.Steps[0].Network, false)
+	Equal(t, strings.Contains(asJSON(second.Events), token), false)
+	Equal(t, Sh(t, repo.Root, "git diff --name-only HEAD "+first.Branch+"; git show "+first.Branch+":a"), "a\none\ntwo")
+	Equal(t, Must(e.Latest(ctx, first.ID)).ID, second.ID)
+
+	_, err := e.Amend(ctx, first.ID, amendment, engine.Order{Terms: proposal.Terms{Ports: []int{6379}}})
+	Equal(t, problem.KindOf(err), problem.Paused)
+
+	// A conflict is reported. One in a file that only a person changed is not the worker's to resolve unasked.
+	Equal(t, Must(e.Inspect().Conflict(ctx, second)) == nil, true)
+	Sh(t, repo.Root, "git switch -q "+first.Branch+"; echo ours > README; git commit -qam Hand; git switch -q -; echo theirs > README; git commit -qam Moved")
+	Equal(t, Must(e.Inspect().Conflict(ctx, second)).Reason(), "main has moved, and conflicts with the branch in README")
+	_, err = e.Rebase(ctx, first.ID, "", "a prompt", engine.Order{})
+	Equal(t, problem.KindOf(err), problem.Paused)
+	Equal(t, strings.Contains(err.Error(), "conflicts in README"), true)
+}
