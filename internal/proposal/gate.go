@@ -78,9 +78,13 @@ func (p *Proposer) DraftGate(ctx context.Context, req GateRequest, t Terms, late
 	if err != nil {
 		return nil, err
 	}
-	// The user's branch is the run's only if the run cannot move it, and it is not the target itself.
+	// The user's branch is the run's only if the run cannot move it, and it is no target, which an amendment would move.
+	usual, err := p.Repo.DefaultTarget(ctx)
+	if err != nil {
+		return nil, err
+	}
 	created.Branch = ""
-	if isLocal && ref != onto && f.NoWorker && !f.Uncommitted {
+	if isLocal && ref != onto && ref != usual && f.NoWorker && !f.Uncommitted {
 		created.Branch, f.BranchAt = branch, f.Tip
 	} else if err := p.RoomForBranch(ctx); err != nil {
 		return nil, err
