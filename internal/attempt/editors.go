@@ -169,7 +169,7 @@ func isPartOfHook(hook run.Hook, file string) bool {
 	return file == hook.File || (hook.Husky || strings.HasSuffix(dir, "hooks") || dir == ".husky") && strings.HasPrefix(file, dir+"/")
 }
 
-// passesOnBase tries a command with nothing staged. A commit-msg hook gets messages that the repository has, and a conventional one.
+// passesOnBase tries a command with nothing staged. A commit-msg hook gets messages that the repository has, and conventional ones.
 func (e *editing) passesOnBase(ctx context.Context, edit cleanroom.Edit) (bool, error) {
 	s, messages := e.session, []string{""}
 	if edit.Message != "" {
@@ -178,8 +178,10 @@ func (e *editing) passesOnBase(ctx context.Context, edit cleanroom.Edit) (bool, 
 			return false, err
 		}
 		plain := e.commit()
-		plain.Title, plain.Summary, plain.Goal = "fix: handle an empty list", "", ""
-		messages = append(recent, plain.Message())
+		plain.Summary, plain.Goal, messages = "", "", recent
+		for _, plain.Title = range []string{"fix: handle an empty list", "feat: accept a list"} {
+			messages = append(messages, plain.Message())
+		}
 	}
 	edit.Tree = edit.Base
 	for _, edit.Message = range messages {
