@@ -48,6 +48,7 @@ func Serve(ctx context.Context, dir string, in io.Reader, out io.Writer) error {
 		s.addPlanTools()
 		s.addRunTools()
 		s.addFollowUpTools()
+		s.addPullRequestTools()
 		s.addLookTools()
 		s.addWorkflowTools()
 	}
@@ -70,13 +71,14 @@ func (keptOpen) Close() error { return nil }
 type effect int
 
 const (
-	reads    effect = iota
-	changes         // nothing is lost
-	discards        // work is undone or overwritten
+	reads     effect = iota
+	changes          // nothing is lost
+	discards         // work is undone or overwritten
+	publishes        // work leaves this machine, and may replace what was pushed before
 )
 
 func (e effect) annotations() *sdk.ToolAnnotations {
-	return &sdk.ToolAnnotations{ReadOnlyHint: e == reads, DestructiveHint: new(e == discards), OpenWorldHint: new(false)}
+	return &sdk.ToolAnnotations{ReadOnlyHint: e == reads, DestructiveHint: new(e == discards || e == publishes), OpenWorldHint: new(e == publishes)}
 }
 
 // place is the argument that every tool takes.

@@ -229,12 +229,4 @@ func Attempt(step string, a *run.Attempt, style Style) string {
 	return p.String()
 }
 
-func finding(f run.Finding) string {
-	switch {
-	case f.Path == "":
-		return f.Message
-	case f.Line == 0:
-		return f.Path + ": " + f.Message
-	}
-	return fmt.Sprintf("%s:%d: %s", f.Path, f.Line, f.Message)
-}
+func finding(f run.Finding) string { return f.String() }
