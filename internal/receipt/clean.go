@@ -45,8 +45,6 @@ func (c cleaner) check(k plan.Check) plan.Check { return redacted(c, k) }
 
 func (c cleaner) aside(a run.Aside) run.Aside { return redacted(c, a) }
 
-func (c cleaner) result(r run.CheckResult) run.CheckResult { return redacted(c, r) }
-
 func (c cleaner) attempt(a run.Attempt) Attempt {
 	out := Attempt{
 		Base: a.Base, Tree: a.Tree, Files: a.Files, Summary: a.Summary, Report: a.Report, Question: a.Question,
