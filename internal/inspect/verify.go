@@ -68,7 +68,7 @@ func (in *Inspector) Verify(ctx context.Context, r *receipt.Receipt, q VerifyQue
 		missing = r.NotPassed(onto.required, in.Secrets.Redactor(onto.commit, nil).String)
 	}
 	if q.Rerun {
-		v.Rerun, err = in.rerun(ctx, r.Predicate.Setup, slices.Concat(r.Predicate.Final.Checks, missing), on, q.Ports)
+		v.Rerun, err = in.rerun(ctx, r.Predicate, missing, on, q.Ports)
 	} else if len(missing) > 0 {
 		err = problem.New(problem.Integrity, "the target requires checks that the receipt's final gate did not run: %s", text.List(plan.Commands(missing), 5)).
 			Then("run the same command with --rerun")
@@ -109,17 +109,19 @@ func (in *Inspector) compareOnto(ctx context.Context, r *receipt.Receipt, commit
 	return c, &receipt.Onto{Commit: t.commit, Required: plan.Commands(t.required), Moved: !current}, err
 }
 
-// rerun takes only commands from the receipt. What they may read and write is the verifier's to say.
-func (in *Inspector) rerun(ctx context.Context, setup []string, checks []plan.Check, on cleanroom.Subject, ports []int) (results run.Results, err error) {
+// rerun runs the final checks, and then the further ones. It takes only commands and their known
+// failures from the receipt. What they may read and write is the verifier's to say.
+func (in *Inspector) rerun(ctx context.Context, p receipt.Predicate, further []plan.Check, on cleanroom.Subject, ports []int) (results run.Results, err error) {
 	if on.Tree, err = in.Repo.Resolve(ctx, on.Commit+"^{tree}"); errors.Is(err, git.ErrNotFound) {
 		return nil, problem.New(problem.Usage, "this clone lacks the receipt's commit %s, so there is nothing to run the checks on", text.Short(on.Commit)).
 			Then("run the same command with --commit REV")
 	} else if err != nil {
 		return nil, err
 	}
+	checks := slices.Concat(p.Final.Checks, further)
 	// Setup is for the commit itself, since a shallow clone lacks the base.
 	c := run.Contract{Base: on.Commit, Plan: plan.Plan{Checks: checks}}
-	if err := errors.Join(in.Proposer.FillSetup(ctx, &c, append([]string{}, setup...)), proposal.Terms{Ports: ports}.ApplySandbox(&c, in.Settings.Sandbox)); err != nil {
+	if err := errors.Join(in.Proposer.FillSetup(ctx, &c, append([]string{}, p.Setup...)), proposal.Terms{Ports: ports}.ApplySandbox(&c, in.Settings.Sandbox)); err != nil {
 		return nil, err
 	}
 	// The verifier's logins and other directories are only for code that they have chosen to check out.
@@ -137,7 +139,7 @@ func (in *Inspector) rerun(ctx context.Context, setup []string, checks []plan.Ch
 	}
 	room := env.NewRoom("verify")
 	defer room.Release()
-	results, err = room.Check(ctx, on, checks, nil)
+	results, err = room.Check(ctx, on, checks, p.Final.Attempt.Checks)
 	if obstacle := cleanroom.Obstructed(results); obstacle != nil {
 		err = obstacle
 	} else if failure := results.Failure(); failure != nil {

@@ -30,6 +30,7 @@ const (
 	kindFlaky      = "flaky"
 	kindExitCode   = "exit-code-only"
 	kindFlagAnswer = "flag-answer"
+	kindSkipped    = "hook-skipped"
 	kindOverruled  = "overruled"
 	kindFinalCut   = "final-review-cut"
 	kindGateSigner = "gate-signer"
@@ -193,6 +194,7 @@ func (l *caveatList) addSteps(r *run.Run) {
 		if a.Combined != nil {
 			results = append(results, a.Combined.Results...)
 		}
+		l.addNaming(kindSkipped, "Format commands or hooks were skipped:", a.Skipped)
 		if a.Reviewed != nil {
 			l.addReview(s.ID, a)
 		}

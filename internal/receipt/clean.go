@@ -99,7 +99,7 @@ func (c cleaner) redact(v reflect.Value) {
 // stay as they are, even where a short secret occurs in one.
 func isExact(field string) bool {
 	switch field {
-	case "ID", "Step", "Needs", "Base", "Tree", "Commit", "Onto", "From", "To", "Ref", "Setup", "Log", "SHA256", "Change", "Severity":
+	case "ID", "Step", "Needs", "Base", "Tree", "Commit", "Onto", "From", "To", "Ref", "Setup", "Log", "SHA256", "KnownDigest", "BorrowedSetup", "Change", "Severity":
 		return true
 	}
 	return false
