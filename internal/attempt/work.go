@@ -65,8 +65,8 @@ func (s *session) work(ctx context.Context, req Work, report Reporter) (result R
 	result.Turn, err = s.worker.take(ctx, exchange{agent: s.step, role: run.Worker, turn: turn, finish: func(ctx context.Context, answer string) (err error) {
 		ending := prompt.ReadEnding(answer, s.setting.redactor.String)
 		ending.Report.Title = cmp.Or(ending.Report.Title, s.terms.Agents.Titles[s.step])
-		if result.Snapshot, err = s.snapshot(ctx, req.Change, w.base, ending.Summary); err == nil {
-			result.Snapshot.Report, result.Question = ending.Report, ending.Question
+		if result.Snapshot, err = s.snapshotWithReport(ctx, req.Change, w.base, ending.Summary, ending.Report); err == nil {
+			result.Question = ending.Question
 		}
 		return err
 	}}, report)
