@@ -19,19 +19,35 @@ type Check struct {
 	MustFix bool `json:"must_fix,omitempty"`
 	// Last says that the final gate will want these very results, if the change lands.
 	Last bool `json:"last,omitempty"`
+	// Apart runs them in a clean room of their own, so that the step may have other requests at the same time.
+	Apart bool `json:"apart,omitempty"`
 }
 
 // check runs the checks. A failure in its result that has an Obstacle is not the change's doing.
 func (s *session) check(ctx context.Context, req Check) (Result, error) {
 	// The room may still be warming. If this request is given up, so is that.
 	defer context.AfterFunc(ctx, s.cancel)()
+	return judge(ctx, s.room, s.terms, req)
+}
+
+func (l *Local) checkApart(ctx context.Context, req Request) (Result, error) {
+	in, err := l.settingFor(ctx, req.Terms.Room)
+	if err != nil {
+		return Result{}, err
+	}
+	room := in.env.NewRoom(req.Step)
+	defer room.Release()
+	return judge(ctx, room, req.Terms, *req.Check)
+}
+
+func judge(ctx context.Context, room *cleanroom.Room, terms Terms, req Check) (Result, error) {
 	c := cleanroom.Case{On: req.On, Checks: req.Checks, Earlier: req.Earlier, Prove: req.Prove, Last: req.Last}
 	switch {
-	case s.terms.Tests.KnownFailures:
+	case terms.Tests.KnownFailures:
 		c.OldFailures = cleanroom.AcceptOld
 	case req.MustFix:
 		c.OldFailures = cleanroom.RefuseOld
 	}
-	checked, err := s.room.Judge(ctx, c)
+	checked, err := room.Judge(ctx, c)
 	return Result{Checked: checked}, err
 }

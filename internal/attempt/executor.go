@@ -70,7 +70,8 @@ type Change struct {
 	Tip        string      `json:"tip"`  // of the run's branch
 	Ref        string      `json:"ref"`  // where the snapshot is to be kept
 	PartialRef string      `json:"partial_ref"`
-	Begun      bool        `json:"begun,omitempty"` // PartialRef may hold unfinished work
+	Begun      bool        `json:"begun,omitempty"`      // PartialRef may hold unfinished work
+	Uncaptured bool        `json:"uncaptured,omitempty"` // a turn began, and gave no snapshot
 }
 
 // Work is one turn of the step's worker. It gives a Snapshot.

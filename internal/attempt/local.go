@@ -26,6 +26,8 @@ type Machine struct {
 	Backends *backends.Registry
 	Commits  *commitinfo.Cache
 	Secrets  *secrets.Finder
+	// SpareSlot is as in cleanroom.Output.
+	SpareSlot func() (release func(), ok bool)
 }
 
 // Local is the Executor for this machine. It also runs the turns that are no part of an attempt.
@@ -62,7 +64,7 @@ func (l *Local) settingFor(ctx context.Context, terms cleanroom.Terms) (*setting
 		return s, nil
 	}
 	redactor := l.machine.Secrets.Redactor(terms.Base, terms.Copy)
-	env, err := l.machine.Rooms.Env(ctx, terms, cleanroom.Output{Logs: l.logs, Redactor: redactor, Started: l.started})
+	env, err := l.machine.Rooms.Env(ctx, terms, cleanroom.Output{Logs: l.logs, Redactor: redactor, Started: l.started, SpareSlot: l.machine.SpareSlot})
 	if err != nil {
 		return nil, err
 	}
@@ -121,6 +123,9 @@ func (l *Local) sessionFor(ctx context.Context, req Request) (*session, error) {
 
 // Execute implements Executor.
 func (l *Local) Execute(ctx context.Context, req Request, report Reporter) (Result, error) {
+	if req.Check != nil && req.Check.Apart {
+		return l.checkApart(ctx, req)
+	}
 	s, err := l.sessionFor(ctx, req)
 	if err == nil {
 		err = s.confirmSnapshot() // A further request comes only once the last result is journaled.

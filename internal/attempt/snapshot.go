@@ -32,13 +32,8 @@ type draft struct {
 	withheld []string // by the attempt before
 }
 
-// snapshot turns the files of a worker that gave no report into an attempt.
-func (s *session) snapshot(ctx context.Context, c Change, base, summary string) (*run.Snapshot, error) {
-	return s.snapshotWithReport(ctx, c, base, summary, run.WorkerReport{})
-}
-
-// snapshotWithReport turns the worker's files into an attempt. The commit-msg hook judges the report's title.
-func (s *session) snapshotWithReport(ctx context.Context, c Change, base, summary string, report run.WorkerReport) (*run.Snapshot, error) {
+// snapshot turns the worker's files into an attempt. The commit-msg hook judges the report's title.
+func (s *session) snapshot(ctx context.Context, c Change, base, summary string, report run.WorkerReport) (*run.Snapshot, error) {
 	d := draft{step: c.Task.Step, ref: c.Ref, base: base, summary: text.Tail(s.setting.redactor.String(summary), maxSummary), report: report}
 	if last := c.Task.Last; last != nil {
 		d.withheld = last.Withheld

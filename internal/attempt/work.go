@@ -22,6 +22,7 @@ type work struct {
 	ref       string // identifies the attempt
 	base      string
 	resumed   bool // the worktree began with an interrupted turn's edits
+	lost      bool // a turn was interrupted, and none of its edits could be found
 	rebased   bool // the last attempt was moved onto a newer tip
 	conflicts []string
 	edited    func(context.Context) (bool, error) // for a prewalk
@@ -65,8 +66,8 @@ func (s *session) work(ctx context.Context, req Work, report Reporter) (result R
 	result.Turn, err = s.worker.take(ctx, exchange{agent: s.step, role: run.Worker, turn: turn, finish: func(ctx context.Context, answer string) (err error) {
 		ending := prompt.ReadEnding(answer, s.setting.redactor.String)
 		ending.Report.Title = cmp.Or(ending.Report.Title, s.terms.Agents.Titles[s.step])
-		if result.Snapshot, err = s.snapshotWithReport(ctx, req.Change, w.base, ending.Summary, ending.Report); err == nil {
-			result.Question = ending.Question
+		if result.Snapshot, err = s.snapshot(ctx, req.Change, w.base, ending.Summary, ending.Report); err == nil {
+			result.Snapshot.Restarted, result.Question = w.lost, ending.Question
 		}
 		return err
 	}}, report)
@@ -79,6 +80,7 @@ func (s *session) work(ctx context.Context, req Work, report Reporter) (result R
 // describe adds to a task what was found when its worktree was prepared.
 func (w *work) describe(task prompt.Task) prompt.Task {
 	task.Interrupted, task.Rebased, task.Conflicts = task.Interrupted || w.resumed, w.rebased, w.conflicts
+	task.Lost = w.lost
 	return task
 }
 
@@ -150,6 +152,7 @@ func (s *session) startingPoint(ctx context.Context, c Change) (w *work, files s
 			return nil, "", err
 		}
 	}
+	w.lost = c.Uncaptured && files == ""
 	switch last := c.Task.Last; {
 	case files != "":
 		w.resumed = true
@@ -214,6 +217,6 @@ func (s *session) collect(ctx context.Context, req Collect) (result Result, err 
 	default:
 		return result, err
 	}
-	result.Snapshot, err = s.snapshot(ctx, req.Change, base, "")
+	result.Snapshot, err = s.snapshot(ctx, req.Change, base, "", run.WorkerReport{})
 	return result, err
 }

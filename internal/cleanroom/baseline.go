@@ -52,14 +52,26 @@ func (r *Room) gatherAhead(ctx context.Context, commit string, checks []plan.Che
 	for i, c := range slices.Backward(checks) {
 		known, err := r.env.namesTests(ctx, c)
 		if known {
+			release, free := r.env.spareSlot()
+			if !free {
+				return nil // The step's own check runs the base, in its own slot.
+			}
 			r.gathering.Store(true)
 			_, _, err = r.baseline(ctx, commit, checks[:i+1], true)
+			release()
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (e *Env) spareSlot() (release func(), ok bool) {
+	if e.output.SpareSlot == nil {
+		return func() {}, true
+	}
+	return e.output.SpareSlot()
 }
 
 // baseline gives what the last of the checks does on a base. The earlier ones may build what it needs.

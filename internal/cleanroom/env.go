@@ -49,6 +49,8 @@ type Output struct {
 	Logs     string // a directory; "" keeps no logs
 	Redactor *redact.Redactor
 	Started  func(Progress) // may be nil
+	// SpareSlot says whether there is room to check a base ahead of time. If it is nil, there always is.
+	SpareSlot func() (release func(), ok bool)
 }
 
 // Progress is a command that has started.

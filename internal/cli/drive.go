@@ -39,6 +39,7 @@ func (a *app) drivingFlags(cmd *cobra.Command, d *driving) *cobra.Command {
 	f.Func("steps", "pause after `N` more gates", atLeast(1, func(n int) { d.Bounds.Steps = n }))
 	f.StringVar(&d.Bounds.Until, "until", "", "pause once this `step` is gated")
 	f.Func("parallel", "at most `N` steps, or a workflow's agents, at once", atLeast(1, func(n int) { d.Bounds.Parallel = n }))
+	f.Func("jobs", "at most `N` checks at once (default: --parallel)", atLeast(1, func(n int) { d.Bounds.Jobs = n }))
 	termFlags(cmd, &d.Terms)
 	return cmd
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"belay/internal/attempt"
 	"belay/internal/cleanroom"
 	"belay/internal/commitinfo"
@@ -45,11 +47,10 @@ func (d *Driver) check(ctx context.Context, step run.Step) error {
 	if step.Prove {
 		req.Prove = step.Checks
 	}
-	result, err := d.execute(ctx, step.ID, attempt.Request{Check: &req})
+	checked, err := d.checkSnapshot(ctx, step, req)
 	if err != nil {
 		return err
 	}
-	checked := result.Checked
 	checked.Step, checked.Attempt, checked.Approved = step.ID, a.Number, approved
 	if checked.Proof != nil {
 		if err := cleanroom.Obstructed(checked.Proof.Results); err != nil {
@@ -62,15 +63,64 @@ func (d *Driver) check(ctx context.Context, step run.Step) error {
 	return &cleanroom.ObstacleError{Result: *checked.Results.Failure()}
 }
 
-// recheck runs checks on a commit that a landing or a merge has made.
-func (d *Driver) recheck(ctx context.Context, step string, on cleanroom.Subject, checks []plan.Check) (run.Results, error) {
-	var req attempt.Check
-	d.ledger.Read(func(r *run.Run) { req = checkRequest(r, step, on, checks) })
-	result, err := d.execute(ctx, step, attempt.Request{Check: &req})
-	if err != nil {
+// checkSnapshot runs a step's checks in order. In the final gate, those of different steps run side by side.
+func (d *Driver) checkSnapshot(ctx context.Context, step run.Step, req attempt.Check) (*run.Checked, error) {
+	var groups [][]plan.Check
+	if step.ID == run.FinalID {
+		d.ledger.Read(func(r *run.Run) {
+			for _, g := range r.Gates {
+				groups = append(groups, r.Step(g.Step).Checks)
+			}
+		})
+		groups = plan.DistinctGroups(append(groups, step.Checks))
+	}
+	if len(groups) < 2 {
+		return d.runChecks(ctx, step.ID, req, forStep)
+	}
+	parts := make([]*run.Checked, len(groups))
+	g, groupCtx := errgroup.WithContext(ctx)
+	for i, group := range groups {
+		part := req
+		part.Checks, part.Apart = group, true
+		g.Go(func() (err error) { parts[i], err = d.runChecks(groupCtx, step.ID, part, forStep); return err })
+	}
+	if err := g.Wait(); err != nil {
 		return nil, err
 	}
-	return result.Checked.Results, cleanroom.Obstructed(result.Checked.Results)
+	whole := &run.Checked{}
+	for i, part := range parts {
+		if part.Results.Failure() != nil && whole.Results.Failure() == nil && slices.Equal(groups[i], step.Checks) {
+			// The plan's own checks come last, and may need what a step's checks build.
+			req.Earlier = append(whole.Results, req.Earlier...)
+			return d.runChecks(ctx, step.ID, req, forStep)
+		}
+		whole.Results, whole.OnBase = whole.Results.Join(part.Results), append(whole.OnBase, part.OnBase...)
+	}
+	return whole, nil
+}
+
+// runChecks sends the executor a request for checks, once there is a slot for it.
+func (d *Driver) runChecks(ctx context.Context, step string, req attempt.Check, u urgency) (*run.Checked, error) {
+	if err := d.slots.take(ctx, u); err != nil {
+		return nil, err
+	}
+	defer d.slots.release()
+	result, err := d.execute(ctx, step, attempt.Request{Check: &req})
+	return result.Checked, err
+}
+
+// recheck runs checks on a commit that a landing or a merge has made.
+func (d *Driver) recheck(apart bool) landing.Checker {
+	return func(ctx context.Context, step string, on cleanroom.Subject, checks []plan.Check) (run.Results, error) {
+		var req attempt.Check
+		d.ledger.Read(func(r *run.Run) { req = checkRequest(r, step, on, checks) })
+		req.Apart = apart
+		checked, err := d.runChecks(ctx, step, req, forLanding)
+		if err != nil {
+			return nil, err
+		}
+		return checked.Results, cleanroom.Obstructed(checked.Results)
+	}
 }
 
 // setupNeedsNetwork reports whether setup has the network on a step's commits.

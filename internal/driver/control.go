@@ -60,6 +60,10 @@ func (c *control) onExternalEvent(e run.Event) {
 	case *run.Answered, *run.Submitted, *run.Replied:
 		c.restartScript, c.answered = true, true
 	}
+	c.wakeScheduler()
+}
+
+func (c *control) wakeScheduler() {
 	select {
 	case c.wake <- struct{}{}:
 	default:

@@ -48,6 +48,8 @@ type Driver struct {
 	bounds   run.Bounds
 	control  *control
 	meter    *meter
+	slots    *slots
+	landing  sync.Map // has the id of each step that has given up its place to wait for its landing
 	local    *attempt.Local
 	executor attempt.Executor
 	gated    atomic.Int64 // steps, in this command
@@ -79,6 +81,8 @@ func Drive(ctx context.Context, config Config, ledger *runstore.Ledger, by strin
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	d := &Driver{config: config, ledger: ledger, bounds: bounds, control: newControl(abort), meter: newMeter(), executor: config.Executor}
+	d.slots = &slots{free: jobs(ledger.Contract(), bounds)}
+	config.Machine.SpareSlot = d.slots.tryTake
 	d.local = attempt.NewLocal(config.Machine, logs, func(p cleanroom.Progress) { config.Observe(p.Who, p.Activity()) })
 	defer d.local.Close()
 	if d.executor == nil {
@@ -118,7 +122,8 @@ func (d *Driver) adoptContract() {
 	d.ledger.Read(func(r *run.Run) { d.contract, d.terms = r.Contract, attempt.TermsOf(r.Contract, r.Approved()) })
 	d.redactor = d.config.Machine.Secrets.Redactor(d.contract.Base, d.contract.Copy)
 	ordinary := landing.New(landing.Config{
-		Repo: d.config.Machine.Repo, Store: d.config.Store, Ledger: d.ledger, Contract: d.contract, Redactor: d.redactor, Check: d.recheck,
+		Repo: d.config.Machine.Repo, Store: d.config.Store, Ledger: d.ledger, Contract: d.contract, Redactor: d.redactor, 
+		Check: d.recheck(false), CheckApart: d.recheck(true), Waiting: d.givePlaceUp,
 	})
 	d.lander = ordinary
 	if d.contract.FollowUp != nil {

@@ -33,7 +33,8 @@ func changeRequest(r *run.Run, step run.Step) attempt.Change {
 	}
 	return attempt.Change{
 		Task: task, Tip: r.Tip(), Ref: r.AttemptRef(step), PartialRef: r.PartialRef(step),
-		Begun: step.Thread.ID != "" || step.Assignment.State != run.Unassigned || r.Agent(step.ID) != nil,
+		Begun:      step.Thread.ID != "" || step.Assignment.State != run.Unassigned || r.Agent(step.ID) != nil,
+		Uncaptured: step.HasUncapturedTurn(),
 	}
 }
 

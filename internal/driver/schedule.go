@@ -71,7 +71,9 @@ func (s *scheduler) run(ctx context.Context, requests <-chan StepRequest) {
 		select {
 		case end := <-s.done:
 			delete(s.running, end.id)
-			s.ended[end.id] = end
+			if _, placeless := s.driver.landing.LoadAndDelete(end.id); !placeless || end.err != nil {
+				s.ended[end.id] = end
+			}
 			s.driver.ledger.Read(func(r *run.Run) {
 				if r.Step(end.id).Gate != nil {
 					s.driver.gated.Add(1)
@@ -118,6 +120,8 @@ func (s *scheduler) pass(ctx context.Context, r *run.Run) {
 		halt = context.Cause(ctx)
 	}
 	parallel, limit, gated := cmp.Or(d.bounds.Parallel, d.contract.Budget.Parallel), d.bounds.Steps, int(d.gated.Load())
+	busy := len(s.running)
+	d.landing.Range(func(_, _ any) bool { busy--; return true })
 	finished := map[string]bool{} // will go no further in this command
 	for _, id := range s.order {
 		step := r.Step(id)
@@ -132,14 +136,22 @@ func (s *scheduler) pass(ctx context.Context, r *run.Run) {
 		case slices.ContainsFunc(s.after[id], func(before string) bool { return !finished[before] }):
 		case slices.ContainsFunc(step.Needs, unmet), !permits(d.bounds, r.Next(step)), limit > 0 && gated >= limit:
 			finished[id] = true
-		case len(s.running) < parallel && (limit == 0 || gated+len(s.running) < limit):
+		case busy < parallel && (limit == 0 || gated+len(s.running) < limit):
 			s.running[id] = true
+			busy++
 			go func(woken int64) { s.done <- ending{id, woken, d.runStep(ctx, id)} }(step.ResumedAt)
 		}
 		if reply := s.waiters[id]; reply != nil && finished[id] {
 			delete(s.waiters, id)
 			reply <- s.ended[id].err
 		}
+	}
+}
+
+// givePlaceUp lets another step start while this one waits for its landing.
+func (d *Driver) givePlaceUp(step string) {
+	if _, already := d.landing.LoadOrStore(step, true); !already {
+		d.control.wakeScheduler()
 	}
 }
 

@@ -35,7 +35,8 @@ func (d *Driver) runStep(ctx context.Context, id string) (err error) {
 			slog.Debug("stage", "run", d.ledger.ID, "step", id, "stage", stage)
 			err = d.advance(ctx, step, stage)
 		}
-		if err != nil || id == run.FinalID && stage == run.Land {
+		// A step that gave up its place and then failed to land must wait for the scheduler to give it another.
+		if _, placeless := d.landing.Load(id); err != nil || placeless || id == run.FinalID && stage == run.Land {
 			return ctxutil.CauseOr(ctx, d.explainStepError(id, err))
 		}
 	}

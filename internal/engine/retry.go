@@ -119,7 +119,7 @@ func retryOf(r *run.Run, what Retry) (*run.Retried, error) {
 	}
 	for _, s := range steps {
 		retried.Steps = append(retried.Steps, s.ID)
-		retried.Ops += 2 * max(1, r.Contract.Budget.Repairs)
+		retried.Ops += r.Contract.AttemptOps() * max(1, r.Contract.Budget.Repairs)
 	}
 	if what.Step == "" {
 		for _, a := range r.Agents {

@@ -82,11 +82,20 @@ func (r *Repo) CheckedOut(ctx context.Context, ref string) (string, error) {
 		if listed, ok := strings.CutPrefix(record, "worktree "); ok {
 			dir = filepath.Clean(listed)
 		}
-		if record == "branch "+ref || record == "detached" && rebasing(dir, ref) {
+		if (record == "branch "+ref || record == "detached" && rebasing(dir, ref)) && !r.isBare(ctx, dir) {
 			return dir, nil
 		}
 	}
 	return "", nil
+}
+
+// isBare reports a bare repository that git has listed as a checkout, as it does once worktrees have settings of their own.
+func (r *Repo) isBare(ctx context.Context, dir string) bool {
+	if dir != r.CommonDir {
+		return false
+	}
+	bare, _ := (&Repo{Root: dir}).git("rev-parse", "--is-bare-repository").line(ctx) // In doubt it is a checkout, which is left alone.
+	return bare == "true"
 }
 
 func rebasing(worktree, ref string) bool {

@@ -16,7 +16,7 @@ import (
 // It refuses, changing nothing, if an edit or an untracked or ignored file is in the way.
 // It completes an earlier move that was cut short, also if from and to are the same.
 func (r *Repo) MoveBranch(ctx context.Context, branchRef, from, to string) error {
-	dir, err := r.checkoutOf(ctx, branchRef)
+	dir, err := r.CheckedOut(ctx, branchRef)
 	if err != nil {
 		return err
 	}
@@ -59,27 +59,3 @@ func (r *Repo) MoveBranch(ctx context.Context, branchRef, from, to string) error
 	return err
 }
 
-// checkoutOf is CheckedOut, but never gives a bare repository. Once worktrees have
-// settings of their own, as after git sparse-checkout, git lists that as if it were a checkout.
-func (r *Repo) checkoutOf(ctx context.Context, ref string) (string, error) {
-	dir, err := r.CheckedOut(ctx, ref)
-	if err != nil || dir != r.CommonDir {
-		return dir, err
-	}
-	if bare, err := (&Repo{Root: dir}).git("rev-parse", "--is-bare-repository").line(ctx); err != nil || bare != "true" {
-		return dir, err
-	}
-	records, err := r.git("worktree", "list", "--porcelain", "-z").records(ctx)
-	if err != nil {
-		return "", err
-	}
-	for _, record := range records[slices.Index(records, "")+1:] { // An empty record ends the bare repository's.
-		if listed, ok := strings.CutPrefix(record, "worktree "); ok {
-			dir = filepath.Clean(listed)
-		}
-		if record == "branch "+ref || record == "detached" && rebasing(dir, ref) {
-			return dir, nil
-		}
-	}
-	return "", nil
-}

@@ -11,39 +11,15 @@ import (
 	"belay/internal/run"
 )
 
-// Land gives an attempt its gate. If the branch has moved, it is merged and checked again first.
-func (l *Lander) Land(ctx context.Context, step run.Step) (err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if err := l.ledger.SyncBranch(ctx); err != nil {
-		return err
-	}
-	a, tip := step.Last(), l.ledger.Tip()
-	claim := run.Claim{Run: l.ledger.ID, Step: step.ID, Parent: tip, Tree: a.Tree, Reviewed: a.Tree}
-	if tip == a.Base {
-		claim.Commit, err = l.repo.Commit(ctx, a.Tree, l.commitMessage(step), tip)
-	} else {
-		var combined *run.Combined
-		if combined, claim.Commit, err = l.combine(ctx, step, tip); err != nil {
-			return err
-		}
-		if err := l.ledger.Record(combined); err != nil || combined.FailureReason() != "" {
-			return err
-		}
-		claim.Tree = combined.Tree
-	}
-	if err != nil {
-		return err
-	}
-	if err := l.signGate(claim); err != nil {
-		return err
-	}
-	return l.ledger.SyncBranch(context.WithoutCancel(ctx))
-}
 
-// combine merges an attempt onto the tip, and checks exactly the commit that would land.
-func (l *Lander) combine(ctx context.Context, step run.Step, tip string) (combined *run.Combined, commit string, err error) {
+// commitOnto makes the commit that an attempt would land as on top of tip. If that takes a
+// merge, combined describes it. If the merge is of no use, there is no commit.
+func (l *Lander) commitOnto(ctx context.Context, step run.Step, tip string) (combined *run.Combined, commit string, err error) {
 	a := step.Last()
+	if tip == a.Base {
+		commit, err = l.repo.Commit(ctx, a.Tree, l.commitMessage(step), tip)
+		return nil, commit, err
+	}
 	merged, err := l.repo.Merge(ctx, a.Base, tip, a.Commit)
 	if err != nil {
 		return nil, "", err
@@ -59,12 +35,7 @@ func (l *Lander) combine(ctx context.Context, step run.Step, tip string) (combin
 	if combined.Conflicts, err = l.outOfScope(ctx, step.Step, tip, merged.Tree); err != nil || len(combined.Conflicts) > 0 {
 		return combined, "", err
 	}
-	if commit, err = l.repo.Commit(ctx, merged.Tree, l.commitMessage(step), tip); err != nil {
-		return nil, "", err
-	}
-	var checks []plan.Check
-	l.ledger.Read(func(r *run.Run) { checks = r.ChecksFor(&step, tip) })
-	combined.Results, err = l.config.Check(ctx, step.ID, cleanroom.Subject{Commit: commit, Tree: merged.Tree, Base: tip}, checks)
+	commit, err = l.repo.Commit(ctx, merged.Tree, l.commitMessage(step), tip)
 	return combined, commit, err
 }
 

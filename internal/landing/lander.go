@@ -21,16 +21,24 @@ type Config struct {
 	Ledger   *runstore.Ledger
 	Contract run.Contract
 	Redactor *redact.Redactor
-	// Check runs checks for a step on a commit that the Lander has made.
-	Check func(ctx context.Context, step string, on cleanroom.Subject, checks []plan.Check) (run.Results, error)
+	// Check uses the step's own clean room. CheckApart does not, and so may run beside it.
+	Check, CheckApart Checker
+	// Waiting hears that a step's landing will take time, so that another can use its place.
+	Waiting func(step string)
 }
 
-// Lander lands the steps of one run, one at a time. It is safe for concurrent use.
+// Checker runs checks for a step on a commit that the Lander has made.
+type Checker func(ctx context.Context, step string, on cleanroom.Subject, checks []plan.Check) (run.Results, error)
+
+// Lander lands the steps of one run. It is safe for concurrent use.
 type Lander struct {
 	config Config
 	repo   *git.Repo // signs its commits if the contract says so
 	ledger *runstore.Ledger
-	mu     sync.Mutex // held for the whole of a landing
+	mu     sync.Mutex // held while a train is checked and landed
+
+	queueMu sync.Mutex
+	queue   []*entry // the steps that wait for mu
 }
 
 // New gives a Lander for as long as the contract stays the same.

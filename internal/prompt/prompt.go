@@ -69,6 +69,7 @@ type Task struct {
 	OldNotes    []string // the person's notes and answers before Note
 	Note        string
 	Interrupted bool
+	Lost        bool // the worktree has none of an interrupted turn's edits
 	Suffix      string
 }
 

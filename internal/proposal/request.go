@@ -69,7 +69,7 @@ func (p *Proposer) readRequest(ctx context.Context, req Request, created *run.Cr
 			if err := p.readDocuments(ctx, req.From, c); err != nil {
 				return limits, err
 			}
-			req.Goal = cmp.Or(req.Goal, "Complete "+c.Source.Path)
+			req.Goal = cmp.Or(req.Goal, c.Ticket.Goal(), "Complete "+c.DocumentNames())
 		}
 		c.Plan.Goal = req.Goal
 		if len(req.Checks) == 0 {

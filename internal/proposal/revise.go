@@ -89,8 +89,8 @@ func Revision(r *run.Run, c run.Contract, why string) ([]run.Body, error) {
 		}
 		if run.Digest(c.Plan) != run.Digest(old.Plan) || c.Workflow != old.Workflow {
 			// Revised steps get a fresh allowance, on top of what is spent.
-			c.Budget.Ops = r.Ops + c.NeededOps() - 2*(1+c.Budget.Repairs)*min(len(r.Gates), len(c.Plan.Steps))
-			c.Budget.Ops = max(c.Budget.Ops, r.Ops+1) // a final review, should no step be left
+			c.Budget.Ops = r.Ops + c.NeededOps() - c.StepOps()*min(len(r.Gates), len(c.Plan.Steps))
+			c.Budget.Ops = max(c.Budget.Ops, r.Ops+c.Agents.ReviewOps()) // a final review, should no step be left
 		}
 	}
 	revised := &run.Revised{Why: why, Contract: c, Digest: c.Digest()}

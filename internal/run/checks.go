@@ -54,6 +54,21 @@ func (rs Results) Failure() *CheckResult {
 	return nil
 }
 
+// Join adds the results of other checks on the same tree. Of two results for one
+// command the first stays, unless the other failed. A failure stays last.
+func (rs Results) Join(more Results) Results {
+	for _, result := range more {
+		if rs.Failure() != nil {
+			break
+		}
+		same := func(c CheckResult) bool { return c.Command == result.Command }
+		if !result.Passed || !slices.ContainsFunc(rs, same) {
+			rs = append(slices.DeleteFunc(rs, same), result)
+		}
+	}
+	return rs
+}
+
 // Checked is the checks' results on an attempt's snapshot.
 type Checked struct {
 	Step    string  `json:"step"`

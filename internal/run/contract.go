@@ -120,19 +120,25 @@ const workflowSteps = 25
 
 // NeededOps is the most operations that the plan or script could take.
 func (c Contract) NeededOps() int {
-	perStep := 2 * (1 + c.Budget.Repairs)
+	perStep, review := c.StepOps(), c.Agents.ReviewOps()
 	switch {
 	case c.InPlace:
 		return 1
 	case c.ReadOnly():
 		return max(1, c.Workflow.MaxAgents)
 	case c.Workflow != nil:
-		return c.Workflow.MaxAgents + perStep*workflowSteps + 1
-	case len(c.Plan.Steps) > 1:
-		return perStep*len(c.Plan.Steps) + 1
+		return c.Workflow.MaxAgents + perStep*workflowSteps + review
+	case len(c.Plan.Steps) > 1 || c.Agents.Planned:
+		return perStep*len(c.Plan.Steps) + review
 	}
 	return perStep
 }
+
+// AttemptOps is the operations that one attempt takes: its worker's turn and its reviews.
+func (c Contract) AttemptOps() int { return 1 + c.Agents.ReviewOps() }
+
+// StepOps is the most operations that one step takes, with all of its repairs.
+func (c Contract) StepOps() int { return c.AttemptOps() * (1 + c.Budget.Repairs) }
 
 // Digest is the SHA-256 of a value's JSON.
 func Digest[T any](value T) string {

@@ -166,6 +166,9 @@ func (b *Worked) apply(r *Run, _ Event) {
 		if s.stuck() {
 			s.judgeUnchangedTree()
 		}
+		if refusal := b.Snapshot.Refusal; refusal != nil { // A formatter or a hook failed, which is repaired as a check is.
+			s.Last().Checked, s.Last().Reviewed = &Checked{Step: b.Step, Attempt: a.Number, Results: Results{*refusal}}, nil
+		}
 		if b.Question != nil && !r.Contract.Budget.OpsFixed {
 			r.extraOps++ // The default cap counts attempts, and a question is none.
 		}

@@ -166,8 +166,13 @@ func (r *Run) ChecksFor(s *Step, onto string) []plan.Check {
 		}
 		return p.AllChecks()
 	}
+	p.Steps = append([]plan.Step{s.Step}, r.StepsToRecheck(s, onto)...)
+	return p.AllChecks()
+}
+
+// StepsToRecheck lists the gated steps that a step's change could break on top of onto.
+func (r *Run) StepsToRecheck(s *Step, onto string) (steps []plan.Step) {
 	a := s.Last()
-	p.Steps = []plan.Step{s.Step}
 	paths := a.Paths()
 	known := map[string]bool{} // the steps that had landed when this attempt began
 	for g := r.gatesByCommit[a.Base]; g != nil; g = r.gatesByCommit[g.Parent] {
@@ -177,10 +182,10 @@ func (r *Run) ChecksFor(s *Step, onto string) []plan.Check {
 		other := r.Step(g.Step).Step
 		touched := func(path string) bool { return plan.Match(other.Scope, path) }
 		if !known[g.Step] && onto != a.Base || known[g.Step] && slices.ContainsFunc(paths, touched) {
-			p.Steps = append(p.Steps, other)
+			steps = append(steps, other)
 		}
 	}
-	return p.AllChecks()
+	return steps
 }
 
 // Reserved counts the operations that are held back to review work that is

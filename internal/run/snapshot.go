@@ -19,6 +19,8 @@ type Snapshot struct {
 	Holds    []string     `json:"holds,omitempty"`    // why a person must approve it
 	Criteria []string     `json:"criteria,omitempty"` // what the reviewer must judge, beyond the step's own
 
+	Restarted bool `json:"restarted,omitempty"` // a turn was interrupted, and none of its edits could be found
+
 	Proposed []string `json:"proposed,omitempty"` // protected files that Tree has, and that a person must approve
 	Withheld []string `json:"withheld,omitempty"` // manifests whose edits were set aside, by this attempt or an earlier one
 
@@ -57,3 +59,6 @@ func IDOfRef(ref string) string {
 	id, _, _ := strings.Cut(strings.TrimPrefix(ref, "refs/belay/"), "/")
 	return id
 }
+
+// HasUncapturedTurn reports that the step's worker began a turn which has given no snapshot.
+func (s *Step) HasUncapturedTurn() bool { return s.Thread.ID != "" && s.Thread.turn != turnCaptured }

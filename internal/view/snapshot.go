@@ -28,6 +28,9 @@ func describeSnapshot(b *run.Worked) News {
 	if more := len(s.SetAside) - 5; more > 0 {
 		n.Text += fmt.Sprintf("\nset aside %d more", more)
 	}
+	if s.Restarted {
+		n.Text += "\nno edits of the interrupted turn were found, so the worker did its part again"
+	}
 	if len(s.Formatted) > 0 {
 		n.Text += "\nformatted " + text.Line(text.List(s.Formatted, 4))
 	}

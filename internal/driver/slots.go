@@ -1,0 +1,87 @@
+package driver
+
+import (
+	"context"
+	"slices"
+	"sync"
+)
+
+// urgency orders the requests that wait for a slot.
+type urgency int
+
+const (
+	forStep    urgency = iota
+	forLanding         // Other steps and the final gate wait for a landing.
+)
+
+// slots limits how many checks run at once. The most urgent request gets the next slot, and of equals the earliest.
+type slots struct {
+	mu      sync.Mutex
+	free    int
+	waiting []*slotRequest
+}
+
+type slotRequest struct {
+	urgency urgency
+	granted chan struct{}
+}
+
+// take waits for a slot. Unless it fails, the caller must call release.
+func (s *slots) take(ctx context.Context, u urgency) error {
+	request := &slotRequest{u, make(chan struct{})}
+	s.mu.Lock()
+	at := slices.IndexFunc(s.waiting, func(other *slotRequest) bool { return other.urgency < u })
+	if at < 0 {
+		at = len(s.waiting)
+	}
+	s.waiting = slices.Insert(s.waiting, at, request)
+	s.grant()
+	s.mu.Unlock()
+	select {
+	case <-request.granted:
+		return nil
+	case <-ctx.Done():
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if at := slices.Index(s.waiting, request); at >= 0 {
+		s.waiting = slices.Delete(s.waiting, at, at+1)
+	} else { // It was granted at the same moment.
+		s.free++
+		s.grant()
+	}
+	return context.Cause(ctx)
+}
+
+func (s *slots) release() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.free++
+	s.grant()
+}
+
+// grant needs the lock.
+func (s *slots) grant() {
+	for ; s.free > 0 && len(s.waiting) > 0; s.free-- {
+		close(s.waiting[0].granted)
+		s.waiting = s.waiting[1:]
+	}
+}
+// tryTake gives a slot only if one is free now, for work that can as well be done later.
+func (s *slots) tryTake() (release func(), ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.free == 0 {
+		return nil, false
+	}
+	s.free--
+	return s.release, true
+}
+
+// jobs is how many checks may run at once. Those that share a forwarded port take turns.
+func jobs(c run.Contract, bounds run.Bounds) int {
+	if len(c.Sandbox.Ports) > 0 {
+		return 1
+	}
+	return cmp.Or(bounds.Jobs, bounds.Parallel, c.Budget.Parallel, 1)
+}

@@ -1,0 +1,236 @@
+package landing
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"belay/internal/cleanroom"
+	"belay/internal/ctxutil"
+	"belay/internal/plan"
+	"belay/internal/run"
+)
+
+// Steps that are ready at the same time land as a train. Each is merged onto the one
+// before it, and all of those commits are checked at once: every commit with its own
+// step's checks, and the last also with those of the other steps that the train could
+// have broken. If something fails, a shorter train is tried. Only a step that fails on
+// its own, directly on the branch, is recorded as having failed.
+
+// entry is a step that waits to land.
+type entry struct {
+	step run.Step
+	done bool // it has landed, or cannot
+	err  error
+
+	// These describe its place in the current train.
+	parent, commit string
+	combined       *run.Combined // nil if the step was written on parent, and so needs no merge
+}
+
+func (e *entry) tree() string {
+	if e.combined == nil {
+		return e.step.Last().Tree
+	}
+	return e.combined.Tree
+}
+
+// Land gives an attempt its gate, or records why it cannot have one. If that takes
+// checks or a wait for other steps, it first calls Config.Waiting.
+func (l *Lander) Land(ctx context.Context, step run.Step) error {
+	own := &entry{step: step}
+	l.queueMu.Lock()
+	l.queue = append(l.queue, own)
+	l.queueMu.Unlock()
+	if step.Last().Base != l.ledger.Tip() {
+		l.config.Waiting(step.ID)
+	}
+	// Whoever gets the lock lands every step that has queued by then.
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	t := &train{lander: l, results: map[checkedCommit]run.Results{}}
+	for !own.done {
+		l.queueMu.Lock()
+		t.waiting, l.queue = append(t.waiting, l.queue...), nil
+		l.queueMu.Unlock()
+		if err := t.advance(ctx); err != nil {
+			for _, e := range t.waiting {
+				if !e.done {
+					e.done, e.err = true, err
+				}
+			}
+		}
+		t.waiting = slices.DeleteFunc(t.waiting, func(e *entry) bool { return e.done })
+	}
+	l.queueMu.Lock()
+	l.queue = append(t.waiting, l.queue...)
+	l.queueMu.Unlock()
+	return own.err
+}
+
+type train struct {
+	lander  *Lander
+	waiting []*entry
+
+	mu      sync.Mutex
+	results map[checkedCommit]run.Results // so that a shorter train repeats no check
+}
+
+// checkedCommit is a group of checks, by its digest, on a commit.
+type checkedCommit struct{ commit, checks string }
+
+// advance lands some of the waiting steps, or settles the first of them. An error is one for all of them.
+func (t *train) advance(ctx context.Context) error {
+	l := t.lander
+	if err := l.ledger.SyncBranch(ctx); err != nil {
+		return err
+	}
+	steps, err := t.assemble(ctx)
+	for err == nil && len(steps) > 0 {
+		sound, checkErr := t.check(ctx, steps)
+		switch {
+		case ctx.Err() != nil:
+			return ctxutil.CauseOr(ctx, checkErr)
+		case sound == len(steps):
+			return t.land(ctx, steps)
+		case len(steps) > 1:
+			steps = steps[:max(1, sound)]
+		case checkErr != nil:
+			steps[0].done, steps[0].err = true, checkErr
+			return nil
+		default:
+			steps[0].done, steps[0].err = true, l.ledger.Record(steps[0].combined)
+			return nil
+		}
+	}
+	return err
+}
+
+// assemble merges each waiting step onto the one before it. A step that cannot be merged
+// onto the branch has failed. One that cannot be merged onto another step waits for the next train.
+func (t *train) assemble(ctx context.Context) (steps []*entry, err error) {
+	l := t.lander
+	onto := l.ledger.Tip()
+	for _, e := range t.waiting {
+		e.parent = onto
+		e.combined, e.commit, err = l.commitOnto(ctx, e.step, onto)
+		switch {
+		case err == nil && e.commit != "" && e.combined == nil:
+			return []*entry{e}, nil // It needs no checks, so it does not wait for those of others.
+		case err == nil && e.commit != "":
+			steps, onto = append(steps, e), e.commit
+			l.config.Waiting(e.step.ID)
+		case len(steps) > 0:
+		case err != nil:
+			e.done, e.err = true, err
+		default:
+			e.done, e.err = true, l.ledger.Record(e.combined)
+		}
+	}
+	return steps, nil
+}
+
+// job is one group of checks on the commit of one of the train's steps.
+type job struct {
+	position     int
+	own     bool
+	checks  []plan.Check
+	results run.Results
+	err     error
+}
+
+// check runs all of a train's checks at once, and puts their results into its steps. It gives
+// how many steps are worth another try: all, if everything passed.
+func (t *train) check(ctx context.Context, steps []*entry) (sound int, err error) {
+	jobs := t.jobs(steps)
+	var wg sync.WaitGroup
+	for _, j := range jobs {
+		wg.Go(func() { j.results, j.err = t.run(ctx, steps[j.position], j) })
+	}
+	wg.Wait()
+	for _, e := range steps {
+		if e.combined != nil {
+			e.combined.Results = nil
+		}
+	}
+	sound = len(steps)
+	for _, j := range jobs {
+		combined := steps[j.position].combined
+		combined.Results = combined.Results.Join(j.results)
+		if j.err == nil && j.results.Failure() == nil || sound < len(steps) {
+			continue
+		}
+		// Own checks come first and in order, so this is the earliest step that can be blamed.
+		// Any step could have broken another step's check, so then the train is halved.
+		if sound, err = j.position, j.err; !j.own {
+			sound = len(steps) / 2
+		}
+	}
+	return sound, err
+}
+
+func (t *train) jobs(steps []*entry) (jobs []*job) {
+	last := len(steps) - 1
+	if steps[last].combined == nil {
+		return nil
+	}
+	groups := [][]plan.Check{steps[last].step.Checks}
+	t.lander.ledger.Read(func(r *run.Run) {
+		for i, e := range steps {
+			jobs = append(jobs, &job{position: i, own: true, checks: e.step.Checks})
+			groups = append(groups, e.step.Checks)
+			for _, other := range r.StepsToRecheck(&e.step, e.parent) {
+				groups = append(groups, other.Checks)
+			}
+		}
+	})
+	for _, group := range plan.DistinctGroups(groups) {
+		if !slices.Equal(group, steps[last].step.Checks) {
+			jobs = append(jobs, &job{position: last, checks: group})
+		}
+	}
+	return jobs
+}
+
+func (t *train) run(ctx context.Context, e *entry, j *job) (run.Results, error) {
+	key := checkedCommit{e.commit, run.Digest(j.checks)}
+	t.mu.Lock()
+	results, known := t.results[key]
+	t.mu.Unlock()
+	if known {
+		return results, nil
+	}
+	check := t.lander.config.CheckApart
+	if j.own {
+		check = t.lander.config.Check
+	}
+	results, err := check(ctx, e.step.ID, cleanroom.Subject{Commit: e.commit, Tree: e.tree(), Base: e.parent}, j.checks)
+	if err == nil {
+		t.mu.Lock()
+		t.results[key] = results
+		t.mu.Unlock()
+	}
+	return results, err
+}
+
+// land signs the gates of a train that has passed, in order. A step that was changed
+// meanwhile ends the train, and those behind it are merged again.
+func (t *train) land(ctx context.Context, steps []*entry) error {
+	l := t.lander
+	for _, e := range steps {
+		e.done = true
+		if e.combined != nil {
+			e.err = l.ledger.Record(e.combined)
+		}
+		if e.err == nil {
+			e.err = l.signGate(run.Claim{Run: l.ledger.ID, Step: e.step.ID, Parent: e.parent, Commit: e.commit, Tree: e.tree(), Reviewed: e.step.Last().Tree})
+		}
+		if e.err == nil {
+			e.err = l.ledger.SyncBranch(context.WithoutCancel(ctx))
+		}
+		if e.err != nil {
+			break
+		}
+	}
+	return nil
+}
