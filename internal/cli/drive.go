@@ -133,7 +133,7 @@ func (a *app) conclude(ctx context.Context, e *engine.Engine, r *run.Run, d *dri
 		if r.Returned != nil && d.report.file != "" {
 			err = errors.Join(err, a.printResult(r, d.report))
 		}
-		return errors.Join(err, json.NewEncoder(a.out).Encode(view.Closing(r)))
+		return errors.Join(err, json.NewEncoder(a.out).Encode(view.LastLine(a.view(r))))
 	}
 	unanswered, asked := errors.AsType[*consent.UnansweredError](err)
 	if asked && unanswered.Question.Plan != nil && a.live.Unseen(r) {
@@ -150,7 +150,7 @@ func (a *app) conclude(ctx context.Context, e *engine.Engine, r *run.Run, d *dri
 	case a.live.Quiet:
 		fmt.Fprintln(a.live.Out, strings.TrimSpace(r.ID+" "+string(r.Summary().State)+" "+r.Branch))
 	default:
-		fmt.Fprint(a.live.Out, view.Outcome(r, a.style, err != nil))
+		fmt.Fprint(a.live.Out, view.Conclusion(a.view(r), a.style, err != nil))
 	}
 	return err
 }

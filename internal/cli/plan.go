@@ -55,11 +55,11 @@ func (a *app) planning(e *engine.Engine, do func() (*run.Run, error)) error {
 	if a.live.Close(); err != nil {
 		return err
 	}
-	return show(a, r.Status(), func() string {
+	return show(a, a.view(r).Status(), func() string {
 		shown := ""
 		if a.live.Unseen(r) {
 			shown = view.Plan(r, a.style)
 		}
-		return shown + view.Outcome(r, a.style, false)
+		return shown + view.Conclusion(a.view(r), a.style, false)
 	})
 }

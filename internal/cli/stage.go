@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/engine"
+	"belay/internal/inspect"
 	"belay/internal/run"
 	"belay/internal/view"
 )
@@ -32,10 +33,11 @@ func (a *app) stageCommand(stage run.Stage, short string) *cobra.Command {
 		if a.live.Close(); len(steps) == 0 {
 			return err
 		}
-		return errors.Join(err, show(a, r.Status(), func() string {
+		v := a.view(r)
+		return errors.Join(err, show(a, v.Status(), func() string {
 			var out strings.Builder
 			for _, step := range steps {
-				out.WriteString(view.Evidence(step, a.style))
+				out.WriteString(view.Attempt(step.ID, v.Evidence(inspect.ExactID(step.ID)).Attempt, a.style))
 			}
 			return out.String()
 		}))

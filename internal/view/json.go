@@ -31,9 +31,6 @@ type StatusJSON struct {
 	inspect.Status
 }
 
-// Closing is LastLine for a caller that has no view of the run.
-func Closing(r *run.Run) StatusJSON { return LastLine(inspect.ViewOf(r)) }
-
 // LastLine gives the last line of --json.
 func LastLine(v *inspect.View) StatusJSON {
 	return StatusJSON{Kind: "status", Run: v.ID(), Status: v.Status()}

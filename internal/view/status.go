@@ -33,11 +33,6 @@ func Status(v *inspect.View, style Style) string {
 	return p.String()
 }
 
-// Outcome is Conclusion for a caller that has no view of the run.
-func Outcome(r *run.Run, style Style, failed bool) string {
-	return Conclusion(inspect.ViewOf(r), style, failed)
-}
-
 // Conclusion closes a command that drove a run. The cause of a stop is the command's error.
 func Conclusion(v *inspect.View, style Style, failed bool) string {
 	s, advice, p := v.Status(), v.Advice(), &page{Style: style}
@@ -199,9 +194,6 @@ func AllRuns(runs []inspect.Listed, home string) string {
 	table.Flush()
 	return out.String()
 }
-
-// Evidence shows the checks and the verdict of a step's latest attempt.
-func Evidence(step *run.Step, style Style) string { return Attempt(step.ID, step.Last(), style) }
 
 // Attempt shows the checks and the verdict of an attempt at a step.
 func Attempt(step string, a *run.Attempt, style Style) string {
