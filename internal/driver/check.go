@@ -10,6 +10,7 @@ import (
 	"belay/internal/attempt"
 	"belay/internal/cleanroom"
 	"belay/internal/commitinfo"
+	"belay/internal/landing"
 	"belay/internal/plan"
 	"belay/internal/run"
 )

@@ -122,7 +122,7 @@ func (d *Driver) adoptContract() {
 	d.ledger.Read(func(r *run.Run) { d.contract, d.terms = r.Contract, attempt.TermsOf(r.Contract, r.Approved()) })
 	d.redactor = d.config.Machine.Secrets.Redactor(d.contract.Base, d.contract.Copy)
 	ordinary := landing.New(landing.Config{
-		Repo: d.config.Machine.Repo, Store: d.config.Store, Ledger: d.ledger, Contract: d.contract, Redactor: d.redactor, 
+		Repo: d.config.Machine.Repo, Store: d.config.Store, Ledger: d.ledger, Contract: d.contract, Redactor: d.redactor,
 		Check: d.recheck(false), CheckApart: d.recheck(true), Waiting: d.givePlaceUp,
 	})
 	d.lander = ordinary

@@ -1,9 +1,12 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
+
+	"belay/internal/run"
 )
 
 // urgency orders the requests that wait for a slot.
@@ -67,6 +70,7 @@ func (s *slots) grant() {
 		s.waiting = s.waiting[1:]
 	}
 }
+
 // tryTake gives a slot only if one is free now, for work that can as well be done later.
 func (s *slots) tryTake() (release func(), ok bool) {
 	s.mu.Lock()

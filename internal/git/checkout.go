@@ -8,10 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"belay/internal/problem"
-	"belay/internal/proc"
-	"belay/internal/text"
 )
 
 // Dirty lists the modified and untracked files of the user's checkout. It writes nothing.
@@ -109,41 +105,4 @@ func rebasing(worktree, ref string) bool {
 		name, err := os.ReadFile(filepath.Join(gitDir, state, "head-name"))
 		return err == nil && strings.TrimSpace(string(name)) == ref
 	})
-}
-
-// FastForward moves a branch, and its files if it is checked out. It refuses,
-// changing nothing, if an edit or an untracked or ignored file is in the way.
-func (r *Repo) FastForward(ctx context.Context, branchRef, from, to string) error {
-	branch := strings.TrimPrefix(branchRef, "refs/heads/")
-	if ahead, err := r.IsAncestor(ctx, from, to); err != nil {
-		return err
-	} else if !ahead {
-		return problem.New(problem.Blocked, "%s has commits that %s lacks, so it cannot be fast-forwarded", branch, text.Short(to))
-	}
-	dir, err := r.CheckedOut(ctx, branchRef)
-	if err != nil {
-		return err
-	}
-	if dir == "" {
-		return r.UpdateRefs(ctx, RefUpdate{Name: branchRef, Old: from, New: to})
-	}
-	there := &Repo{Root: dir}
-	head, err := there.Head(ctx)
-	switch {
-	case err != nil:
-		return err
-	case head.Branch != branchRef:
-		return problem.New(problem.Paused, "%s is being rebased in %s", branch, text.Line(dir)).Then("git rebase --continue")
-	case head.Commit != from:
-		return &RefMovedError{Name: branchRef, Want: from, Got: head.Commit}
-	}
-	// Of git's commands, only merge and checkout can protect ignored files.
-	// Once begun it is left to finish: half of an update would be the user's to mend.
-	err = there.git("merge", "--ff-only", "--quiet", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", "--end-of-options", to).
-		with("branch."+branch+".mergeOptions", "").do(context.WithoutCancel(ctx))
-	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
-		cause, _, _ := strings.Cut(strings.TrimPrefix(exit.Stderr, "error: "), "\nPlease ")
-		return problem.New(problem.Paused, "%s was not updated in %s: %s", branch, text.Line(dir), text.Line(cause)).Then("git status --ignored")
-	}
-	return err
 }

@@ -37,23 +37,22 @@ func TestCheckedOut(t *testing.T) {
 	Equal(t, Must(repo.CheckedOut(ctx, "refs/heads/idle")), "")
 }
 
-func TestFastForwardLosesNothing(t *testing.T) {
+func TestMoveBranchLosesNothing(t *testing.T) {
 	t.Parallel()
 	ctx, repo := t.Context(), New(t, `put .gitignore secret; put a; put mine; commit; git branch idle; put a new; put secret theirs; git add -f secret`)
 	from, to := Must(repo.Resolve(ctx, "HEAD~")), Must(repo.Resolve(ctx, "HEAD"))
 	const main = "refs/heads/main"
 	for _, name := range []string{"a", "secret"} {
 		Sh(t, repo.Root, `git reset -q --hard idle; put `+name+` unsaved`)
-		refused(t, repo.FastForward(ctx, main, from, to), problem.Paused, name)
+		refused(t, repo.MoveBranch(ctx, main, from, to), problem.Paused, name)
 		Equal(t, Sh(t, repo.Root, `git rev-parse HEAD; cat `+name+`; rm -f secret`), from+"\nunsaved")
 	}
 	Sh(t, repo.Root, `put mine unsaved; git config branch.main.mergeOptions --squash; git config merge.ff false`)
-	OK(t, repo.FastForward(ctx, main, from, to))
+	OK(t, repo.MoveBranch(ctx, main, from, to))
 	Equal(t, Sh(t, repo.Root, `git rev-parse HEAD; cat a mine`), to+"\nnewunsaved")
 
-	_, moved := errors.AsType[*git.RefMovedError](repo.FastForward(ctx, main, from, to))
+	_, moved := errors.AsType[*git.RefMovedError](repo.MoveBranch(ctx, main, from, to))
 	Equal(t, moved, true)
-	refused(t, repo.FastForward(ctx, main, to, from), problem.Blocked, "cannot be fast-forwarded")
-	OK(t, repo.FastForward(ctx, "refs/heads/idle", from, to))
+	OK(t, repo.MoveBranch(ctx, "refs/heads/idle", from, to))
 	Equal(t, Must(repo.Resolve(ctx, "idle")), to)
 }

@@ -38,7 +38,7 @@ func TestHooksInSettingsDoNotRun(t *testing.T) {
 			from, to := Must(repo.Resolve(ctx, "main")), Must(repo.Resolve(ctx, "next"))
 			OK(t, repo.UpdateRefs(ctx, git.RefUpdate{Name: "refs/belay/a", New: to}))
 			Must(repo.SnapshotCheckout(ctx))
-			OK(t, repo.FastForward(ctx, "refs/heads/main", from, to))
+			OK(t, repo.MoveBranch(ctx, "refs/heads/main", from, to))
 			OK(t, git.Seed(ctx, t.TempDir(), fstest.MapFS{"a": {}}, "First"))
 			ran, _ := os.ReadFile(log)
 			Equal(t, string(ran), "")

@@ -3,8 +3,6 @@ package git
 import (
 	"context"
 	"errors"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"belay/internal/problem"
@@ -58,4 +56,3 @@ func (r *Repo) MoveBranch(ctx context.Context, branchRef, from, to string) error
 	}
 	return err
 }
-

@@ -59,7 +59,7 @@ func (in *Inspector) stepChange(ctx context.Context, r *run.Run, step *run.Step,
 		return none, nil
 	}
 	if step.Gate != nil {
-		return Change{From: step.Gate.Parent, To: step.Gate.Commit}, nil
+		return Change{From: step.Gate.From(), To: step.Gate.Commit}, nil
 	}
 	if a := step.Last(); a != nil {
 		return Change{From: a.Base, To: a.Commit}, nil

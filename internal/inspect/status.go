@@ -13,6 +13,9 @@ type Status struct {
 // Status gives what belay status --json prints.
 func (v *View) Status() Status {
 	exact := v.run.Status()
+	if c := v.currentConflict(); c != nil {
+		exact.Reason, exact.Next = c.Reason(), append([]string{c.Next}, exact.Next...)
+	}
 	s := redacted(v, Status{Status: exact, Actions: offers(v.run)})
 	s.Branch = exact.Branch // Scripts pass it to git, which shows it anyway.
 	return s
@@ -53,7 +56,10 @@ func (v *View) Advice() Advice {
 	}
 	advice = redacted(v, advice)
 	if r.Finalized != nil && len(r.Gates) > 0 && r.Merged == nil {
-		advice.Handover = []string{"belay diff " + r.ID, "git merge " + r.Branch}
+		advice.Handover = []string{"belay diff " + r.ID, r.MergeCommand()}
+		if v.currentConflict() != nil {
+			advice.Handover = advice.Handover[:1]
+		}
 	}
 	return advice
 }

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"sync"
@@ -17,6 +18,7 @@ import (
 type View struct {
 	run      *run.Run
 	redactor func() *redact.Redactor
+	conflict func() *Conflict // nil with no repository
 }
 
 // ExactID is the exact id of a step or an agent, for naming it to the engine. It is not redacted, and is never shown.
@@ -24,7 +26,11 @@ type ExactID string
 
 // View gives the view of a run.
 func (in *Inspector) View(r *run.Run) *View {
-	return &View{run: r, redactor: sync.OnceValue(func() *redact.Redactor {
+	conflict := sync.OnceValue(func() *Conflict {
+		found, _ := in.Conflict(context.Background(), r) // It is only advice, and a merge meets any error again.
+		return found
+	})
+	return &View{run: r, conflict: conflict, redactor: sync.OnceValue(func() *redact.Redactor {
 		return in.finderFor(r).Redactor(r.Contract.Base, r.Contract.Copy).KeepingHome()
 	})}
 }
@@ -35,6 +41,14 @@ func ViewOf(r *run.Run) *View {
 }
 
 func redacted[T any](v *View, value T) T { return redact.Value(v.redactor(), value) }
+
+// currentConflict tries the merge once, when the run is first seen to have passed.
+func (v *View) currentConflict() *Conflict {
+	if v.conflict == nil || !v.run.Passed() || v.run.Live || v.run.Merged != nil {
+		return nil
+	}
+	return v.conflict()
+}
 
 // ID is the run's id.
 func (v *View) ID() string { return v.run.ID }

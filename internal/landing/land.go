@@ -4,13 +4,11 @@ import (
 	"context"
 	"slices"
 
-	"belay/internal/cleanroom"
 	"belay/internal/commitinfo"
 	"belay/internal/plan"
 	"belay/internal/problem"
 	"belay/internal/run"
 )
-
 
 // commitOnto makes the commit that an attempt would land as on top of tip. If that takes a
 // merge, combined describes it. If the merge is of no use, there is no commit.

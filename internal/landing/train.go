@@ -132,11 +132,11 @@ func (t *train) assemble(ctx context.Context) (steps []*entry, err error) {
 
 // job is one group of checks on the commit of one of the train's steps.
 type job struct {
-	position     int
-	own     bool
-	checks  []plan.Check
-	results run.Results
-	err     error
+	position int
+	own      bool
+	checks   []plan.Check
+	results  run.Results
+	err      error
 }
 
 // check runs all of a train's checks at once, and puts their results into its steps. It gives

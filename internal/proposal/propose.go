@@ -180,7 +180,7 @@ func (p *Proposer) withoutInputs(dirty []string, req Request) []string {
 	for _, name := range req.From {
 		read = append(read, p.fromRoot(name))
 	}
-	return slices.DeleteFunc(dirty, func(name string) bool { 
+	return slices.DeleteFunc(dirty, func(name string) bool {
 		return slices.ContainsFunc(read, func(input string) bool { return name == input || strings.HasPrefix(name, input+"/") })
 	})
 }

@@ -38,7 +38,7 @@ type Bounds struct {
 	Steps    int      `json:"steps,omitempty"`
 	Until    string   `json:"until,omitempty"`
 	Parallel int      `json:"parallel,omitempty"`
-	Jobs int `json:"jobs,omitempty"` // checks at once
+	Jobs     int      `json:"jobs,omitempty"` // checks at once
 	Merge    bool     `json:"merge,omitempty"`
 	Wait     bool     `json:"wait,omitempty"`   // sleep through a usage limit
 	Only     Stage    `json:"only,omitempty"`   // Plan, Check or Review; or Land, for all that needs no worker

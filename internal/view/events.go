@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"belay/internal/consent"
 	"belay/internal/run"
 	"belay/internal/text"
 )
