@@ -53,6 +53,9 @@ func (s *session) assess(ctx context.Context, snapshot *run.Snapshot, d draft, s
 	if len(snapshot.Files) == 0 {
 		return nil
 	}
+	if snapshot.Media, err = MediaFiles(ctx, s.repo, *snapshot); err != nil {
+		return err
+	}
 	change, err := s.readChange(ctx, snapshot.Base, snapshot.Tree)
 	if err != nil {
 		return err

@@ -96,26 +96,37 @@ func decodedTrees(ctx context.Context, repo *git.Repo, from, to string, binary [
 
 // decodeBlobs stores the text of each blob that is source, and maps its id to that text's.
 func decodeBlobs(ctx context.Context, repo *git.Repo, ids []string) (map[string]string, error) {
+	plain := map[string]string{}
+	return plain, eachSmallBlob(ctx, repo, ids, func(id string, blob []byte) (err error) {
+		if source, ok := asSource(blob); ok && blob != nil {
+			plain[id], err = repo.WriteBlob(ctx, []byte(source))
+		}
+		return err
+	})
+}
+
+// eachSmallBlob reads those of the blobs that are no larger than maxDecoded, a few at a time.
+func eachSmallBlob(ctx context.Context, repo *git.Repo, ids []string, visit func(id string, blob []byte) error) error {
+	if len(ids) == 0 {
+		return nil
+	}
 	sizes, err := repo.Sizes(ctx, ids...)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	plain := map[string]string{}
-	ids = slices.DeleteFunc(ids, func(id string) bool { return sizes[id] > maxDecoded })
+	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return sizes[id] > maxDecoded })
 	for batch := range slices.Chunk(ids, 16) {
 		blobs, err := repo.ReadObjects(ctx, batch...)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for i, blob := range blobs {
-			if source, ok := asSource(blob); ok && blob != nil {
-				if plain[batch[i]], err = repo.WriteBlob(ctx, []byte(source)); err != nil {
-					return nil, err
-				}
+			if err := visit(batch[i], blob); err != nil {
+				return err
 			}
 		}
 	}
-	return plain, nil
+	return nil
 }
 
 // asSource decodes a file that is text but for its encoding or some NUL bytes, each of which becomes a visible sign.

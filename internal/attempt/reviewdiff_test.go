@@ -19,3 +19,20 @@ func TestAsSource(t *testing.T) {
 		}
 	}
 }
+
+func TestIsMedia(t *testing.T) {
+	noise := strings.Repeat("\x00\x01\xff\x02", 50)
+	for data, want := range map[string]bool{
+		"\x89PNG\r\n\x1a\n" + noise:        true,
+		"wOF2" + noise:                     true,
+		"\x00\x00\x00\x1cftypavif" + noise: true,
+		"\x7fELF" + noise:                  false,
+		"PK\x03\x04" + noise:               false,
+		"GIF89a = 1; run() // \x00":        false,
+		"":                                 false,
+	} {
+		if got := isMedia([]byte(data)); got != want {
+			t.Errorf("%.20q gave %v", data, got)
+		}
+	}
+}

@@ -2,30 +2,20 @@ package consent
 
 import (
 	"os"
-	"slices"
+
+	"belay/internal/run"
 )
 
-// The ways in which consent is given, as Grant.By and the journal have them. A policy's is "policy NAME".
+// The values of Grant.By, which go into the journal as they are.
 const (
-	ByFlag      = "--yes"
-	ByPrompt    = "prompt"
-	ByDashboard = "dashboard"
-	ByDialog    = "elicitation" // of an MCP client
+	ByFlag      = run.ByFlag
+	ByPrompt    = run.ByPrompt
+	ByDashboard = run.ByDashboard
+	ByDialog    = run.ByDialog
 )
 
-// ByPerson reports whether consent came from a terminal's prompt or an MCP dialog, and not from a flag or a policy.
-func ByPerson(by string) bool { return slices.Contains([]string{ByPrompt, ByDashboard, ByDialog}, by) }
-
-// Who says, after the word "by", who or what gave consent.
-func Who(by string) string {
-	switch {
-	case ByPerson(by):
-		return "a person"
-	case by == ByFlag:
-		return "the flag --yes"
-	}
-	return by
-}
+// Who says, after the word "by", who or what gave a Grant.
+func Who(by string) string { return run.Who(by) }
 
 // agentShell names the variable which shows that a coding agent started this process, or is "".
 func agentShell() string {

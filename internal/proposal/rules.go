@@ -104,10 +104,12 @@ func RequiredChecks(commands []string) ([]plan.Check, error) {
 // requireChecks adds the required checks that the final gate would not run, and reports whether there were any.
 // The only step of a new plan gets them as its own, so that its worker knows of them and can repair a failure.
 func requireChecks(c *run.Contract, why occasion) bool {
-	planned := c.Plan.AllChecks()
-	missing := slices.DeleteFunc(slices.Clone(c.Rules.Required), func(required plan.Check) bool {
-		return slices.ContainsFunc(planned, func(check plan.Check) bool { return check.Run == required.Run })
-	})
+	planned := plan.Commands(c.Plan.AllChecks())
+	unplanned := func(command string) bool { return !slices.Contains(planned, command) }
+	if c.Workflow == nil || slices.ContainsFunc(c.Rules.FinalOnly, unplanned) { // An edited script has brought its own list of checks.
+		c.Rules.FinalOnly = nil
+	}
+	missing := slices.DeleteFunc(slices.Clone(c.Rules.Required), func(required plan.Check) bool { return !unplanned(required.Run) })
 	switch {
 	case len(missing) == 0 || c.ReadOnly():
 		return false
@@ -117,6 +119,9 @@ func requireChecks(c *run.Contract, why occasion) bool {
 		c.Plan.Steps = []plan.Step{step}
 	default:
 		c.Plan.Checks = slices.Concat(c.Plan.Checks, missing)
+		if c.Workflow != nil {
+			c.Rules.FinalOnly = union(c.Rules.FinalOnly, plan.Commands(missing))
+		}
 	}
 	return true
 }

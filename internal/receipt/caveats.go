@@ -7,7 +7,6 @@ import (
 
 	"belay/internal/agent"
 	"belay/internal/config"
-	"belay/internal/consent"
 	"belay/internal/plan"
 	"belay/internal/run"
 	"belay/internal/text"
@@ -33,6 +32,7 @@ const (
 	kindSkipped    = "hook-skipped"
 	kindOverruled  = "overruled"
 	kindFinalCut   = "final-review-cut"
+	kindNamedOnly  = "named-only"
 	kindGateSigner = "gate-signer"
 	kindOther      = "other"
 )
@@ -122,10 +122,10 @@ func (l *caveatList) addBackend(backend agent.Info) {
 	switch {
 	case backend.Name == run.Manual:
 		l.add(kindManual, "Under the manual backend, work was done outside belay's sandbox.")
-	case backend.Online:
-		l.add(kindNetwork, "The commands of the "+backend.Name+" backend's agents had the network and that agent's login.")
 	case backend.Name != "" && !backend.Confines:
 		l.add(config.Unconfined, "The "+backend.Name+unconfined)
+	case backend.Online:
+		l.add(kindNetwork, "The commands of the "+backend.Name+" backend's agents had the network and that agent's login.")
 	}
 	if backend.Provider == "scripted" {
 		l.add(kindScripted, "The model was scripted: its edits and verdicts were written in advance.")
@@ -210,18 +210,37 @@ func (l *caveatList) addReview(step string, a *run.Attempt) {
 	if step == run.FinalID { // Each step's own review has had its part of these files.
 		l.addNaming(kindFinalCut, "The final review was not shown all of", a.Reviewed.Unshown)
 	} else {
-		l.addNaming(config.Unreviewed, "The reviewer of step "+step+" was not shown all of", a.Reviewed.Unshown)
+		l.addUnshown(step, a)
 	}
-	answer := a.Answered
-	if answer == nil || !answer.Approve {
-		return
+	if overruling := a.Overruling(); overruling != "" {
+		l.add(kindOverruled, "In step "+step+", "+overruling)
 	}
-	if a.Reviewed.Verdict.Said == run.Revise {
-		l.add(kindOverruled, "The reviewer asked for changes to step "+step+", and was overruled by "+consent.Who(answer.By)+".")
+	if answer := a.Answered; answer != nil && answer.Approve && !run.ByPerson(answer.By) {
+		l.add(kindFlagAnswer, "Step "+step+" waited for a person, and was approved by "+run.Who(answer.By)+".")
 	}
-	if !consent.ByPerson(answer.By) {
-		l.add(kindFlagAnswer, "Step "+step+" waited for a person, and was approved by "+consent.Who(answer.By)+".")
+}
+
+// addUnshown voids trust only for a file that could bring in code, which media and a deleted file cannot.
+func (l *caveatList) addUnshown(step string, a *run.Attempt) {
+	noCode := map[string]bool{}
+	for _, path := range a.Media {
+		noCode[path] = true
 	}
+	for _, f := range a.Files {
+		if f.Change == "deleted" {
+			noCode[f.Path] = true
+		}
+	}
+	var grave, noted []string
+	for _, path := range a.Reviewed.Unshown {
+		if noCode[path] {
+			noted = append(noted, path)
+		} else {
+			grave = append(grave, path)
+		}
+	}
+	l.addNaming(config.Unreviewed, "The reviewer of step "+step+" was not shown all of", grave)
+	l.addNaming(kindNamedOnly, "The reviewer of step "+step+" was given these media or deleted files by name, and not in full:", noted)
 }
 
 func (l *caveatList) addResults(results run.Results) {

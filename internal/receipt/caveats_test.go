@@ -16,7 +16,7 @@ import (
 func TestCaveatsThatVoidTrustNeedToBeAllowed(t *testing.T) {
 	for kind, edit := range map[string]func(*run.Contract){
 		config.SandboxOff: func(c *run.Contract) { c.Sandbox.Off = true },
-		config.Unconfined: func(c *run.Contract) { c.Backend.Name, c.Backend.Confines = "acp", false },
+		config.Unconfined: func(c *run.Contract) { c.Backend.Name, c.Backend.Confines, c.Backend.Online = "acp", false, true },
 	} {
 		s := newStory(t, "Fix it").propose(edit, "a").finish()
 		for name, age := range map[string]func(*Predicate){
@@ -53,11 +53,11 @@ func TestWhatAgentsLeftOpenIsShownAndRedacted(t *testing.T) {
 		c.Agents.Also = []run.Judge{{Backend: agent.Info{Name: "acp"}, Model: config.Model{Name: "m2"}}}
 	}, "a").finish()
 	a := s.run.Step("a").Last()
-	a.Report, a.Reviewed.Unshown = run.WorkerReport{Title: "Fix the race", Caveats: []string{"Untested with " + secret}}, []string{"logo.png"}
+	a.Report, a.Reviewed.Unshown = run.WorkerReport{Title: "Fix the race", Caveats: []string{"Untested with " + secret}}, []string{"lib.so"}
 	a.Checked.Results[0].Tests = &run.TestSummary{Line: "412 passed, 3 new", Vanished: []string{"test_" + secret}}
 	r := must(Parse(must(Sign(Build(s.run, redact.New([]string{"API_TOKEN=" + secret}, ""), "1.0.0", "--yes"), s.signer))))
 	for _, format := range []Format{Markdown, HTML} {
-		contains(t, string(must(r.Render(format, Patch{}))), "says: Untested with", "412 passed, 3 new; tests vanished", "also reviewed by m2 on acp", "not shown all of logo.png")
+		contains(t, string(must(r.Render(format, Patch{}))), "a: the worker cautions: Untested with", "412 passed, 3 new; tests vanished", "also reviewed by m2 on acp", "not shown all of lib.so")
 	}
 	if bytes.Contains(r.payload, []byte(secret)) || a.Report.Caveats[0] != "Untested with "+secret {
 		t.Errorf("the receipt has the secret, or the run was changed:\n%s", r.payload)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/plan"
 	"belay/internal/run"
 	"belay/internal/text"
 )
@@ -25,36 +26,48 @@ func doubts(p Predicate) []doubt {
 			notes = append(notes, doubt{Text: c.Text})
 		}
 	}
-	for _, s := range p.Steps {
-		said = append(said, s.Last().doubts("step "+s.ID)...)
+	for _, remark := range run.Remarks(p.accountedSteps()) {
+		said = append(said, doubt{Text: remark})
 	}
-	return slices.Concat(grave, said, p.Final.Attempt.doubts("the whole change"), notes)
+	for _, s := range p.Steps {
+		said = append(said, s.Last().asked("step "+s.ID)...)
+	}
+	return slices.Concat(grave, said, p.Final.Attempt.asked("the whole change"), notes)
 }
 
-// doubts gives what was left open about an attempt, which may be nil. what names its step.
-func (a *Attempt) doubts(what string) (all []doubt) {
-	if a == nil {
-		return nil
+// accountedSteps restores as much of a run's steps as run.Remarks reads: the gated ones in
+// the branch's order, then a preview's unfinished ones, and then the final one.
+func (p Predicate) accountedSteps() (steps []*run.Step) {
+	place := map[string]int{}
+	for i, g := range p.Gates {
+		place[g.Step] = i - len(p.Gates) // below the 0 of a step with no gate
 	}
-	for _, caveat := range a.Report.Caveats {
-		all = append(all, doubt{Text: "The worker on " + what + " says: " + caveat})
+	stated := slices.SortedStableFunc(slices.Values(p.Steps), func(a, b Step) int { return place[a.ID] - place[b.ID] })
+	if p.Final.Attempt != nil {
+		stated = append(stated, Step{Step: plan.Step{ID: run.FinalID}, Attempts: []Attempt{*p.Final.Attempt}})
 	}
-	if len(a.Holds) > 0 {
-		all = append(all, doubt{Text: "A person was asked about " + what + ": " + strings.Join(a.Holds, "; ")})
-	}
-	if a.Verdict != nil {
-		for _, f := range a.Verdict.Findings {
-			all = append(all, doubt{Text: "The review of " + what + " notes" + findingPlace(f) + ": " + f.Message})
+	for _, s := range stated {
+		step := &run.Step{Step: s.Step}
+		for i, a := range s.Attempts {
+			restored := run.Attempt{Snapshot: run.Snapshot{Files: a.Files, Report: a.Report}, Number: i + 1}
+			if a.Verdict != nil {
+				restored.Reviewed = &run.Reviewed{Verdict: *a.Verdict}
+			}
+			step.Attempts = append(step.Attempts, restored)
+		}
+		if step.Last() != nil {
+			steps = append(steps, step)
 		}
 	}
-	return all
+	return steps
 }
 
-func findingPlace(f run.Finding) string {
-	if f.Path == "" {
-		return ""
+// asked says why a person was asked about an attempt, which may be nil. what names its step.
+func (a *Attempt) asked(what string) []doubt {
+	if a == nil || len(a.Holds) == 0 {
+		return nil
 	}
-	return ", in " + f.Path
+	return []doubt{{Text: "Approval was needed for " + what + ": " + strings.Join(a.Holds, "; ")}}
 }
 
 // change is a worker's account of a gated step.

@@ -9,7 +9,7 @@ import (
 	"text/template"
 	"unicode"
 
-	"belay/internal/consent"
+	"belay/internal/run"
 	"belay/internal/text"
 )
 
@@ -61,7 +61,7 @@ func (r report) markdown() ([]byte, error) {
 func commonFuncs() template.FuncMap {
 	return template.FuncMap{
 		"short": text.Short, "count": text.Count, "clip": func(n int, s string) string { return text.Clip(s, n) },
-		"who": consent.Who, "tokens": tokens, "clock": clock, "outcome": outcome,
+		"who": run.Who, "tokens": tokens, "clock": clock, "outcome": outcome,
 	}
 }
 

@@ -15,37 +15,59 @@ type Account struct {
 	Doubts  []string `json:"doubts,omitempty"`
 }
 
-// Account gives the workers' summaries of the gated steps, and as doubts their caveats, the
-// advisories that are still open, what a person overruled and what a reviewer was not shown.
+// Account gives the workers' summaries of the gated steps, and as doubts the Remarks,
+// what was overruled and what a reviewer was not shown.
 func (r *Run) Account() (account Account) {
-	doubt := func(step, words string) { account.Doubts = appendNew(account.Doubts, text.Line(step+": "+words)) }
-	steps := make([]*Step, len(r.Gates), len(r.Gates)+1)
-	for i, g := range r.Gates {
-		steps[i] = r.Step(g.Step)
-		account.Changed = append(account.Changed, text.Line(g.Step+": "+steps[i].Described()))
+	steps := r.accountedSteps()
+	account.Doubts = Remarks(steps)
+	for _, s := range steps {
+		if s.ID != FinalID {
+			account.Changed = append(account.Changed, aboutStep(s.ID, s.Described()))
+		}
+		a := s.Last()
+		if overruling := a.Overruling(); overruling != "" {
+			account.Doubts = append(account.Doubts, aboutStep(s.ID, overruling))
+		}
+		if a.Reviewed != nil && len(a.Reviewed.Unshown) > 0 {
+			account.Doubts = append(account.Doubts, aboutStep(s.ID, "the reviewer was not shown all of "+text.List(a.Reviewed.Unshown, 10)))
+		}
+	}
+	return account
+}
+
+// accountedSteps lists the gated steps in the branch's order, and then the final one if it has judged the tip.
+func (r *Run) accountedSteps() (steps []*Step) {
+	for _, g := range r.Gates {
+		steps = append(steps, r.Step(g.Step))
 	}
 	if r.Final != nil && r.Final.Last() != nil && r.Final.Last().Commit == r.Tip() {
 		steps = append(steps, r.Final)
 	}
+	return steps
+}
+
+func aboutStep(id, words string) string { return text.Line(id + ": " + words) }
+
+// Remarks words what agents left open: the workers' cautions, and the advisories that still stand.
+// The steps are in the order that they landed, and each has an attempt.
+func Remarks(steps []*Step) (remarks []string) {
 	for _, s := range steps {
-		a := s.Last()
-		for _, caveat := range a.Report.Caveats {
-			doubt(s.ID, "the worker cautions: "+caveat)
-		}
-		if a.Reviewed == nil {
-			continue
-		}
-		if v := a.Reviewed.Verdict; v.Decision == Human && v.Said == Revise {
-			doubt(s.ID, "a person overruled the reviewer, who said: "+v.Summary)
-		}
-		if unshown := a.Reviewed.Unshown; len(unshown) > 0 {
-			doubt(s.ID, "the reviewer was not shown all of "+text.List(unshown, 10))
+		for _, caveat := range s.Last().Report.Caveats {
+			remarks = appendNew(remarks, aboutStep(s.ID, "the worker cautions: "+caveat))
 		}
 	}
-	for _, advisory := range r.Advisories() {
-		doubt(advisory.Step, "the reviewer advises: "+advisory.String())
+	for _, advisory := range openAdvisories(steps) {
+		remarks = appendNew(remarks, aboutStep(advisory.Step, "the reviewer advises: "+advisory.String()))
 	}
-	return account
+	return remarks
+}
+
+// Overruling says who approved an attempt that its reviewer refused, or is "".
+func (a *Attempt) Overruling() string {
+	if a.Reviewed == nil || a.Reviewed.Verdict.Said != Revise || a.Answered == nil || !a.Answered.Approve {
+		return ""
+	}
+	return Who(a.Answered.By) + " overruled the reviewer, who said: " + text.Line(a.Reviewed.Verdict.Summary)
 }
 
 // Described says what a gated step's whole change does.
@@ -85,7 +107,9 @@ func (f Finding) String() string {
 
 // Advisories lists those of gated steps that are still open, and then the final review's.
 // One is taken to be dealt with once a later attempt or step has changed the file that it names.
-func (r *Run) Advisories() (open []Advisory) {
+func (r *Run) Advisories() []Advisory { return openAdvisories(r.accountedSteps()) }
+
+func openAdvisories(steps []*Step) (open []Advisory) {
 	add := func(step string, a Attempt, keep func(Finding) bool) {
 		if a.Reviewed == nil {
 			return
@@ -97,8 +121,11 @@ func (r *Run) Advisories() (open []Advisory) {
 			}
 		}
 	}
-	for _, g := range r.Gates {
-		s := r.Step(g.Step)
+	for _, s := range steps {
+		if s.ID == FinalID {
+			add(FinalID, *s.Last(), func(Finding) bool { return true })
+			continue
+		}
 		changed := s.Last().Paths()
 		open = slices.DeleteFunc(open, func(o Advisory) bool { return slices.Contains(changed, o.Path) })
 		for _, a := range s.Attempts {
@@ -107,9 +134,6 @@ func (r *Run) Advisories() (open []Advisory) {
 				return a.Number == s.Last().Number || f.Path != "" && !slices.Contains(changed, f.Path)
 			})
 		}
-	}
-	if r.Final != nil && r.Final.Last() != nil && r.Final.Last().Commit == r.Tip() {
-		add(FinalID, *r.Final.Last(), func(Finding) bool { return true })
 	}
 	return open
 }

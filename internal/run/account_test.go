@@ -39,13 +39,14 @@ func TestAccountSaysWhatChangedAndWhatIsInDoubt(t *testing.T) {
 		&Step{Step: plan.Step{ID: "docs"}, Attempts: []Attempt{{}, {
 			Snapshot: Snapshot{Summary: "Documents\nit.", Files: []File{{Path: "docs.md"}}, Report: WorkerReport{Structured: true, Caveats: []string{"Not built."}}},
 			Reviewed: &Reviewed{Verdict: Verdict{Decision: Human, Said: Revise, Summary: "Too long."}, Unshown: []string{"logo.png"}},
+			Answered: &Answered{Approve: true, By: ByFlag},
 		}}},
 	)
 	want := Account{
 		Changed: []string{"api: Adds fetch. Then: The finding is resolved.", "docs: Documents it."},
 		Doubts: []string{
-			"docs: the worker cautions: Not built.", "docs: a person overruled the reviewer, who said: Too long.",
-			"docs: the reviewer was not shown all of logo.png", "api: the reviewer advises: README: Update it.",
+			"docs: the worker cautions: Not built.", "api: the reviewer advises: README: Update it.",
+			"docs: the flag --yes overruled the reviewer, who said: Too long.", "docs: the reviewer was not shown all of logo.png",
 		},
 	}
 	if got := r.Account(); !reflect.DeepEqual(got, want) {

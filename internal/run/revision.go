@@ -106,6 +106,9 @@ func (r *Run) bindToWorkflow(s *Step) {
 // defineStep adds a step, or replaces its definition. If that changes the terms
 // of an ungated step, its work must be judged again, with a fresh allowance.
 func (r *Run) defineStep(def plan.Step) *Step {
+	if r.Contract.Workflow != nil && def.ID != FinalID {
+		def.Checks = r.Contract.Rules.stepChecks(def.Checks)
+	}
 	s, terms := r.steps[def.ID], r.termsDigest(def)
 	switch {
 	case s == nil:

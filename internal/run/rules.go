@@ -1,11 +1,17 @@
 package run
 
-import "belay/internal/plan"
+import (
+	"slices"
+
+	"belay/internal/plan"
+)
 
 // Rules are the team's own: those of the base commit, and any that the user's settings add.
 type Rules struct {
 	// Required run in the final gate whatever the plan says, so every revision of the plan has them.
 	Required []plan.Check `json:"required,omitempty"`
+	// FinalOnly are the required commands that a workflow does not ask for itself. Its steps do not run them.
+	FinalOnly []string `json:"final_only,omitempty"`
 }
 
 // Lines words the terms for approval.
@@ -18,3 +24,12 @@ func (t Rules) Lines() []Line {
 
 // Commands lists the required checks' commands.
 func (t Rules) Commands() []string { return plan.Commands(t.Required) }
+
+// stepChecks leaves out of a workflow's checks those that only its final gate runs, unless that would leave none.
+func (t Rules) stepChecks(checks []plan.Check) []plan.Check {
+	own := slices.DeleteFunc(slices.Clone(checks), func(c plan.Check) bool { return slices.Contains(t.FinalOnly, c.Run) })
+	if len(own) == 0 {
+		return checks
+	}
+	return own
+}

@@ -19,6 +19,8 @@ type Snapshot struct {
 	Holds    []string     `json:"holds,omitempty"`    // why a person must approve it
 	Criteria []string     `json:"criteria,omitempty"` // what the reviewer must judge, beyond the step's own
 
+	Media []string `json:"media,omitempty"` // pictures, fonts, sounds and films among Files, which no reviewer can read as a diff
+
 	Restarted bool `json:"restarted,omitempty"` // a turn was interrupted, and none of its edits could be found
 
 	Proposed []string `json:"proposed,omitempty"` // protected files that Tree has, and that a person must approve
