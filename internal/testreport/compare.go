@@ -130,6 +130,9 @@ func (c *comparison) explainGone() {
 	// A test that kept its own name has moved to another file or suite.
 	gone, added := pairUp(c.gone, c.added, func(r result) result { return result{Test: Test{Location{Runner: r.Runner}, ownName(r.Test)}} }, renamed)
 
+	// A case that is numbered by its place gets a new name when another is added before it.
+	gone, added = pairUp(gone, added, withoutCaseNumbers, func(_, _ result) {})
+
 	// A case that gave way to another case of the same test, with no edit to that test, has a generated name.
 	gone, added = pairUp(gone, added, func(r result) result {
 		if outer := parents(r.Test); len(outer) > 0 && hasCases(r.Runner) && r.status != skipped && !c.change.Edited(r.Test) {

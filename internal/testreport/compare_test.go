@@ -35,6 +35,13 @@ func TestCompare(t *testing.T) {
 	}
 	jest := func(n string) Report { return parse("PASS a.test.js\nTests: " + n + " passed, " + n + " total\n") }
 	mocha := func(tests, n string) Report { return parse(tests + "  " + n + " passing (1ms)\n") }
+	pytest := func(passed ...string) Report {
+		return Report{Groups: []Group{{Location: Location{Runner: Pytest, Dir: ".", Path: "test_a.py"}, Passed: passed}}}
+	}
+	cargo := func(result, totals string) Report {
+		return parse("running 2 tests\ntest a ... ok\ntest b ... " + result + "\n\ntest result: ok. " + totals + "; 0 measured; 0 filtered out\n")
+	}
+	cases, addsCase := pytest("test_a[args0-x]", "test_a[args1-y]"), fileDiff("test_a.py", "+    ([], 'new'),")
 	for _, c := range []struct {
 		base, after Report
 		diff, want  string
@@ -54,6 +61,13 @@ func TestCompare(t *testing.T) {
 		{jest("5"), jest("3"), fileDiff("a.test.js", "-it('x', f)"), "3 passed; 2 removed or renamed"},
 		{mocha("  ✔ a\n  ✔ b\n", "2"), mocha("  ✔ a\n", "1"), fileDiff("test/a.js", "-it('a', f)", "+it.only('a', f)"), "1 passed; 1 vanished"},
 		{parse("PASS b.test.js\nPASS a.test.js\nTests: 5 passed, 5 total\n"), jest("5"), fileDiff("a.test.js", "-x"), "5 passed; 1 vanished"},
+		{cases, pytest("test_a[args0-new]", "test_a[args1-x]", "test_a[args2-y]"), addsCase, "3 passed, 1 new"},
+		{cases, pytest("test_a[args0-new]", "test_a[args1-x]"), addsCase, "2 passed, 1 new; 1 vanished"},
+		{pytest("test_1"), pytest("test_2"), addsCase, "1 passed, 1 new; 1 vanished"},
+		{
+			cargo("ok", "2 passed; 0 failed; 0 ignored"), cargo("ignored", "1 passed; 0 failed; 1 ignored"),
+			fileDiff("src/lib.rs", "+#[ignore]"), "1 passed, 1 skipped; 1 newly skipped",
+		},
 		{Report{}, Report{}, "", "no test results recognized; judged by the exit code"},
 	} {
 		equal(t, Compare(c.base, c.after, changeOf(c.diff)).String(), c.want)

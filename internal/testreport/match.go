@@ -66,6 +66,19 @@ var varyingPart = sync.OnceValue(func() *regexp.Regexp {
 // stableName takes out of a name what can differ from run to run: times, ids, addresses and temporary paths.
 func stableName(name string) string { return varyingPart().ReplaceAllString(name, "#") }
 
+var caseNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+`) })
+
+// withoutCaseNumbers gives a case's result with no numbers in the case's part of its name, as in
+// test_a[args3-x] or TestA/#03. It is the zero value for a test that is no case of another.
+func withoutCaseNumbers(r result) result {
+	outer := parents(r.Test)
+	if len(outer) == 0 || !hasCases(r.Runner) {
+		return result{}
+	}
+	r.Name = outer[0].Name + caseNumber().ReplaceAllString(r.Name[len(outer[0].Name):], "#")
+	return r
+}
+
 // parents lists the names of the suites and tests that hold a subtest or a parametrized case, outermost first.
 func parents(t Test) []Test {
 	mark := separator
