@@ -24,7 +24,7 @@ func excuse(t trial, accepted run.Results) run.CheckResult {
 	result, failures := t.result, failureNames(t.report)
 	result.Tests = summarize(testreport.Summarize(t.report), t)
 	for _, was := range accepted {
-		if !was.Passed || was.Command != result.Command || was.Exit != result.Exit || was.Tests == nil || len(failures) == 0 {
+		if !was.Passed || was.Command != result.Command || was.Exit != result.Exit || was.Tests == nil || len(failures) == 0 || t.report.Truncated {
 			continue
 		}
 		isNew := func(name string) bool { return !slices.Contains(was.Tests.KnownFailures, name) }

@@ -52,18 +52,18 @@ var passive = strings.Fields(`npm npx pnpm yarn bun make sh bash uv poetry cd ec
 // report is what the failed command printed.
 func HidesFailures(command string, base detect.Files, report Report) string {
 	calls := plan.Calls(base, command)
-	first := slices.IndexFunc(calls, isRunner)
+	first := firstReporter(calls, report)
 	if first < 0 {
 		return ""
 	}
 	runners := 0
-	for _, call := range calls[first:] {
+	for i, call := range calls[first:] {
 		runner := runnerOf(call)
-		if runner == "" && !slices.Contains(passive, call.Program) {
-			return "the check also runs " + call.Program + ", whose result they hide: make that a check of its own"
-		}
-		if runner == "" {
+		if runner == "" && slices.Contains(passive, call.Program) {
 			continue
+		}
+		if runner == "" && i > 0 {
+			return "the check also runs " + call.Program + ", whose result they hide: make that a check of its own"
 		}
 		runners++
 		if runner == Cargo && !slices.Contains(call.Args, "--no-fail-fast") {
@@ -86,10 +86,21 @@ func HidesFailures(command string, base detect.Files, report Report) string {
 	return ""
 }
 
+// firstReporter gives the place of the earliest call that can have printed a part of the report, or -1.
+// Results in a format that none of the known runners has, such as TAP or JUnit, can be any program's.
+func firstReporter(calls []plan.Call, report Report) int {
+	for _, runner := range report.Runners() {
+		if !slices.ContainsFunc(calls, func(call plan.Call) bool { return runnerOf(call) == runner }) {
+			return slices.IndexFunc(calls, func(call plan.Call) bool { return !slices.Contains(passive, call.Program) })
+		}
+	}
+	return slices.IndexFunc(calls, isRunner)
+}
+
 func stopsEarly(runner Runner, arg string) bool {
 	name, value, _ := strings.Cut(arg, "=")
 	switch name {
-	case "-failfast", "--failfast", "--exitfirst", "--maxfail", "--bail":
+	case "-failfast", "--failfast", "--fail-fast", "--exitfirst", "--maxfail", "--bail":
 		return value != "0" && value != "false"
 	}
 	letter := map[Runner]string{Pytest: "x", Unittest: "f", Mocha: "b", Jest: "b"}[runner]

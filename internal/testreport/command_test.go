@@ -32,6 +32,10 @@ func TestHidesFailures(t *testing.T) {
 		"pytest -xq":                     "-xq",
 		"jest --bail=1":                  "--bail=1",
 		"cargo test":                     "--no-fail-fast",
+		"npx ava --tap":                  "",
+		"npx ava --tap && npx xo":        "xo",
+		"ava --tap --fail-fast":          "--fail-fast",
+		"ava --tap && pytest":            "several test runners",
 	} {
 		if got := HidesFailures(command, detect.Files{}, report); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", command, got, want)
