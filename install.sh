@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs belay into a versioned folder, and links the command to it.
+# Installs belay and belay-runner into a versioned folder, and links the commands to it.
 set -eu
 
 usage='usage: install.sh [SOURCE]
@@ -8,7 +8,9 @@ SOURCE is a release archive (a .tar.gz file or its https address), a git URL,
 or a checkout. The default is the checkout that holds this script.
 
 BELAY_INSTALL_DIR  where versions are kept  (~/.local/share/belay)
-BELAY_BIN_DIR      where the command goes   (~/.local/bin)'
+BELAY_BIN_DIR      where the commands go    (~/.local/bin)'
+
+programs='belay belay-runner'
 
 die() {
 	printf 'install.sh: %s\n' "$*" >&2
@@ -49,10 +51,13 @@ from_archive() {
 	fi
 	tar -tzf - <"$1" >"$stage/names" || die "$name is cut short, or is not a .tar.gz archive"
 	if grep -Eq '^/|(^|/)\.\.(/|$)' "$stage/names"; then die "$name holds a path that leaves its folder"; fi
-	member=$(grep -Ex '(\./)?belay' "$stage/names") || die "$name holds no program called belay"
-	# Through a pipe, tar creates no file or link of the archive's choosing.
-	tar -xzOf - "$member" <"$1" >"$stage/new/belay"
-	chmod 755 "$stage/new/belay"
+	grep -Eqx '(\./)?belay' "$stage/names" || die "$name holds no program called belay"
+	for program in $programs; do
+		member=$(grep -Ex "(\./)?$program" "$stage/names") || continue # 0.1.0 has no belay-runner.
+		# Through a pipe, tar creates no file or link of the archive's choosing.
+		tar -xzOf - "$member" <"$1" >"$stage/new/$program"
+		chmod 755 "$stage/new/$program"
+	done
 }
 
 from_checkout() {
@@ -60,6 +65,9 @@ from_checkout() {
 	need go "building belay"
 	echo "Building belay…" >&2
 	(cd "$1" && CGO_ENABLED=0 go build -o "$stage/new/belay" ./cmd/belay) || die "the build failed"
+	[ -d "$1/runner/cmd/belay-runner" ] || return 0
+	echo "Building belay-runner…" >&2
+	(cd "$1/runner" && CGO_ENABLED=0 go build -o "$stage/new/belay-runner" ./cmd/belay-runner) || die "the build failed"
 }
 
 from_git() {
@@ -89,12 +97,13 @@ bin=${BELAY_BIN_DIR:-$HOME/.local/bin}
 mkdir -p "$root/versions" "$bin"
 root=$(cd "$root" && pwd)
 bin=$(cd "$bin" && pwd)
-if [ -e "$bin/belay" ]; then
-	case $(readlink "$bin/belay" || true) in
-	*/current/belay) ;;
-	*) die "$bin/belay was not put there by install.sh; remove it, or set BELAY_BIN_DIR" ;;
+for program in $programs; do
+	[ -e "$bin/$program" ] || continue
+	case $(readlink "$bin/$program" || true) in
+	*/current/"$program") ;;
+	*) die "$bin/$program was not put there by install.sh; remove it, or set BELAY_BIN_DIR" ;;
 	esac
-fi
+done
 
 stage=$(mktemp -d "$root/.install.XXXXXX")
 trap 'rm -rf "$stage"' EXIT
@@ -123,14 +132,18 @@ esac
 said=$("$stage/new/belay" version) || die "the new belay does not run on this machine; nothing was changed"
 version=$(printf '%s\n' "$said" | grep -Eo '[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?' | head -n 1)
 [ -n "$version" ] || die "the new belay does not give its version; nothing was changed"
+if [ -e "$stage/new/belay-runner" ]; then
+	"$stage/new/belay-runner" version >/dev/null || die "the new belay-runner does not run on this machine; nothing was changed"
+fi
 
 folder=versions/$version-$(sha256 "$stage/new/belay" | cut -c1-12)
 mkdir -p "$root/$folder"
-mv -f "$stage/new/belay" "$root/$folder/belay"
+mv -f "$stage/new/"* "$root/$folder/"
 was=$(readlink "$root/current" || true)
 point "$root/current" "$folder"
 if [ -n "$was" ] && [ "$was" != "$folder" ]; then point "$root/previous" "$was"; fi
 point "$bin/belay" "$root/current/belay"
+if [ -e "$root/current/belay-runner" ]; then point "$bin/belay-runner" "$root/current/belay-runner"; fi
 
 printf 'Installed belay %s as %s\n' "$version" "$bin/belay"
 case :$PATH: in

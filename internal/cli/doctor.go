@@ -32,14 +32,14 @@ other failure.`,
 					words += view.Processes(c.Processes, a.style)
 				}
 				if q.Performance {
-					words += view.Performance(c.Performance, a.style)
+					words += view.Performance(c.Performance, a.style) + view.CriticalPath(c.Performance, a.style)
 				}
 				return words
 			}), c.Err())
 		},
 	})
 	cmd.Flags().BoolVar(&processes, "processes", false, "also list the processes that drive runs or are left over")
-	cmd.Flags().BoolVar(&q.Performance, "performance", false, "also show where the last run's time went")
+	cmd.Flags().BoolVar(&q.Performance, "performance", false, "also show where the last run's time went, and its critical path")
 	cmd.Flags().BoolVar(&q.Checks, "checks", false, "also run setup and the checks on HEAD, in the sandbox")
 	cmd.Flags().StringArrayVar(&q.Commands, "check", nil, "a shell `command` to run as a check, in place of the usual ones (repeatable)")
 	portFlag(cmd, &q.Ports)

@@ -111,6 +111,7 @@ func (d *Doctor) Examine(ctx context.Context, q Query) (c Report, err error) {
 		func() []Check { return d.backendChecks(ctx) },
 		func() []Check { return []Check{d.sandboxCheck(ctx)} },
 		func() []Check { return d.runChecks(ctx) },
+		func() []Check { return d.runnerChecks(ctx) },
 		func() []Check { return []Check{d.diskCheck()} },
 	}
 	var processes Check

@@ -16,6 +16,7 @@ type Performance struct {
 	Parts   []Spent `json:"parts"`    // by role, and checks; in parallel they add up to more than Active
 	Other   int64   `json:"other_ms"` // active with no turn or check under way: worktrees, setup, git and the journal
 	Slowest []Spent `json:"slowest"`
+	Path    []Link  `json:"critical_path"`
 }
 
 // Spent is the time of some turns or checks.
@@ -29,6 +30,8 @@ type Spent struct {
 type span struct {
 	part, what string
 	from, to   time.Time
+	owner      string // its step, or an agent that has none
+	landing    bool   // it checked a merge with other steps
 }
 
 func spansOf(r *run.Run) (spans []span) {
@@ -37,15 +40,23 @@ func spansOf(r *run.Run) (spans []span) {
 			if turn.Outcome == "" {
 				turn.Ended = r.Updated
 			}
-			spans = append(spans, span{string(a.Role), string(a.Role) + " " + a.ID, turn.Started, turn.Ended})
+			spans = append(spans, span{
+				part: string(a.Role), what: string(a.Role) + " " + a.ID, owner: cmp.Or(a.Step, a.ID), from: turn.Started, to: turn.Ended,
+			})
 		}
 	}
 	for _, event := range r.Events {
 		end := event.Time // an event's checks ran one after another, just before it
-		for _, source := range slices.Backward(event.Logs()) {
+		_, own := event.Body.(*run.Checked)
+		for _, source := range slices.Backward(inOrder(event)) {
 			if c := source.Check; c != nil {
 				start := end.Add(-time.Duration(c.Millis) * time.Millisecond)
-				spans, end = append(spans, span{"checks", "check of " + source.Step + ": " + c.Command, start, end}), start
+				what := "check of " + source.Step
+				if c.Runner != nil {
+					what += " on " + c.Runner.Name
+				}
+				spans = append(spans, span{part: "checks", what: what + ": " + c.Command, owner: source.Step, landing: !own, from: start, to: end})
+				end = start
 			}
 		}
 	}
@@ -53,12 +64,31 @@ func spansOf(r *run.Run) (spans []span) {
 	return spans
 }
 
+// inOrder puts an event's checks of the base first, since they mostly ran beside the worker.
+func inOrder(event run.Event) []run.LogSource {
+	checked, ok := event.Body.(*run.Checked)
+	if !ok {
+		return event.Logs()
+	}
+	var base, change []run.LogSource
+	for _, source := range event.Logs() {
+		if slices.ContainsFunc(checked.OnBase, func(c run.CheckResult) bool { return c.Log == source.Log }) {
+			base = append(base, source)
+		} else {
+			change = append(change, source)
+		}
+	}
+	return append(base, change...)
+}
+
 func timeSpent(r *run.Run) Performance {
 	const most = 5
 	p := Performance{Run: r.ID, Elapsed: r.Updated.Sub(r.Created).Milliseconds(), Parts: []Spent{}, Slowest: []Spent{}}
 	var busy time.Duration
 	var reached time.Time
-	for _, s := range spansOf(r) {
+	spans := spansOf(r)
+	p.Path = criticalPath(spans, r.Created)
+	for _, s := range spans {
 		millis := s.to.Sub(s.from).Milliseconds()
 		i := slices.IndexFunc(p.Parts, func(part Spent) bool { return part.What == s.part })
 		if i < 0 {

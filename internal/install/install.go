@@ -1,6 +1,6 @@
 // Package install updates and rolls back a belay that install.sh laid out:
 //
-//	versions/<version>-<digest>/belay
+//	versions/<version>-<digest>/belay, with belay-runner beside it
 //	current   link to the version in use
 //	previous  link to the one before
 package install
@@ -21,10 +21,11 @@ import (
 var Version = "0.1.0"
 
 const (
-	program  = "belay"
-	versions = "versions"
-	current  = "current"
-	previous = "previous"
+	program       = "belay"
+	runnerProgram = "belay-runner"
+	versions      = "versions"
+	current       = "current"
+	previous      = "previous"
 )
 
 // Installation is where and how a belay is installed.

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"belay/internal/fsutil"
 	"belay/internal/problem"
 	"belay/internal/proc"
 	"belay/internal/text"
@@ -108,6 +109,11 @@ func (in Installation) stage(ctx context.Context, from source) (string, error) {
 	if err := smokeTest(ctx, filepath.Join(unpacked, program), version); err != nil {
 		return "", err
 	}
+	if runner := filepath.Join(unpacked, runnerProgram); fsutil.Exists(runner) {
+		if err := smokeTest(ctx, runner, version); err != nil {
+			return "", err
+		}
+	}
 	folder := version + "-" + strings.ToLower(archive.SHA256[:12])
 	home := filepath.Join(in.Root, versions, folder)
 	if folder == in.linkTarget(current) { // an older belay is running
@@ -148,7 +154,7 @@ func smokeTest(ctx context.Context, executable, version string) error {
 	defer cancel()
 	out, err := proc.Output(ctx, proc.Cmd{Args: []string{executable, "version"}})
 	if err != nil {
-		return fmt.Errorf("belay %s does not run on this machine: %s", version, text.Clip(text.Line(err.Error()), 300))
+		return fmt.Errorf("%s %s does not run on this machine: %s", filepath.Base(executable), version, text.Clip(text.Line(err.Error()), 300))
 	}
 	if !slices.Contains(strings.Fields(string(out)), version) {
 		return fmt.Errorf("the release is called %s, but its program says %q", version, text.Clip(text.Line(string(out)), 80))

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -69,6 +70,10 @@ func projectOf(repo *git.Repo) string {
 
 // Execute implements attempt.Executor. Whatever keeps a runner from giving a result pauses the run.
 func (e *Executor) Execute(ctx context.Context, req attempt.Request, report attempt.Reporter) (attempt.Result, error) {
+	if req.Work != nil {
+		why, _ := WhyLocal(ctx, e.config.Repo, req.Terms.Room, req.Work.Change.Task.Step.Checks) // The check meets any error again.
+		req.ChecksElsewhere = why == ""
+	}
 	check := req.Check
 	if check == nil || len(check.Checks) == 0 {
 		return e.config.Local.Execute(ctx, req, report)
@@ -93,11 +98,25 @@ func (e *Executor) Execute(ctx context.Context, req attempt.Request, report atte
 		return attempt.Result{}, problem.New(problem.Paused, "the checks of %q could not run on a runner, and no repair was spent: %s", req.Step, cause).
 			Then("belay doctor", resume, resume+" --runners=false")
 	}
+	// The runner may lack what this machine has, and that must cost no repair.
+	if failure := result.Checked.Results.Failure(); failure != nil && failure.Runner != nil && lacksProgram(*failure) {
+		e.config.Observe(req.Step, agent.Activity{Kind: agent.Notice, Text: "a program was not found on " + failure.Runner.String() + ", so the checks run here"})
+		return e.config.Local.Execute(ctx, req, report)
+	}
 	return result, nil
 }
 
+// notFound is how shells, make and env report a program that is not on PATH.
+var notFound = regexp.MustCompile(`(?m)(: command not found|^\S*sh: .*: not found|\] Error 127|^(make|\S*env): .*: No such file or directory|executable file not found in \$PATH)`)
+
+func lacksProgram(failure run.CheckResult) bool {
+	return failure.Exit == 127 || notFound.MatchString(failure.Tail)
+}
+
 // Finish implements attempt.Executor.
-func (e *Executor) Finish(step string, how attempt.Standing) error { return e.config.Local.Finish(step, how) }
+func (e *Executor) Finish(step string, how attempt.Standing) error {
+	return e.config.Local.Finish(step, how)
+}
 
 // Close deletes the refs of the jobs that have ended. No request may be under way.
 func (e *Executor) Close() {

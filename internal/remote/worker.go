@@ -49,7 +49,9 @@ type Worker struct {
 }
 
 // Key loads the runner's key, which is made at first use. It is not the key that signs the user's receipts.
-func Key(dirs config.Paths) (*sign.Signer, error) { return sign.Load(filepath.Join(dirs.Config, "runner"), "") }
+func Key(dirs config.Paths) (*sign.Signer, error) {
+	return sign.Load(filepath.Join(dirs.Config, "runner"), "")
+}
 
 // NewWorker proves that the sandbox works.
 func NewWorker(ctx context.Context, c WorkerConfig) (w *Worker, err error) {

@@ -70,11 +70,18 @@ func (r release) archive(ctx context.Context, target string) (install.Archive, e
 	if system == "windows" {
 		name, extension, pack = "belay.exe", ".zip", packZip
 	}
-	binary, err := r.compile(ctx, system, arch)
+	binary, err := r.compile(ctx, ".", "belay", system, arch)
 	if err != nil {
 		return install.Archive{}, err
 	}
 	files := []file{{name, 0o755, binary}}
+	if system != "windows" { // There belay runs no checks, and so has no use for runners.
+		runner, err := r.compile(ctx, "runner", "belay-runner", system, arch)
+		if err != nil {
+			return install.Archive{}, err
+		}
+		files = append(files, file{"belay-runner", 0o755, runner})
+	}
 	for _, name := range []string{"LICENSE", "README.md", "CHANGELOG.md"} {
 		data, err := os.ReadFile(filepath.Join(r.checkout, name))
 		if err != nil {
@@ -92,16 +99,17 @@ func (r release) archive(ctx context.Context, target string) (install.Archive, e
 		os.WriteFile(filepath.Join(r.out, name), data, 0o644)
 }
 
-func (r release) compile(ctx context.Context, system, arch string) ([]byte, error) {
+// compile builds cmd/PROGRAM of the module in a directory of the checkout.
+func (r release) compile(ctx context.Context, module, program, system, arch string) ([]byte, error) {
 	dir, err := os.MkdirTemp("", "belay-dist-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	binary := filepath.Join(dir, "belay")
+	binary := filepath.Join(dir, program)
 	err = proc.Run(ctx, proc.Cmd{
-		Args: []string{"go", "build", "-trimpath", "-ldflags", "-s -w -X belay/internal/install.Version=" + r.version, "-o", binary, "./cmd/belay"},
-		Dir:  r.checkout,
+		Args: []string{"go", "build", "-trimpath", "-ldflags", "-s -w -X belay/internal/install.Version=" + r.version, "-o", binary, "./cmd/" + program},
+		Dir:  filepath.Join(r.checkout, module),
 		Env:  append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch),
 	})
 	if err != nil {

@@ -22,6 +22,9 @@ func TestAReleaseInstallsAndIsOfferedAsAnUpdate(t *testing.T) {
 		"internal/install/version.go": {Data: []byte(`package install; var Version = "0.0.0"`)},
 		"cmd/belay/main.go": {Data: []byte(`package main; import ("syscall"; "belay/internal/install")
 			func main() { syscall.Write(1, []byte("belay " + install.Version)) }`)},
+		"runner/go.mod": {Data: []byte("module belay/runner\nrequire belay v0.0.0\nreplace belay => ../\n")},
+		"runner/cmd/belay-runner/main.go": {Data: []byte(`package main; import ("syscall"; "belay/internal/install")
+			func main() { syscall.Write(1, []byte("belay-runner " + install.Version)) }`)},
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -36,6 +39,9 @@ func TestAReleaseInstallsAndIsOfferedAsAnUpdate(t *testing.T) {
 	cmd := exec.Command("sh", "../../install.sh", filepath.Join(r.out, "belay_99.0.0_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz"))
 	cmd.Env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}
 	if out, err := cmd.CombinedOutput(); err != nil || !bytes.HasPrefix(out, []byte("Installed belay 99.0.0 as "+home+"/.local/bin/belay")) {
+		t.Errorf("%v: %s", err, out)
+	}
+	if out, err := exec.Command(home+"/.local/bin/belay-runner", "version").Output(); string(out) != "belay-runner 99.0.0" {
 		t.Errorf("%v: %s", err, out)
 	}
 }

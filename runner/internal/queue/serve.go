@@ -86,7 +86,9 @@ func Serve(ctx context.Context, w *remote.Worker, s config.Runners, slots int, l
 // warningsOnly keeps the SDK's routine messages out of the log.
 type warningsOnly struct{ slog.Handler }
 
-func (h warningsOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+func (h warningsOnly) Enabled(_ context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn
+}
 
 func (h warningsOnly) WithAttrs(attrs []slog.Attr) slog.Handler {
 	return warningsOnly{h.Handler.WithAttrs(attrs)}

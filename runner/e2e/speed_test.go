@@ -1,0 +1,64 @@
+//go:build linux
+
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"belay/internal/agent"
+	"belay/internal/attempt"
+	"belay/internal/cleanroom"
+	"belay/internal/config"
+	"belay/internal/git/gittest"
+	"belay/internal/plan"
+	"belay/internal/remote"
+	"belay/internal/run"
+)
+
+var measure = flag.Bool("measure", false, "time 32 checks of 2 s on one runner, and on four")
+
+// TestSpeedup reports, and asserts no timing. Each check has a commit of its own, and eight are asked for at a time.
+func TestSpeedup(t *testing.T) {
+	if !*measure {
+		t.Skip("run it with: make -C runner bench")
+	}
+	l := newLab(t)
+	repo, base := gittest.At(t, l.repo), gittest.Sh(t, l.repo, "git rev-parse HEAD")
+	gittest.Sh(t, l.repo, "git config user.name T; git config user.email t@example.com")
+	timed := func(keys []string) time.Duration {
+		var subjects []cleanroom.Subject
+		for i := range 32 {
+			commit := gittest.Sh(t, l.repo, fmt.Sprintf("echo %d %d >n; git add n; git commit-tree -m n -p %s $(git write-tree)", len(keys), i, base))
+			subjects = append(subjects, cleanroom.Subject{Commit: commit, Tree: gittest.Sh(t, l.repo, "git write-tree"), Base: base})
+		}
+		start := time.Now()
+		e := remote.NewExecutor(remote.Config{
+			Repo: repo, Logs: t.TempDir(), Settings: config.Runners{Plaintext: true}, Observe: func(string, agent.Activity) {},
+			Terms: run.RunnerTerms{Server: l.server, Remote: l.remote, Keys: keys},
+		})
+		var g errgroup.Group
+		g.SetLimit(8)
+		for i, on := range subjects {
+			g.Go(func() error {
+				check := &attempt.Check{On: on, Checks: []plan.Check{{Run: "sleep 2"}}}
+				result, err := e.Execute(t.Context(), attempt.Request{Terms: attempt.Terms{Room: cleanroom.Terms{Base: base}}, Step: fmt.Sprint("s", i), Check: check}, nil)
+				if err == nil && result.Checked.FailureReason() != "" {
+					err = fmt.Errorf("check %d: %s", i, result.Checked.FailureReason())
+				}
+				return err
+			})
+		}
+		gittest.OK(t, g.Wait())
+		e.Close()
+		return time.Since(start)
+	}
+	keys := l.addRunners("r1")
+	one := timed(keys)
+	four := timed(append(keys, l.addRunners("r2", "r3", "r4")...))
+	t.Logf("one runner: %.1f s; four: %.1f s; %.2fx", one.Seconds(), four.Seconds(), one.Seconds()/four.Seconds())
+}
