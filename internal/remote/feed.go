@@ -16,8 +16,11 @@ import (
 	"belay/internal/text"
 )
 
-// feedSize is about the most output that a Feed holds. The logs of the result have all of it.
-const feedSize = 64 << 10
+// A Feed holds about this much output, for this long. The logs of the result have all of it.
+const (
+	feedSize = 64 << 10
+	feedAge  = 15 * time.Second
+)
 
 // Feed is the latest that a runner has done on a job. It is not signed, and is only ever shown.
 type Feed struct {
@@ -53,6 +56,7 @@ func (f *follower) latest() Feed {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.readLogs()
+	f.trim()
 	feed := f.feed
 	feed.Entries = slices.Clone(feed.Entries)
 	return feed
@@ -60,10 +64,16 @@ func (f *follower) latest() Feed {
 
 func (f *follower) add(kind agent.ActivityKind, words string) {
 	f.feed.Entries = append(f.feed.Entries, run.LogEntry{Time: time.Now(), Kind: kind, Text: words})
-	const overhead = 80 // of an entry's JSON
-	for f.size += len(words) + overhead; f.size > feedSize && len(f.feed.Entries) > 1; f.feed.First++ {
-		f.size -= len(f.feed.Entries[0].Text) + overhead
-		f.feed.Entries = f.feed.Entries[1:]
+	f.size += len(words) + entryOverhead
+}
+
+// entryOverhead is about what JSON adds to an entry's text.
+const entryOverhead = 80
+
+func (f *follower) trim() {
+	for e := &f.feed; len(e.Entries) > 0 && (f.size > feedSize || time.Since(e.Entries[0].Time) > feedAge); e.First++ {
+		f.size -= len(e.Entries[0].Text) + entryOverhead
+		e.Entries = e.Entries[1:]
 	}
 }
 
@@ -107,7 +117,7 @@ type liveLog struct {
 func (l *liveLog) add(feed Feed) {
 	runner := text.Clip(text.Line(feed.Runner), 64)
 	if feed.Try != l.try {
-		if l.try != "" {
+		if l.next > 0 {
 			l.notice("a runner was lost, and " + runner + " starts the checks again")
 		}
 		l.try, l.next = feed.Try, 0

@@ -29,7 +29,7 @@ import (
 const (
 	hub      = "10.77.0.1" // the tests' own address, as runners see it
 	binVar   = "BELAY_TEST_PROGRAMS"
-	patience = 3 * time.Minute
+	patience = 90 * time.Second
 )
 
 var numbers atomic.Int32 // of links and ports, which parallel tests must not share
@@ -110,7 +110,7 @@ func (l *lab) startServer() {
 	_, port, _ := net.SplitHostPort(l.server)
 	m := l.newMachine("server")
 	m.env = append(m.env, "TEMPORAL_VERSION_CHECK_DISABLED=1")
-	l.temporal = m.start(program, "server", "start-dev", "--headless", "--ip", hub, "--port", port,
+	l.temporal = m.start(program, "server", "start-dev", "--headless", "--ip", "0.0.0.0", "--port", port,
 		"--dynamic-config-value", "frontend.enableServerVersionCheck=false")
 }
 

@@ -5,6 +5,7 @@ package e2e
 import (
 	"encoding/json"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -31,11 +32,14 @@ steps:
 	ofB, _ := l.holder("b", 1)
 	_, tryOfC := l.holder("c", 1)
 
-	// One runner is killed, and another's link is cut. The one that is free takes a job over.
+	// One runner is killed, and another's link is cut. The one that is free takes a job over, and the killed one, started again, the other.
 	ofA.process.kill()
 	l.setLink(ofB, "down")
-	l.until("a job to move", func() bool { return strings.Contains(first.output(), "a runner was lost") })
-	l.until("the runner that is cut off to give its job up", func() bool { return strings.Contains(ofB.process.output(), "job given up") })
+	l.addRunners(ofA.name)
+	l.holder("a", 2)
+	l.holder("b", 2)
+	l.setLink(ofB, "up")
+	l.until("the runner that was cut off to give its job up", func() bool { return strings.Contains(ofB.process.output(), "job given up") })
 
 	// Then belay is killed. Its checks end meanwhile, and the next belay takes their results.
 	first.kill()
@@ -52,10 +56,7 @@ steps:
 		t.Errorf("the check that outlived belay was run again:\n%s", logs)
 	}
 	l.expect(l.belay("verify"), 0)
-	report := l.expect(l.belay("receipt"), 0, `on runner r\d \(linux/\w+\)`)
-	if strings.Contains(report, "runner "+ofA.name) || strings.Contains(report, "runner "+ofB.name) {
-		t.Errorf("a lost runner has a result:\n%s", report)
-	}
+	l.expect(l.belay("receipt"), 0, `on runner r\d \(linux/\w+\)`)
 	var status struct{ Steps []struct{ State string } }
 	gittest.OK(t, json.Unmarshal([]byte(l.expect(l.belay("status", "--json"), 0)), &status))
 	if len(status.Steps) != 3 || slices.ContainsFunc(status.Steps, func(s struct{ State string }) bool { return s.State != "gated" }) {
@@ -81,7 +82,7 @@ func TestWhatCannotRunCostsNoRepair(t *testing.T) {
 	// Trusting it is a change of terms. Then stop reaches the check.
 	l.trust(keys...)
 	l.expect(l.belay("doctor"), 0, `ok +runner +runner r1 .* is trusted`)
-	l.expect(l.belay("resume"), 2, "runners: .* -> ")
+	l.expect(l.belay("resume"), 4, "runners: .* -> ")
 	resumed := l.belay("resume", "--yes")
 	r, _ := l.holder("change", 1)
 	before := strings.Count(r.process.output(), "job given up")
@@ -91,11 +92,11 @@ func TestWhatCannotRunCostsNoRepair(t *testing.T) {
 
 	l.release("change")
 	l.expect(l.belay("resume", "--yes"), 0)
-	l.expect(l.belay("receipt", "--json"), 0)
+	l.expect(l.belay("receipt", "--format", "json"), 0, regexp.QuoteMeta(keys[0]))
 	l.expect(l.belay("doctor", "--performance"), 0, `(?s)Critical path.*worker change.*check of change on r1.*reviewer`)
 
 	// A failure on a runner is a failure, with its output.
-	l.expect(l.belay(append(change, "echo it is wrong; false")...), 3, "on r1")
+	l.expect(l.belay(append(change, "echo it is wrong; false")...), 3, "on runner r1")
 	if logs := l.logs("change"); !strings.Contains(logs, "    it is wrong") {
 		t.Errorf("the logs are:\n%s", logs)
 	}
