@@ -18,6 +18,7 @@ build:
 
 test: codex opencode mcp-client new-gits gitea
 	go test $(TESTFLAGS) ./...
+	$(MAKE) -C runner test
 
 # make soak SEED=7
 soak: codex
@@ -39,6 +40,7 @@ bench: build codex
 
 lint: linter lint-action
 	"$(LINT)" run --allow-serial-runners ./...
+	$(MAKE) -C runner lint
 
 # actionlint reads an action only through a workflow that uses it by path, in a repository that has .github/workflows.
 lint-action: actionlint
@@ -48,6 +50,7 @@ lint-action: actionlint
 
 cross:
 	for system in linux darwin windows; do GOOS=$$system go build ./... || exit 1; done
+	$(MAKE) -C runner cross
 
 # make dist VERSION=1.2.3 TARGET=linux/amd64
 dist:

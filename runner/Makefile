@@ -12,7 +12,7 @@ build:
 
 test: temporal
 	$(MAKE) -C .. codex
-	go test $(TESTFLAGS) ./...
+	go test -parallel 3 $(TESTFLAGS) ./...
 
 # 32 checks of 2 s on one runner, and then on four.
 bench: temporal

@@ -11,6 +11,7 @@ import (
 	"belay/internal/commitinfo"
 	"belay/internal/config"
 	"belay/internal/git"
+	"belay/internal/plan"
 	"belay/internal/prompt"
 	"belay/internal/redact"
 	"belay/internal/run"
@@ -28,6 +29,8 @@ type Machine struct {
 	Secrets  *secrets.Finder
 	// SpareSlot is as in cleanroom.Output.
 	SpareSlot func() (release func(), ok bool)
+	// ChecksElsewhere, if set, reports checks that another machine will run, so that this one need not try them on the base.
+	ChecksElsewhere func(context.Context, cleanroom.Terms, []plan.Check) bool
 }
 
 // Local is the Executor for this machine. It also runs the turns that are no part of an attempt.
@@ -135,7 +138,10 @@ func (l *Local) Execute(ctx context.Context, req Request, report Reporter) (Resu
 	}
 	switch {
 	case req.Work != nil:
-		s.room.Expect(req.Work.Change.Task.Step.Checks)
+		checks := req.Work.Change.Task.Step.Checks
+		if elsewhere := l.machine.ChecksElsewhere; elsewhere == nil || !elsewhere(ctx, req.Terms.Room, checks) {
+			s.room.Expect(checks)
+		}
 		return s.work(ctx, *req.Work, report)
 	case req.Assign != nil:
 		return s.assign(ctx, *req.Assign)

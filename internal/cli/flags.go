@@ -66,6 +66,7 @@ func termFlags(cmd *cobra.Command, t *proposal.Terms) {
 	modelFlags(cmd, t)
 	f.StringVar(&t.Suffix, "prompt-suffix", "", "`text` to add to every prompt")
 	portFlag(cmd, &t.Ports)
+	runnersFlag(cmd, &t.Runners)
 	f.BoolVar(&t.KnownFailures, "known-failures", false, "accept the tests that fail without the change too")
 }
 

@@ -74,7 +74,7 @@ func (s *Settings) keys() []key {
 	role("agent", &s.Models.Agent)
 	model("prewalk.planner", &s.Prewalk.Planner, []string{"CODEX_PREWALK_PLANNER"}, []string{"CODEX_PREWALK_PLANNER_EFFORT"})
 	model("prewalk.executor", &s.Prewalk.Executor, []string{"CODEX_PREWALK_EXECUTOR"}, []string{"CODEX_PREWALK_EXECUTOR_EFFORT"})
-	return append(keys, []key{
+	return slices.Concat(keys, []key{
 		{name: "prewalk.nudges", count: &s.Prewalk.Nudges, env: []string{"CODEX_PREWALK_PLANNER_CONTINUATIONS"}},
 		{name: "prewalk.escalate", flag: &s.Prewalk.Escalate},
 
@@ -95,7 +95,7 @@ func (s *Settings) keys() []key {
 		{userOnly: true, name: portsKey, ports: &s.Sandbox.Ports, adds: true},
 		{userOnly: true, name: "sandbox.unix_sockets", flag: &s.Sandbox.UnixSockets},
 		{userOnly: true, name: "sandbox.confiner", text: &s.Sandbox.Confiner, clean: oneOf("auto", "bubblewrap", "codex"), empty: "auto"},
-	}...)
+	}, s.Runners.keys())
 }
 
 // Keys lists the name of every setting.

@@ -23,6 +23,7 @@ type Settings struct {
 	// Only the user may set these.
 	Profile       string        `toml:"profile" json:"profile"`
 	Sandbox       Sandbox       `toml:"sandbox" json:"sandbox"`
+	Runners       Runners       `toml:"runners" json:"runners,omitzero"`
 	Backend       string        `toml:"backend" json:"backend"`
 	ReviewBackend string        `toml:"review_backend" json:"review_backend"`
 	Codex         string        `toml:"codex" json:"codex"` // the Codex program

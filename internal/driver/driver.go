@@ -21,6 +21,7 @@ import (
 	"belay/internal/problem"
 	"belay/internal/proposal"
 	"belay/internal/redact"
+	"belay/internal/remote"
 	"belay/internal/run"
 	"belay/internal/runstore"
 )
@@ -81,18 +82,24 @@ func Drive(ctx context.Context, config Config, ledger *runstore.Ledger, by strin
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	d := &Driver{config: config, ledger: ledger, bounds: bounds, control: newControl(abort), meter: newMeter(), executor: config.Executor}
+	if err := ledger.CatchUp(); err != nil { // What came before the lock was not meant for this driver.
+		return err
+	}
 	d.slots = &slots{free: jobs(ledger.Contract(), bounds)}
 	config.Machine.SpareSlot = d.slots.tryTake
+	if ledger.Contract().Runners.InUse() {
+		config.Machine.ChecksElsewhere = remote.Takes(config.Machine.Repo)
+	}
 	d.local = attempt.NewLocal(config.Machine, logs, func(p cleanroom.Progress) { config.Observe(p.Who, p.Activity()) })
 	defer d.local.Close()
 	if d.executor == nil {
 		d.executor = d.local
 	}
+	if ledger.Contract().Runners.InUse() {
+		defer d.useRunners(logs).Close()
+	}
 	if f := ledger.Contract().FollowUp; f != nil {
 		d.executor = &followUpExecutor{next: d.executor, repo: config.Machine.Repo, base: ledger.Contract().Base, followUp: f}
-	}
-	if err := ledger.CatchUp(); err != nil { // What came before the lock was not meant for this driver.
-		return err
 	}
 	ledger.SetDriven(d.control.onExternalEvent)
 	defer ledger.SetDriven(nil)

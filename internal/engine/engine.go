@@ -132,7 +132,7 @@ func (e *Engine) Close() error {
 
 // hidden lists what no sandboxed command may read, beyond the usual stores of credentials.
 func (e *Engine) hidden() []string {
-	paths := []string{e.Dirs.Config}
+	paths := append([]string{e.Dirs.Config}, e.Settings.Runners.Secrets()...)
 	if e.Repo != nil {
 		paths = append(paths, e.store.Dir())
 	}

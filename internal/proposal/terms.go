@@ -30,6 +30,8 @@ type Terms struct {
 
 	KnownFailures bool // accept the tests that fail on the base too
 
+	Runners *bool // whether checks go to runners, whatever the settings say
+
 	Ports []int // of the host's loopback, added to those that the contract has
 
 	occasion occasion

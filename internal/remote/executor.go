@@ -70,10 +70,6 @@ func projectOf(repo *git.Repo) string {
 
 // Execute implements attempt.Executor. Whatever keeps a runner from giving a result pauses the run.
 func (e *Executor) Execute(ctx context.Context, req attempt.Request, report attempt.Reporter) (attempt.Result, error) {
-	if req.Work != nil {
-		why, _ := WhyLocal(ctx, e.config.Repo, req.Terms.Room, req.Work.Change.Task.Step.Checks) // The check meets any error again.
-		req.ChecksElsewhere = why == ""
-	}
 	check := req.Check
 	if check == nil || len(check.Checks) == 0 {
 		return e.config.Local.Execute(ctx, req, report)
@@ -129,7 +125,7 @@ func (e *Executor) Close() {
 
 // check takes up the job that an earlier driver left for the same request, or else starts one.
 func (e *Executor) check(ctx context.Context, req attempt.Request) (attempt.Result, error) {
-	req = portable(req)
+	req = portable(req, e.config.Terms.Keys)
 	note := filepath.Join(e.config.Logs, "jobs", run.Digest(req)[:32]+run.Digest(e.config.Terms)[:8])
 	if t, found := pending(note); found {
 		result, err := e.await(ctx, req.Step, t, note)
@@ -157,10 +153,12 @@ func (e *Executor) check(ctx context.Context, req attempt.Request) (attempt.Resu
 	return e.await(ctx, req.Step, t, note)
 }
 
-// portable leaves out of a request what concerns only this machine, and puts the rest in a fixed order.
-func portable(req attempt.Request) attempt.Request {
+// portable leaves out of a request what concerns only this machine, and results that no listed runner gave. It puts the rest in a fixed order.
+func portable(req attempt.Request, keys []string) attempt.Request {
 	check := *req.Check
-	check.Earlier = slices.DeleteFunc(slices.Clone(check.Earlier), func(r run.CheckResult) bool { return r.Runner == nil })
+	check.Earlier = slices.DeleteFunc(slices.Clone(check.Earlier), func(r run.CheckResult) bool {
+		return r.Runner == nil || !slices.Contains(keys, r.Runner.Key)
+	})
 	slices.SortFunc(check.Earlier, func(a, b run.CheckResult) int {
 		return slices.Compare([]string{a.Command, a.Setup}, []string{b.Command, b.Setup})
 	})

@@ -54,6 +54,14 @@ func WhyLocal(ctx context.Context, repo *git.Repo, terms cleanroom.Terms, checks
 	return "", err
 }
 
+// Takes gives a function that reports whether checks would be sent to runners.
+func Takes(repo *git.Repo) func(context.Context, cleanroom.Terms, []plan.Check) bool {
+	return func(ctx context.Context, terms cleanroom.Terms, checks []plan.Check) bool {
+		why, err := WhyLocal(ctx, repo, terms, checks)
+		return why == "" && err == nil
+	}
+}
+
 func wantsLogins(terms cleanroom.Terms) bool {
 	return slices.ContainsFunc(terms.Downloads, func(d detect.Download) bool { return d.Logins })
 }

@@ -54,6 +54,7 @@ func (c Contract) ChangesFrom(old Contract) []string {
 	note("agents' model", mustJSON(old.Models.Agent), mustJSON(c.Models.Agent))
 	note("steps' models", mustJSON(old.StepModels), mustJSON(c.StepModels))
 	note("model map", mustJSON(old.Choice.Map), mustJSON(c.Choice.Map))
+	note("runners", []byte(old.Runners.String()), []byte(c.Runners.String()))
 	note("tests", mustJSON(old.Tests), mustJSON(c.Tests))
 	note("commits", mustJSON(old.Commits), mustJSON(c.Commits))
 	note("rules", mustJSON(old.Rules), mustJSON(c.Rules))

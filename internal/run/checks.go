@@ -29,6 +29,8 @@ type CheckResult struct {
 	Log       Log       `json:"log"`
 
 	Tests *TestSummary `json:"tests,omitempty"` // nil for an unknown runner, which only the exit code judges
+	// Runner is nil for a check that ran on the user's machine.
+	Runner *Runner `json:"runner,omitempty"`
 	// SecondTry says that it failed, and then passed on the same tree.
 	SecondTry bool `json:"second_try,omitempty"`
 	// Unproved says why this failure, in a Proof, shows nothing about the change.

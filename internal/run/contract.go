@@ -48,6 +48,7 @@ type Contract struct {
 	Agents  AgentTerms  `json:"agents,omitzero"`
 	Commits CommitTerms `json:"commits,omitzero"`
 	Rules   Rules       `json:"rules,omitzero"`
+	Runners RunnerTerms `json:"runners,omitzero"`
 	Ticket  *Ticket     `json:"ticket,omitempty"`
 
 	FollowUp *FollowUp `json:"follow_up,omitempty"` // set if the run takes over existing commits
@@ -61,7 +62,7 @@ type Line struct {
 
 // Lines words the commits that a run takes over, and its terms for tests, agents, commits and rules.
 func (c Contract) Lines() []Line {
-	return slices.Concat(c.FollowUp.Lines(), c.Rules.Lines(), c.Tests.Lines(), c.Agents.Lines(), c.Commits.Lines())
+	return slices.Concat(c.FollowUp.Lines(), c.Rules.Lines(), c.Tests.Lines(), c.Agents.Lines(), c.Commits.Lines(), c.Runners.Lines())
 }
 
 // Workflow is an approved script, and the bounds of the steps that it may add.

@@ -53,7 +53,8 @@ func TestMain(m *testing.M) {
 	}
 	gittest.Isolate()
 	_ = os.Setenv("PATH", os.Getenv(binVar)+":"+os.Getenv("PATH")+":/usr/sbin:/sbin")
-	testenv.Isolate(m, "ip link show hub >/dev/null 2>&1 || { ip link add hub type bridge; ip addr add "+hub+"/24 dev hub; ip link set hub up; }")
+	// Without an address of its own, the bridge would take a new one as links come and go.
+	testenv.Isolate(m, "ip link show hub >/dev/null 2>&1 || { ip link add hub address 02:00:00:00:00:01 type bridge; ip addr add "+hub+"/24 dev hub; ip link set hub up; }")
 }
 
 // lab is a server, a git remote, and a user with a repository.
@@ -226,12 +227,22 @@ func (l *lab) logs(step string) string {
 	return string(out)
 }
 
+// live is what runners have printed for a step's checks that are under way.
+func (l *lab) live(step string) (all string) {
+	files, _ := filepath.Glob(filepath.Join(l.repo, ".git/belay/logs/*/live", step+".*"))
+	for _, file := range files {
+		data, _ := os.ReadFile(file) // Its check may have ended.
+		all += string(data)
+	}
+	return all
+}
+
 // holder waits until a runner has started a step's check for the nth time. It names the runner, and that try.
 func (l *lab) holder(step string, n int) (r *runner, try string) {
 	l.t.Helper()
-	pattern := regexp.MustCompile(`\(on (\w+)\).*\n\s*holds ` + step + ` as (\S+)`)
+	pattern := regexp.MustCompile(`\(on (\w+)\).*\n.*holds ` + step + ` as ([0-9a-f-]+)`)
 	l.until("the check of "+step, func() bool {
-		if all := pattern.FindAllStringSubmatch(l.logs(step), -1); len(all) >= n {
+		if all := pattern.FindAllStringSubmatch(l.live(step), -1); len(all) >= n {
 			r, try = l.runners[all[n-1][1]], all[n-1][2]
 		}
 		return r != nil

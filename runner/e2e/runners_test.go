@@ -55,6 +55,7 @@ steps:
 	if logs := l.logs("c"); !strings.Contains(logs, tryOfC) {
 		t.Errorf("the check that outlived belay was run again:\n%s", logs)
 	}
+	gittest.Sh(t, l.repo, "git merge -q --ff-only $(git for-each-ref --format='%(refname)' refs/heads/belay)")
 	l.expect(l.belay("verify"), 0)
 	l.expect(l.belay("receipt"), 0, `on runner r\d \(linux/\w+\)`)
 	var status struct{ Steps []struct{ State string } }
@@ -96,7 +97,7 @@ func TestWhatCannotRunCostsNoRepair(t *testing.T) {
 	l.expect(l.belay("doctor", "--performance"), 0, `(?s)Critical path.*worker change.*check of change on r1.*reviewer`)
 
 	// A failure on a runner is a failure, with its output.
-	l.expect(l.belay(append(change, "echo it is wrong; false")...), 3, "on runner r1")
+	l.expect(l.belay(append(change, "echo it is wrong; false")...), 3, `failed \(exit 1\)`)
 	if logs := l.logs("change"); !strings.Contains(logs, "    it is wrong") {
 		t.Errorf("the logs are:\n%s", logs)
 	}
