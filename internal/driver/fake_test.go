@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -36,13 +37,16 @@ type fake struct {
 	repo *git.Repo
 	// troubles lists, by "stage step", what goes wrong at each request in turn: fail, outage or human.
 	troubles map[string][]string
+	// breaks names, by step, the other step whose file makes its check fail.
+	breaks   map[string]string
 	tokens   int64          // used by each turn
 	together sync.WaitGroup // the first workers wait until all of them have started
 	meeting  int            // how many those are
 
-	mu            sync.Mutex
-	calls         []string
-	working, most int
+	mu                     sync.Mutex
+	calls                  []string
+	working, most          int
+	checking, mostChecking int
 }
 
 func throughJSON[T any](t *testing.T, value T) (copied T) {
@@ -57,11 +61,7 @@ func (f *fake) Execute(_ context.Context, req attempt.Request, report attempt.Re
 	case req.Work != nil:
 		result, err = f.work(req.Step, req.Work.Change, report)
 	case req.Check != nil:
-		passed := f.next("check "+req.Step) == ""
-		result.Checked = &run.Checked{}
-		for _, c := range req.Check.Checks {
-			result.Checked.Results = append(result.Checked.Results, run.CheckResult{Command: c.Run, Tree: req.Check.On.Tree, Passed: passed})
-		}
+		result.Checked = f.check(req.Step, req.Check)
 	case req.Review != nil:
 		result, err = f.review(req.Step, req.Review, report)
 	default:
@@ -117,6 +117,22 @@ tree=$(git write-tree); commit=$(git commit-tree -p %[2]s -m work $tree); git up
 	return result, nil
 }
 
+func (f *fake) check(step string, req *attempt.Check) *run.Checked {
+	f.mu.Lock()
+	f.checking++
+	f.mostChecking = max(f.mostChecking, f.checking)
+	f.mu.Unlock()
+	defer func() { f.mu.Lock(); f.checking--; f.mu.Unlock() }()
+	trouble, checked := f.next("check "+step), &run.Checked{}
+	files := strings.Fields(gittest.Sh(f.t, f.repo.Root, "git ls-tree --name-only "+req.On.Tree))
+	for _, c := range req.Checks {
+		owner := strings.TrimPrefix(c.Run, "test -f ")
+		passed := trouble == "" && slices.Contains(files, owner) && !slices.Contains(files, f.breaks[owner])
+		checked.Results = checked.Results.Join(run.Results{{Command: c.Run, Tree: req.On.Tree, Passed: passed}})
+	}
+	return checked
+}
+
 func (f *fake) review(step string, req *attempt.Review, report attempt.Reporter) (attempt.Result, error) {
 	result, trouble, err := f.turn("review "+step, run.ReviewerID(step), report)
 	result.Reviewed = &run.Reviewed{Tree: req.On.Tree, Verdict: run.Verdict{Decision: run.Pass}}
@@ -137,7 +153,7 @@ func (f *fake) drive(steps []string, budget run.Budget, bounds run.Bounds) (*run
 	c := run.Contract{Base: gittest.Must(f.repo.Head(t.Context())).Commit, Plan: plan.Plan{Goal: "Write files"}, Budget: budget}
 	for _, line := range steps {
 		ids := strings.Fields(line)
-		c.Plan.Steps = append(c.Plan.Steps, plan.Step{ID: ids[0], Goal: "Write " + ids[0], Scope: ids[:1], Needs: ids[1:], Checks: []plan.Check{{Run: "true"}}})
+		c.Plan.Steps = append(c.Plan.Steps, plan.Step{ID: ids[0], Goal: "Write " + ids[0], Scope: ids[:1], Needs: ids[1:], Checks: []plan.Check{{Run: "test -f " + ids[0]}}})
 	}
 	gittest.OK(t, c.Plan.Normalize())
 	if c.Budget.Millis = time.Hour.Milliseconds(); !c.Budget.OpsFixed {

@@ -154,7 +154,7 @@ func TestRandomPlans(t *testing.T) {
 			defer other.Close()
 			other.Yes = true
 			for commands := 0; r.Finalized == nil; commands++ {
-				order.Bounds = run.Bounds{Parallel: 1 + random.IntN(4), Steps: random.IntN(4)}
+				order.Bounds = run.Bounds{Parallel: 1 + random.IntN(4), Steps: random.IntN(4), Jobs: random.IntN(3)}
 				before := len(r.Gates)
 				var err error
 				if meddle = nil; r.Contract.Workflow == nil && random.IntN(4) == 0 {

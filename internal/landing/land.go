@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"belay/internal/cleanroom"
 	"belay/internal/commitinfo"
 	"belay/internal/plan"
 	"belay/internal/problem"
@@ -74,4 +75,17 @@ func (l *Lander) signGate(claim run.Claim) error {
 		}
 		return []run.Body{&run.Gated{Gate: run.Gate{Claim: claim, Signature: signature}}}, r.RequireOpen()
 	})
+}
+
+// checkOther runs the checks of another step than the one that is landing. They are first compared
+// with the run's base, whose results are known already, so that the final gate can reuse a pass.
+// A failure is judged against the commit's parent, since an earlier step may have fixed what failed on the base.
+func (l *Lander) checkOther(ctx context.Context, step string, on cleanroom.Subject, checks []plan.Check) (run.Results, error) {
+	whole := on
+	whole.Base = l.config.Contract.Base
+	results, err := l.config.CheckApart(ctx, step, whole, checks)
+	if slices.ContainsFunc(results, func(r run.CheckResult) bool { return !r.Passed || r.Exit != 0 }) {
+		return l.config.CheckApart(ctx, step, on, checks)
+	}
+	return results, err
 }

@@ -200,7 +200,7 @@ func (t *train) run(ctx context.Context, e *entry, j *job) (run.Results, error) 
 	if known {
 		return results, nil
 	}
-	check := t.lander.config.CheckApart
+	check := t.lander.checkOther
 	if j.own {
 		check = t.lander.config.Check
 	}
