@@ -71,8 +71,9 @@ func (s *scheduler) run(ctx context.Context, requests <-chan StepRequest) {
 		select {
 		case end := <-s.done:
 			delete(s.running, end.id)
-			if _, placeless := s.driver.landing.LoadAndDelete(end.id); !placeless || end.err != nil {
-				s.ended[end.id] = end
+			s.ended[end.id] = end
+			if _, placeless := s.driver.landing.LoadAndDelete(end.id); placeless && end.err == nil {
+				delete(s.ended, end.id) // If it did not land, it may start again.
 			}
 			s.driver.ledger.Read(func(r *run.Run) {
 				if r.Step(end.id).Gate != nil {
