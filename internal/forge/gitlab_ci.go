@@ -6,14 +6,39 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
-
-	gitlab "gitlab.com/gitlab-org/api/client-go/v3"
 )
 
 // maxPipelineDepth is how deep GitLab lets child pipelines nest.
 const maxPipelineDepth = 2
+
+type gitLabPipeline struct {
+	ID        int64  `json:"id"`
+	ProjectID int64  `json:"project_id"`
+	SHA       string `json:"sha"`
+	Ref       string `json:"ref"`
+	Status    string `json:"status"`
+	WebURL    string `json:"web_url"`
+}
+
+// gitLabJob is a job, one that triggers a pipeline, or a commit's status.
+type gitLabJob struct {
+	ID           int64  `json:"id"`
+	Name         string `json:"name"`
+	Status       string `json:"status"`
+	AllowFailure bool   `json:"allow_failure"`
+
+	WebURL             string          `json:"web_url"`
+	FailureReason      string          `json:"failure_reason"`
+	DownstreamPipeline *gitLabPipeline `json:"downstream_pipeline"`
+
+	// A status has these in their place.
+	TargetURL   string `json:"target_url"`
+	Description string `json:"description"`
+}
 
 func (g *gitLab) Jobs(ctx context.Context, pr PullRequest) ([]Job, error) {
 	pipeline, err := g.pipeline(ctx, pr)
@@ -25,20 +50,20 @@ func (g *gitLab) Jobs(ctx context.Context, pr PullRequest) ([]Job, error) {
 
 // pipeline finds the newest pipeline that tests the head commit, or nil. That of a merge request
 // may run in a fork, or on a merge of the head with the base.
-func (g *gitLab) pipeline(ctx context.Context, pr PullRequest) (*gitlab.PipelineInfo, error) {
+func (g *gitLab) pipeline(ctx context.Context, pr PullRequest) (*gitLabPipeline, error) {
 	if pr.Number != 0 {
-		mr, _, err := g.api.MergeRequests.GetMergeRequest(g.path, int64(pr.Number), nil, gitlab.WithContext(ctx))
+		mr, err := g.mergeRequest(ctx, pr.Number)
 		if err != nil {
 			return nil, err
 		}
 		if head := mr.HeadPipeline; head != nil {
 			current, err := g.testsCommit(ctx, head, pr.HeadCommit)
 			if current || err != nil {
-				return &gitlab.PipelineInfo{ID: head.ID, ProjectID: head.ProjectID, SHA: head.SHA, Status: head.Status, WebURL: head.WebURL}, err
+				return head, err
 			}
 		}
 	}
-	pipelines, _, err := g.api.Pipelines.ListProjectPipelines(g.path, &gitlab.ListProjectPipelinesOptions{SHA: &pr.HeadCommit}, gitlab.WithContext(ctx))
+	pipelines, err := gitLabGet[[]*gitLabPipeline](ctx, g.api, g.route("pipelines"), url.Values{"sha": {pr.HeadCommit}})
 	if len(pipelines) == 0 {
 		return nil, err
 	}
@@ -46,16 +71,19 @@ func (g *gitLab) pipeline(ctx context.Context, pr PullRequest) (*gitlab.Pipeline
 }
 
 // testsCommit is false just after a push, when the head pipeline is still that of the commit before.
-func (g *gitLab) testsCommit(ctx context.Context, pipeline *gitlab.Pipeline, commit string) (bool, error) {
+func (g *gitLab) testsCommit(ctx context.Context, pipeline *gitLabPipeline, commit string) (bool, error) {
 	if pipeline.SHA == commit || !strings.HasPrefix(pipeline.Ref, "refs/merge-requests/") || strings.HasSuffix(pipeline.Ref, "/head") {
 		return pipeline.SHA == commit, nil
 	}
-	merge, _, err := g.api.Commits.GetCommit(pipeline.ProjectID, pipeline.SHA, nil, gitlab.WithContext(ctx))
-	return merge != nil && slices.Contains(merge.ParentIDs, commit), err
+	type parents struct {
+		IDs []string `json:"parent_ids"`
+	}
+	merge, err := gitLabGet[parents](ctx, g.api, fmt.Sprintf("projects/%d/repository/commits/%s", pipeline.ProjectID, url.PathEscape(pipeline.SHA)), nil)
+	return slices.Contains(merge.IDs, commit), err
 }
 
 // pipelineJobs gives the failed jobs, and the pipeline itself as a job unless they account for its state.
-func (g *gitLab) pipelineJobs(ctx context.Context, pipeline *gitlab.PipelineInfo, depth int) ([]Job, error) {
+func (g *gitLab) pipelineJobs(ctx context.Context, pipeline *gitLabPipeline, depth int) ([]Job, error) {
 	whole := Job{Name: "pipeline", URL: pipeline.WebURL, State: ciState(pipeline.Status), Detail: "The pipeline's status is " + pipeline.Status + "."}
 	if whole.State == CIGreen || whole.State == CINone {
 		return []Job{whole}, nil
@@ -71,17 +99,15 @@ func (g *gitLab) pipelineJobs(ctx context.Context, pipeline *gitlab.PipelineInfo
 }
 
 // failedJobs reads a pipeline's own jobs, those that trigger other pipelines, and external statuses.
-func (g *gitLab) failedJobs(ctx context.Context, pipeline *gitlab.PipelineInfo, depth int) (failed []Job, err error) {
+func (g *gitLab) failedJobs(ctx context.Context, pipeline *gitLabPipeline, depth int) (failed []Job, err error) {
 	project, seen := pipeline.ProjectID, map[int64]bool{}
 	counts := func(id int64, status string, allowFailure bool) bool {
 		first := !seen[id]
 		seen[id] = true
 		return first && status == "failed" && !allowFailure
 	}
-	filter := &gitlab.ListJobsOptions{ListOptions: gitLabPage, Scope: &[]gitlab.BuildStateValue{gitlab.Failed}}
-	jobs, err := gitLabList(ctx, func(options ...gitlab.RequestOptionFunc) ([]*gitlab.Job, *gitlab.Response, error) {
-		return g.api.Jobs.ListPipelineJobs(project, pipeline.ID, filter, options...)
-	})
+	route, filter := fmt.Sprintf("projects/%d/pipelines/%d", project, pipeline.ID), url.Values{"scope[]": {"failed"}}
+	jobs, err := gitLabList[gitLabJob](ctx, g.api, route+"/jobs", filter)
 	if err != nil {
 		return nil, err
 	}
@@ -90,9 +116,7 @@ func (g *gitLab) failedJobs(ctx context.Context, pipeline *gitlab.PipelineInfo, 
 			failed = append(failed, Job{Name: job.Name, URL: job.WebURL, State: CIFailed, Detail: job.FailureReason, writeLog: g.logWriter(project, job.ID)})
 		}
 	}
-	triggers, err := gitLabList(ctx, func(options ...gitlab.RequestOptionFunc) ([]*gitlab.Bridge, *gitlab.Response, error) {
-		return g.api.Jobs.ListPipelineBridges(project, pipeline.ID, filter, options...) //nolint:staticcheck // Servers before 19.2 have only this route.
-	})
+	triggers, err := gitLabList[gitLabJob](ctx, g.api, route+"/bridges", filter) // Servers before 19.2 have only this route.
 	if err != nil {
 		return failed, err
 	}
@@ -109,9 +133,8 @@ func (g *gitLab) failedJobs(ctx context.Context, pipeline *gitlab.PipelineInfo, 
 		}
 		failed = append(failed, inner...)
 	}
-	statuses, err := gitLabList(ctx, func(options ...gitlab.RequestOptionFunc) ([]*gitlab.CommitStatus, *gitlab.Response, error) {
-		return g.api.Commits.GetCommitStatuses(project, pipeline.SHA, &gitlab.GetCommitStatusesOptions{ListOptions: gitLabPage, PipelineID: &pipeline.ID}, options...)
-	})
+	route = fmt.Sprintf("projects/%d/repository/commits/%s/statuses", project, url.PathEscape(pipeline.SHA))
+	statuses, err := gitLabList[gitLabJob](ctx, g.api, route, url.Values{"pipeline_id": {strconv.FormatInt(pipeline.ID, 10)}})
 	for _, status := range statuses {
 		if counts(status.ID, status.Status, status.AllowFailure) {
 			failed = append(failed, Job{Name: status.Name, URL: status.TargetURL, State: CIFailed, Detail: status.Description})
@@ -120,14 +143,15 @@ func (g *gitLab) failedJobs(ctx context.Context, pipeline *gitlab.PipelineInfo, 
 	return failed, err
 }
 
-// logWriter streams the log, which the library's own method would hold in memory.
+// logWriter streams the log, which can be too large to hold in memory.
 func (g *gitLab) logWriter(project, job int64) func(context.Context, io.Writer) error {
 	return func(ctx context.Context, w io.Writer) error {
-		path := fmt.Sprintf("projects/%d/jobs/%d/trace", project, job)
-		request, err := g.api.NewRequest(http.MethodGet, path, nil, []gitlab.RequestOptionFunc{gitlab.WithContext(ctx)})
-		if err == nil {
-			_, err = g.api.Do(request, w)
+		response, err := g.api.send(ctx, http.MethodGet, fmt.Sprintf("projects/%d/jobs/%d/trace", project, job), nil, nil)
+		if err != nil {
+			return err
 		}
+		defer response.Body.Close()
+		_, err = io.Copy(w, response.Body)
 		return err
 	}
 }

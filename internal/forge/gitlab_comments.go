@@ -4,16 +4,43 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
+	"net/url"
 	"slices"
 	"time"
-
-	gitlab "gitlab.com/gitlab-org/api/client-go/v3"
 )
 
+type gitLabNote struct {
+	ID         int64      `json:"id"`
+	Body       string     `json:"body"`
+	Author     gitLabUser `json:"author"`
+	CreatedAt  time.Time  `json:"created_at"`
+	System     bool       `json:"system"`
+	Internal   bool       `json:"internal"`
+	Resolvable bool       `json:"resolvable"`
+	Resolved   bool       `json:"resolved"`
+	Position   *struct {
+		NewPath string `json:"new_path"`
+		OldPath string `json:"old_path"`
+		NewLine int    `json:"new_line"`
+		OldLine int    `json:"old_line"`
+	} `json:"position"`
+}
+
+type gitLabDiscussion struct {
+	ID             string       `json:"id"`
+	IndividualNote bool         `json:"individual_note"`
+	Notes          []gitLabNote `json:"notes"`
+}
+
+type gitLabReviewer struct {
+	User      *gitLabUser `json:"user"`
+	State     string      `json:"state"`
+	CreatedAt time.Time   `json:"created_at"`
+}
+
 func (g *gitLab) Comments(ctx context.Context, number int) (comments []Comment, err error) {
-	discussions, err := gitLabList(ctx, func(options ...gitlab.RequestOptionFunc) ([]*gitlab.Discussion, *gitlab.Response, error) {
-		return g.api.Discussions.ListMergeRequestDiscussions(g.path, int64(number), &gitlab.ListMergeRequestDiscussionsOptions{ListOptions: gitLabPage}, options...)
-	})
+	discussions, err := gitLabList[gitLabDiscussion](ctx, g.api, g.route("merge_requests/%d/discussions", number), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -28,52 +55,48 @@ func (g *gitLab) Comments(ctx context.Context, number int) (comments []Comment, 
 		}
 		comments = append(comments, gitLabComments(d.Notes, page, thread)...)
 	}
-	reviewers, err := gitLabList(ctx, func(options ...gitlab.RequestOptionFunc) ([]*gitlab.MergeRequestReviewer, *gitlab.Response, error) {
-		return g.api.MergeRequests.GetMergeRequestReviewers(g.path, int64(number), options...)
-	})
+	reviewers, err := gitLabList[gitLabReviewer](ctx, g.api, g.route("merge_requests/%d/reviewers", number), nil)
 	for _, r := range reviewers {
 		// GitLab keeps only the state. What the reviewer wrote is among the notes.
 		if r.State == "requested_changes" && r.User != nil {
 			comments = append(comments, Comment{
-				ID: commentID("reviewer", r.User.ID), Kind: ChangesRequested, Author: User{ID: r.User.ID, Login: r.User.Username},
-				URL: page, Created: *cmp.Or(r.CreatedAt, &time.Time{}),
+				ID: commentID("reviewer", r.User.ID), Kind: ChangesRequested, Author: r.User.user(), URL: page, Created: r.CreatedAt,
 			})
 		}
 	}
 	return comments, err
 }
 
-func isResolved(d *gitlab.Discussion) bool {
-	return slices.ContainsFunc(d.Notes, func(n *gitlab.Note) bool { return n.Resolved }) &&
-		!slices.ContainsFunc(d.Notes, func(n *gitlab.Note) bool { return n.Resolvable && !n.Resolved })
+func isResolved(d gitLabDiscussion) bool {
+	return slices.ContainsFunc(d.Notes, func(n gitLabNote) bool { return n.Resolved }) &&
+		!slices.ContainsFunc(d.Notes, func(n gitLabNote) bool { return n.Resolvable && !n.Resolved })
 }
 
 // gitLabComments leaves out GitLab's own notes, and internal ones, which a public reply or pull
 // request could give away.
-func gitLabComments(notes []*gitlab.Note, page, thread string) (comments []Comment) {
+func gitLabComments(notes []gitLabNote, page, thread string) (comments []Comment) {
 	for _, note := range notes {
 		if note.System || note.Internal {
 			continue
 		}
 		comment := Comment{
-			ID: commentID("note", note.ID), Kind: General, Author: User{ID: note.Author.ID, Login: note.Author.Username},
-			URL: fmt.Sprintf("%s#note_%d", page, note.ID), Body: note.Body, Created: *cmp.Or(note.CreatedAt, &time.Time{}), Thread: thread,
+			ID: commentID("note", note.ID), Kind: General, Author: note.Author.user(),
+			URL: fmt.Sprintf("%s#note_%d", page, note.ID), Body: note.Body, Created: note.CreatedAt, Thread: thread,
 		}
 		if at := note.Position; at != nil {
 			comment.Kind, comment.Path = Inline, cmp.Or(at.NewPath, at.OldPath)
-			comment.Line, comment.OldSide = int(cmp.Or(at.NewLine, at.OldLine)), at.NewLine == 0 && at.OldLine != 0
+			comment.Line, comment.OldSide = cmp.Or(at.NewLine, at.OldLine), at.NewLine == 0 && at.OldLine != 0
 		}
 		comments = append(comments, comment)
 	}
 	return comments
 }
 
-func (g *gitLab) Reply(ctx context.Context, number int, to Comment, body string) (err error) {
-	if to.Thread == "" {
-		_, _, err = g.api.Notes.CreateMergeRequestNote(g.path, int64(number), &gitlab.CreateMergeRequestNoteOptions{Body: &body}, gitlab.WithContext(ctx))
-	} else {
-		note := &gitlab.AddMergeRequestDiscussionNoteOptions{Body: &body}
-		_, _, err = g.api.Discussions.AddMergeRequestDiscussionNote(g.path, int64(number), to.Thread, note, gitlab.WithContext(ctx))
+func (g *gitLab) Reply(ctx context.Context, number int, to Comment, body string) error {
+	route := g.route("merge_requests/%d/notes", number)
+	if to.Thread != "" {
+		route = g.route("merge_requests/%d/discussions/%s/notes", number, url.PathEscape(to.Thread))
 	}
+	_, _, err := gitLabCall[gitLabNote](ctx, g.api, http.MethodPost, route, nil, map[string]string{"body": body})
 	return err
 }

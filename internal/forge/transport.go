@@ -23,7 +23,7 @@ const (
 	maxQueryBody   = 32 << 20
 )
 
-// transport sits below all three API libraries, which never see the token. It adds the token,
+// transport sits below all three API clients, which never see the token. It adds the token,
 // waits and retries, and turns every failure into a problem.Error.
 type transport struct {
 	site     site
