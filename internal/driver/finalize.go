@@ -38,6 +38,9 @@ func (d *Driver) Finalize(ctx context.Context, by, tip string, merge bool) (err 
 			return err
 		}
 	}
+	if done && merge {
+		return d.renewReceipt(ctx)
+	}
 	if done {
 		return nil
 	}
@@ -48,6 +51,22 @@ func (d *Driver) Finalize(ctx context.Context, by, tip string, merge bool) (err 
 		}
 	}
 	return d.ledger.DecideDurably(func(r *run.Run) ([]run.Body, error) { return []run.Body{finalized}, cmp.Or(r.RequireOpen(), agreed(r)) })
+}
+
+// renewReceipt signs a finalized run again if its merge ran the checks, so that other clones accept that merge too.
+func (d *Driver) renewReceipt(ctx context.Context) error {
+	var by string
+	var checked bool
+	d.ledger.Read(func(r *run.Run) { by, checked = r.Finalized.By, r.Merged != nil && len(r.Merged.Results) > 0 })
+	if !checked {
+		return nil
+	}
+	// The user's branch has moved by now, and an interrupt must not part the receipt's ref from the journal.
+	blob, err := d.storeReceipt(context.WithoutCancel(ctx), by)
+	if err != nil {
+		return err
+	}
+	return d.ledger.DecideDurably(func(*run.Run) ([]run.Body, error) { return []run.Body{&run.ReceiptRenewed{Receipt: blob}}, nil })
 }
 
 // storeReceipt signs the run's evidence, and keeps it under a ref.
