@@ -73,12 +73,13 @@ type effect int
 const (
 	reads     effect = iota
 	changes          // nothing is lost
+	fetches          // likewise, but it may read from a forge
 	discards         // work is undone or overwritten
 	publishes        // work leaves this machine, and may replace what was pushed before
 )
 
 func (e effect) annotations() *sdk.ToolAnnotations {
-	return &sdk.ToolAnnotations{ReadOnlyHint: e == reads, DestructiveHint: new(e == discards || e == publishes), OpenWorldHint: new(e == publishes)}
+	return &sdk.ToolAnnotations{ReadOnlyHint: e == reads, DestructiveHint: new(e == discards || e == publishes), OpenWorldHint: new(e == fetches || e == publishes)}
 }
 
 // place is the argument that every tool takes.

@@ -11,7 +11,7 @@ import (
 )
 
 func (s *server) addPlanTools() {
-	add(s, "belay_plan", changes, "Propose a run; nothing is edited until the user approves. Give goal with scope and checks for one step, "+
+	add(s, "belay_plan", fetches, "Propose a run; nothing is edited until the user approves. Give goal with scope and checks for one step, "+
 		"a plan, or just goal or from to have a read-only planner write the plan in the background. Next: belay_resume, once it is proposed.", call.plan)
 	add(s, "belay_revise", changes, "Replace a run's plan, or with no plan have the planner try again. Earned gates stay, and the user must approve again.", call.revise)
 	add(s, "belay_prewalk", discards, "Ask the user, then have a frontier model start a task and a cheaper one finish it. "+
