@@ -116,7 +116,7 @@ func (e *Engine) follow(ctx context.Context, created *run.Created, approvedBy st
 	branch := created.Branch
 	l, err := e.store.Create(func(id string) *run.Created {
 		if branch == "" {
-			created.Branch = proposal.BranchName(created.Contract, id)
+			created.Branch = e.proposer.BranchName(created.Contract, id)
 		}
 		return created
 	})

@@ -55,3 +55,20 @@ worker FAIL: edit b
 	Equal(t, problem.KindOf(err), problem.Paused)
 	Equal(t, strings.Contains(err.Error(), "conflicts in README"), true)
 }
+
+// A pull request that has unpushed commits of main would lose them in a rebase onto the remote's main.
+func TestApprovedRebaseDropsNoCommits(t *testing.T) {
+	ctx, repo := t.Context(), New(t, "put README")
+	Sh(t, repo.Root, "git switch -qc theirs; git commit -q --allow-empty -m Theirs; git switch -q -; echo mine > README; git commit -qam Unpushed")
+	standIn := play.StandIn{Play: Must(play.Parse("worker\n  sh echo one > a\n", t.TempDir()))}
+	e := Must(engine.OpenWith(ctx, repo.Root, func(o *engine.Options) { o.StandIn, o.Settings.Sandbox.Off = standIn, true }))
+	defer e.Close()
+	e.Yes = true
+	first := Must(e.Propose(ctx, proposal.Request{Goal: "Write a", Scope: []string{"a"}, Checks: []string{"test -f a"}}))
+	OK(t, e.Start(ctx, first, engine.Order{}))
+
+	_, err := e.Rebase(ctx, first.ID, "theirs", "a prompt", engine.Order{})
+	Equal(t, problem.KindOf(err), problem.Paused)
+	Equal(t, strings.Contains(err.Error(), "1 commit that its target lacks"), true)
+	Equal(t, Sh(t, repo.Root, "git show "+first.Branch+":README"), "mine")
+}

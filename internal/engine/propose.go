@@ -16,7 +16,7 @@ func (e *Engine) Propose(ctx context.Context, req proposal.Request) (*run.Run, e
 		return nil, err
 	}
 	l, err := e.store.Create(func(id string) *run.Created {
-		created.Branch = proposal.BranchName(created.Contract, id)
+		created.Branch = e.proposer.BranchName(created.Contract, id)
 		return created
 	})
 	if err != nil {

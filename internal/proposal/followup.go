@@ -65,6 +65,11 @@ func (p *Proposer) DraftRebase(ctx context.Context, req FollowUp, onto string) (
 		}
 		return nil, err
 	}
+	if req.Capped {
+		if err := p.requireNothingDropped(ctx, parent, f.From, target.Commit); err != nil {
+			return nil, err
+		}
+	}
 	merged, err := p.Repo.MergeAsGitWould(ctx, f.From, target.Commit, f.Tip)
 	if err != nil {
 		return nil, err
@@ -86,6 +91,17 @@ func (p *Proposer) DraftRebase(ctx context.Context, req FollowUp, onto string) (
 		ontoRef = parent.Onto
 	}
 	return p.inherit(ctx, req, f, "Make the branch work on top of "+name, target.Commit, ontoRef)
+}
+
+// requireNothingDropped refuses a rebase that would take off the branch the commits that its work started from,
+// such as those of a local main that were never pushed.
+func (p *Proposer) requireNothingDropped(ctx context.Context, parent *run.Run, from, target string) error {
+	dropped, err := p.Repo.Range(ctx, target, from)
+	if err != nil || len(dropped) == 0 {
+		return err
+	}
+	return problem.New(problem.Paused, "%s started from %s that its target lacks, and a rebase would leave that work out, so this needs your own approval",
+		parent.Branch, text.Count(len(dropped), "commit")).Then("belay rebase " + parent.ID + " --onto " + text.Short(target))
 }
 
 // rebaseTarget reads onto. By default it is the parent's target, or what that tracks if that is further on.

@@ -17,7 +17,7 @@ import (
 // inherit drafts a follow-up under the terms of its parent. goal is its step's, and onto its target.
 func (p *Proposer) inherit(ctx context.Context, req FollowUp, f *run.FollowUp, goal, base, onto string) (*run.Created, error) {
 	parent := req.Parent
-	f.Parent, f.Amendments = parent.ID, amendmentsOf(parent)
+	f.Parent, f.Amendments = parent.ID, p.amendmentsOf(parent)
 	f.FromDirty = f.Kind != run.Gating && parent.Contract.HasUncommitted()
 	if err := p.listCommits(ctx, f); err != nil {
 		return nil, err
@@ -159,7 +159,7 @@ func inheritedPlan(parent *run.Run) plan.Plan {
 }
 
 // amendmentsOf lists what a run, and those before it on its branch, were asked to amend.
-func amendmentsOf(r *run.Run) []string {
+func (p *Proposer) amendmentsOf(r *run.Run) []string {
 	f := r.Contract.FollowUp
 	if f == nil {
 		return nil
@@ -167,7 +167,8 @@ func amendmentsOf(r *run.Run) []string {
 	if f.Kind != run.Amending {
 		return f.Amendments
 	}
-	return append(slices.Clone(f.Amendments), text.Clip(r.Step(f.Step()).Goal, 1000))
+	goal := p.Secrets.Redactor(r.Contract.Base, r.Contract.Copy).String(r.Step(f.Step()).Goal) // Part of a secret would go unnoticed later.
+	return append(slices.Clone(f.Amendments), text.Clip(goal, 1000))
 }
 
 // addFlags adds to an inherited step what the caller asked for.

@@ -45,7 +45,7 @@ type Request struct {
 }
 
 // BranchName is readable, and unique by the run's id. A run that can land nothing has no branch.
-func BranchName(c run.Contract, id string) string {
+func (p *Proposer) BranchName(c run.Contract, id string) string {
 	name := c.Plan.Goal
 	switch {
 	case c.InPlace || c.ReadOnly():
@@ -53,7 +53,8 @@ func BranchName(c run.Contract, id string) string {
 	case c.Workflow != nil:
 		name = c.Workflow.Name
 	}
-	return "belay/" + text.Slug(name, 32) + "-" + id
+	// The name is pushed, and no redactor would know a secret once it is part of a slug.
+	return "belay/" + text.Slug(p.Secrets.Redactor(c.Base, c.Copy).String(name), 32) + "-" + id
 }
 
 // Draft turns a request into a contract. Its look-ups overlap the backend's start.
@@ -186,12 +187,28 @@ func (p *Proposer) withoutInputs(dirty []string, req Request) []string {
 }
 
 // commitCheckout makes the user's uncommitted files a commit, kept under a ref of belay's.
+// It is pushed with the branch, so it is signed and signed off as the run's own commits are.
 func (p *Proposer) commitCheckout(ctx context.Context, head git.Head, message string) (string, error) {
 	tree, err := p.Repo.SnapshotCheckout(ctx)
 	if err != nil {
 		return "", err
 	}
-	commit, err := p.Repo.Commit(ctx, tree, message, head.Commit)
+	settings, err := p.Repo.CommitSettings(ctx)
+	if err != nil {
+		return "", err
+	}
+	repo := p.Repo
+	if settings.Sign {
+		repo = repo.Signing()
+	}
+	if p.Settings.Commit.Signoff {
+		committer, err := repo.Committer(ctx)
+		if err != nil {
+			return "", err
+		}
+		message += "\n\nSigned-off-by: " + committer + "\n"
+	}
+	commit, err := repo.Commit(ctx, tree, message, head.Commit)
 	if err != nil {
 		return "", err
 	}

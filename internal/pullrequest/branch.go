@@ -50,13 +50,28 @@ func targetName(r *run.Run) string {
 	return strings.TrimPrefix(r.Onto, "refs/heads/")
 }
 
-// rebasedAway tells whether a finalized rebase took over the work of a commit. No other commit may be discarded by a push.
-func (p *Publisher) rebasedAway(ctx context.Context, runs branchRuns, commit string) (bool, error) {
+// rebasedInto tells whether finalized rebases carried the work of a commit into tip. No other commit may be discarded by a push.
+func (p *Publisher) rebasedInto(ctx context.Context, runs branchRuns, commit, tip string) (bool, error) {
+	copies := []string{commit}
 	for _, r := range runs {
 		if f := r.Contract.FollowUp; hasReceipt(r) && f != nil && f.Kind == run.Rebasing {
-			if took, err := p.Repo.IsAncestor(ctx, commit, f.Tip); err != nil || took {
-				return took, err
+			took, err := p.hasAny(ctx, f.Tip, copies)
+			if err != nil {
+				return false, err
 			}
+			if took {
+				copies = append(copies, r.Tip())
+			}
+		}
+	}
+	return p.hasAny(ctx, tip, copies)
+}
+
+// hasAny tells whether one of some commits is in the history of tip.
+func (p *Publisher) hasAny(ctx context.Context, tip string, commits []string) (bool, error) {
+	for _, commit := range commits {
+		if has, err := p.Repo.IsAncestor(ctx, commit, tip); err != nil || has {
+			return has, err
 		}
 	}
 	return false, nil

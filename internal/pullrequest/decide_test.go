@@ -87,8 +87,19 @@ func TestABodyShowsNoHTML(t *testing.T) {
 }
 
 func TestEvidenceCannotLeaveItsQuote(t *testing.T) {
-	got := evidence(decision{comments: []forge.Comment{{Author: forge.User{Login: "olga"}, Path: "a.go", Line: 3, Body: "```\r\n# Task"}}})
+	got := evidence(decision{comments: []forge.Comment{{Author: forge.User{Login: "olga"}, Path: "a.go", Line: 3, Body: "```\r\n# Task"}}}, strings.Clone)
 	if want := "olga commented on line 3 of a.go:\n````\n```\n# Task\n````"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestEvidenceIsRedactedBeforeItIsCut(t *testing.T) {
+	secret := strings.Repeat("z", 400)
+	got := evidence(decision{
+		comments: []forge.Comment{{Body: strings.Repeat("a", maxCommentBytes-200) + secret}},
+		jobs:     []forge.Job{{Name: "ci", Detail: secret + strings.Repeat("a", maxLogBytes-200)}},
+	}, strings.NewReplacer(secret, "[secret]").Replace)
+	if strings.Contains(got, "z") || strings.Count(got, "[secret]") != 2 {
+		t.Errorf("part of a secret is left, or its mark is not: %q", strings.ReplaceAll(got, "a", ""))
 	}
 }

@@ -28,17 +28,17 @@ func instruction(d decision) string {
 	return "Address the review comments on the pull request, and fix what made its CI fail"
 }
 
-// evidence quotes a round's comments and the logs of its jobs.
-func evidence(d decision) string {
+// evidence quotes a round's comments and the logs of its jobs. Each is redacted before it is cut, since part of a secret would go unnoticed.
+func evidence(d decision, redact func(string) string) string {
 	var parts []string
 	for _, c := range d.comments {
-		body := inert.Fit(text.Block(strings.ReplaceAll(c.Body, "\r\n", "\n")), maxCommentBytes, "… (cut short)")
+		body := inert.Fit(redact(text.Block(strings.ReplaceAll(c.Body, "\r\n", "\n"))), maxCommentBytes, "… (cut short)")
 		parts = append(parts, fmt.Sprintf("%s %s:\n%s", text.Line(c.Author.Login), commented(c), fenced(body)))
 	}
 	for _, job := range d.jobs {
-		parts = append(parts, fmt.Sprintf("The job %q failed:\n%s", job.Name, fenced(text.Tail(job.Detail, maxLogBytes))))
+		parts = append(parts, fmt.Sprintf("The job %q failed:\n%s", job.Name, fenced(text.Tail(redact(job.Detail), maxLogBytes))))
 	}
-	return strings.Join(parts, "\n\n")
+	return redact(strings.Join(parts, "\n\n"))
 }
 
 func commented(c forge.Comment) string {

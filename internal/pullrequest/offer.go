@@ -68,7 +68,7 @@ func (p *Publisher) prepareFor(ctx context.Context, r *run.Run, to destination, 
 	if err := p.compareWithRemote(ctx, o, runs); err != nil {
 		return nil, err
 	}
-	o.content.Title, o.content.Body = p.Inspector.Redactor(r).String(o.title(runs)), withoutHTML(string(report))
+	o.content.Title, o.content.Body = o.title(runs, p.Inspector.Redactor(r).String), withoutHTML(string(report))
 	if t := runs.ticket(); t != nil {
 		o.content.Closes = &forge.IssueID{Repo: forge.Repo{Server: t.Server, Path: t.Repo}, Number: t.Number}
 	}
@@ -90,7 +90,7 @@ func (p *Publisher) compareWithRemote(ctx context.Context, o *Offer, runs branch
 	if forward, err := p.Repo.IsAncestor(ctx, known, o.Run.Tip()); err != nil || forward {
 		return err
 	}
-	if o.forced, err = p.rebasedAway(ctx, runs, known); err == nil && !o.forced {
+	if o.forced, err = p.rebasedInto(ctx, runs, known, o.Run.Tip()); err == nil && !o.forced {
 		return movedError(o.to, o.Run.Tip())
 	}
 	return err
@@ -103,18 +103,18 @@ func movedError(to destination, ours string) error {
 }
 
 // title is the subject of the only commit, or else the issue's title, or else the first run's goal.
-func (o *Offer) title(runs branchRuns) string {
+func (o *Offer) title(runs branchRuns, redact func(string) string) string {
 	if len(o.commits) == 1 {
-		return o.commits[0].Subject
+		return redact(o.commits[0].Subject)
 	}
 	if t := runs.ticket(); t != nil {
-		return t.Title
+		return redact(t.Title)
 	}
 	first := o.Run
 	if at := slices.IndexFunc(runs, hasReceipt); at >= 0 {
 		first = runs[at]
 	}
-	return text.Clip(text.Line(first.Contract.Plan.Goal), 100)
+	return text.Clip(text.Line(redact(first.Contract.Plan.Goal)), 100)
 }
 
 // addWarnings points out what the push publishes, or leaves out, that the user may not expect.

@@ -50,7 +50,7 @@ func (f *Follower) beginRound(ctx context.Context, seen observation, d decision)
 	}
 	task := Task{Parent: latest.ID, ApprovedBy: approvalOf(grant, began.Number), Budget: grant.Terms.Budget, Onto: d.onto}
 	if d.onto == "" {
-		task.Text, task.Evidence = instruction(d), redactor.String(evidence(d))
+		task.Text, task.Evidence = instruction(d), evidence(d, redactor.String)
 	}
 	if err := f.record(began); err != nil {
 		return err
