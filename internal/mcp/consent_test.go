@@ -80,6 +80,7 @@ func TestTools(t *testing.T) {
 	w.must(err)
 	var readOnly, others []string
 	for _, tool := range list.Tools {
+		equal(t, *tool.Annotations.OpenWorldHint, tool.Name == "belay_plan" || tool.Name == "belay_pr")
 		if tool.Annotations.ReadOnlyHint {
 			readOnly = append(readOnly, tool.Name)
 		} else {
@@ -90,8 +91,8 @@ func TestTools(t *testing.T) {
 	slices.Sort(others)
 	equal(t, strings.Join(readOnly, " "), "belay_receipt belay_runs belay_show belay_status workflow_agent_detail "+
 		"workflow_api workflow_events workflow_list workflow_preview workflow_status workflow_validate")
-	equal(t, strings.Join(others, " "), "belay_approve belay_cancel belay_check belay_finalize belay_pause belay_plan belay_prewalk "+
-		"belay_reject belay_resume belay_retry belay_review belay_revise belay_rollback belay_stop belay_submit belay_watch "+
+	equal(t, strings.Join(others, " "), "belay_amend belay_answer belay_approve belay_cancel belay_check belay_finalize belay_gate belay_pause belay_plan belay_pr belay_prewalk "+
+		"belay_rebase belay_reject belay_resume belay_retry belay_review belay_revise belay_rollback belay_stop belay_submit belay_watch "+
 		"workflow_pause workflow_restart_agent workflow_resume workflow_run workflow_save workflow_stop workflow_stop_agent")
 
 	checkout, _ := filepath.Abs("../..")
