@@ -3,19 +3,15 @@
 package e2e
 
 import (
-	"bufio"
-	"bytes"
 	"encoding/json"
 	"flag"
 	"fmt"
-	"io"
 	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -26,18 +22,18 @@ import (
 )
 
 var (
-	kills    = flag.Int("kills", 4, "how often TestKills sends SIGKILL")
+	kills    = flag.Int("kills", 4, "how many blows TestKills deals")
 	killSeed = flag.Uint64("seed", 1, "of the moments at which TestKills strikes")
 )
 
-// TestKills ends belay at random moments of a parallel plan, and resumes it. One
-// blow in five is a terminal's Ctrl-C, which is not counted as a kill.
+// TestKills ends belay, Codex or a sandbox at random moments of a parallel plan, of its
+// setup, of the answer to its question and of its merge, and each time goes on.
 func TestKills(t *testing.T) {
 	t.Parallel()
 	codex := testenv.Codex(t)
-	s := &soak{random: rand.New(rand.NewPCG(*killSeed, 0)), after: map[string]int{}}
+	s := &soak{random: rand.New(rand.NewPCG(*killSeed, 0)), blows: map[string]int{}, after: map[string]int{}}
 	t.Cleanup(func() {
-		t.Logf("seed %d: %d kills and %d interrupts in %d runs; the last event before each: %v", *killSeed, s.kills, s.interrupts, s.runs, s.after)
+		t.Logf("seed %d: %d blows in %d runs: %v; what came before each: %v", *killSeed, s.dealt, s.runs, s.blows, s.after)
 	})
 	testscript.Run(t, testscript.Params{
 		Files:       []string{"testdata/soak/kills.txtar"},
@@ -56,30 +52,37 @@ type soak struct {
 	env    []string
 	random *rand.Rand
 
-	kills, interrupts, runs int
-	after                   map[string]int
+	disturb      bool
+	dealt, runs  int
+	blows, after map[string]int
 }
 
 func (s *soak) all(ts *script, _ bool, _ []string) {
 	s.ts = ts
-	want := s.oneRun(false)
-	for s.kills < *kills {
-		if s.runs++; s.oneRun(true) != want {
+	want := s.oneRun()
+	for s.disturb = true; s.dealt < *kills; {
+		if s.runs++; s.oneRun() != want {
 			ts.Fatalf("the final tree is not that of the undisturbed run, %s", want)
 		}
 	}
 }
 
-// oneRun carries the plan to its end, and gives the final tree.
-func (s *soak) oneRun(disturb bool) string {
+// oneRun carries the plan to its end, merges it, and gives the final tree.
+func (s *soak) oneRun() string {
 	asked := len(worldOf(s.ts).server.Requests())
+	// A new command makes the setup run again.
+	s.ts.Check(os.WriteFile(s.ts.MkAbs("belay.toml"), fmt.Appendf(nil, "setup = ['sh setup.sh %d']\n", s.runs), 0o600))
 	var status run.Status
 	s.decode(&status, "plan", "--plan", "../plan.yaml", "--json")
-	gates := map[string]string{}
-	for status.State != run.StateFinalized {
-		struck := s.resume(status.ID, disturb && s.kills < *kills)
-		s.decode(&status, "status", status.ID, "--json")
-		if status.State == run.StateRunning || status.State == run.StateBlocked || !struck && status.State != run.StateFinalized {
+	id, gates := status.ID, map[string]string{}
+	for first := true; status.State != run.StateFinalized; first = false {
+		when := s.afterEvents()
+		if first && s.random.IntN(2) == 0 {
+			when = duringSetup
+		}
+		struck := s.strike(when, []string{killBelay, killBelay, killBelay, ctrlC, killCodex, killSandbox}, "resume", id, "--yes", "--json")
+		status = s.status(id)
+		if status.State == run.StateRunning || status.State == run.StateBlocked || !struck && status.State != run.StateFinalized && !asks(status) {
 			s.ts.Fatalf("the run is %s: %s", status.State, status.Reason)
 		}
 		awaitNoOrphans(s.ts)
@@ -89,49 +92,42 @@ func (s *soak) oneRun(disturb bool) string {
 			}
 			gates[step.ID] = step.Commit
 		}
+		// Each try has longer, so that a slow machine gets through too.
+		for longest := 100 * time.Millisecond; asks(status); status, longest = s.status(id), 2*longest {
+			s.strike(s.within(longest, "answer"), []string{killBelay}, "answer", id, "Go right ahead", "--yes")
+		}
 	}
 	s.audit(status, gates, asked)
-	return s.output("git", "rev-parse", status.Branch+"^{tree}")
+	return s.merge(status)
 }
 
-// resume strikes a short while after a random number of events, if the run lasts that long.
-func (s *soak) resume(id string, disturb bool) (struck bool) {
-	const mostEvents, longest = 30, 60 * time.Millisecond
-	events, delay, interrupt := s.random.IntN(mostEvents), time.Duration(s.random.Int64N(int64(longest))), s.random.IntN(5) == 0
-	var stderr bytes.Buffer
-	cmd := s.command("belay", "resume", id, "--yes", "--json")
-	cmd.Stderr, cmd.SysProcAttr = &stderr, &syscall.SysProcAttr{Setpgid: true}
-	stdout, err := cmd.StdoutPipe()
-	s.ts.Check(err)
-	s.ts.Check(cmd.Start())
-	defer time.AfterFunc(2*patience, func() { _ = cmd.Process.Signal(syscall.SIGQUIT) }).Stop()
+func (s *soak) status(id string) (status run.Status) {
+	s.decode(&status, "status", id, "--json")
+	return status
+}
 
-	last := struct{ Kind string }{"none"}
-	if disturb {
-		for lines := bufio.NewScanner(stdout); events > 0 && lines.Scan(); events-- {
-			s.ts.Check(json.Unmarshal(lines.Bytes(), &last))
-		}
-		time.Sleep(delay)
-		if interrupt {
-			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) // it may have ended
-		} else {
-			_ = cmd.Process.Kill()
+func asks(status run.Status) bool {
+	for _, step := range status.Steps {
+		if step.Question != nil {
+			return true
 		}
 	}
-	_, _ = io.Copy(io.Discard, stdout)
-	err = cmd.Wait()
-	switch ended := cmd.ProcessState.Sys().(syscall.WaitStatus); {
-	case err == nil:
-		return false
-	case disturb && ended.Signal() == syscall.SIGKILL:
-		s.kills++
-	case disturb && (ended.ExitStatus() == 130 || ended.Signal() == syscall.SIGINT):
-		s.interrupts++
-	default:
-		s.ts.Fatalf("belay resume: %v\n%s\n%s", err, &stderr, s.output("belay", "history", id))
+	return false
+}
+
+// merge has the run merged into the checkout, gives the tree of that, and then puts the checkout back.
+func (s *soak) merge(status run.Status) string {
+	blows := []string{killBelay, killBelay, ctrlC}
+	for longest := 200 * time.Millisecond; s.strike(s.within(longest, "merge"), blows, "finalize", status.ID, "--merge", "--yes"); longest *= 2 {
+		awaitNoOrphans(s.ts)
 	}
-	s.after[last.Kind]++
-	return true
+	head, tip := s.output("git", "rev-parse", "HEAD"), s.output("git", "rev-parse", status.Branch)
+	if changes := s.output("git", "status", "--porcelain"); head != tip || changes != "" {
+		s.ts.Fatalf("after the merge HEAD is %s, the run's branch is %s, and the checkout has the changes %q", head, tip, changes)
+	}
+	tree := s.output("git", "rev-parse", "HEAD^{tree}")
+	s.output("git", "reset", "--hard", status.Base)
+	return tree
 }
 
 // audit holds the branch, the journal and what the model saw to one commit a step, and no finished work done twice.
@@ -147,7 +143,10 @@ func (s *soak) audit(status run.Status, gates map[string]string, asked int) {
 
 	var history []struct {
 		Kind string
-		Data struct{ Agent, Step, Outcome string }
+		Data struct {
+			Agent, Step, Outcome string
+			Question             *run.Question
+		}
 	}
 	s.decode(&history, "history", status.ID, "--json")
 	finished, started := map[string]int{}, 0
@@ -157,6 +156,8 @@ func (s *soak) audit(status run.Status, gates map[string]string, asked int) {
 			started++
 		case e.Kind == "turn_ended" && e.Data.Outcome == string(run.Answer):
 			finished[e.Data.Agent]++
+		case e.Kind == "worked" && e.Data.Question != nil:
+			finished[e.Data.Step]-- // A turn that asks is no attempt.
 		case e.Kind == "checked":
 			finished[e.Data.Step+":check"]++
 		}

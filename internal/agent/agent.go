@@ -112,15 +112,17 @@ const (
 	Notice    ActivityKind = "notice"  // a retry, or an optional MCP server that did not start
 	Used      ActivityKind = "usage"   // Model spent Tokens more; sub-agents are included
 	HandedOff ActivityKind = "handoff" // Model takes over
+	Quota     ActivityKind = "quota"   // the service reported another Allowance
 )
 
 // Activity is something that an agent did.
 type Activity struct {
-	Kind   ActivityKind
-	Text   string
-	Paths  []string
-	Model  string
-	Tokens Tokens
+	Kind      ActivityKind
+	Text      string
+	Paths     []string
+	Model     string
+	Tokens    Tokens
+	Allowance Allowance `json:",omitzero"`
 }
 
 // Tokens is observed usage. Cached is a part of Input.

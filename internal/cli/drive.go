@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -35,7 +36,13 @@ func (a *app) drivingFlags(cmd *cobra.Command, d *driving) *cobra.Command {
 	f.BoolVar(&d.watch, "watch", false, "work in the background, and open the dashboard")
 	f.BoolVar(&d.DryRun, "dry-run", false, "show the plan, and do no work")
 	f.BoolVar(&d.Bounds.Merge, "merge", false, "fast-forward your branch at the end")
-	f.BoolVar(&d.Bounds.Wait, "wait", false, "sleep until a usage limit resets, and go on")
+	f.BoolVar(&d.Bounds.Wait, "wait", false, "wait through a usage limit or an outage, as a detached run does")
+	f.Func("max-quota", "pause once this `percent` of your Codex plan's allowance is used", func(s string) (err error) {
+		if d.Bounds.MaxQuota, err = strconv.Atoi(strings.TrimSuffix(s, "%")); err != nil || d.Bounds.MaxQuota < 1 || d.Bounds.MaxQuota > 100 {
+			return errors.New("give a whole percentage, from 1 to 100")
+		}
+		return nil
+	})
 	f.Func("steps", "pause after `N` more gates", atLeast(1, func(n int) { d.Bounds.Steps = n }))
 	f.StringVar(&d.Bounds.Until, "until", "", "pause once this `step` is gated")
 	f.Func("parallel", "at most `N` steps, or a workflow's agents, at once", atLeast(1, func(n int) { d.Bounds.Parallel = n }))

@@ -14,8 +14,9 @@ import (
 // control holds what people have asked of a driver, and the turns that they can interrupt.
 // Its lock may be taken while the ledger's is held, and never the other way round.
 type control struct {
-	abort context.CancelCauseFunc // ends all work at once
-	wake  chan struct{}           // the scheduler should look again
+	abort  context.CancelCauseFunc // ends all work at once
+	wake   chan struct{}           // the scheduler should look again
+	outage outage
 
 	mu       sync.Mutex
 	halt     error // no further step or turn starts

@@ -46,7 +46,7 @@ func (d *Driver) operate(ctx context.Context, op operation) error {
 		case !isFault || problem.As(err) != nil:
 			return err
 		case fault.Kind == agent.Transient && faults < faultRetries:
-			if err := d.backOff(ctx, op.start.Agent, d.config.Backoff<<faults); err != nil {
+			if err := d.backOff(ctx, op.start.Agent, err, d.config.Backoff<<faults); err != nil {
 				return err
 			}
 			t, faults = tryInfo{interrupted: true}, faults+1
@@ -58,8 +58,12 @@ func (d *Driver) operate(ctx context.Context, op operation) error {
 	}
 }
 
-func (d *Driver) backOff(ctx context.Context, who string, delay time.Duration) error {
-	d.config.Observe(who, agent.Activity{Kind: agent.Notice, Text: "the model service failed; trying again in " + delay.String()})
+func (d *Driver) backOff(ctx context.Context, who string, cause error, delay time.Duration) error {
+	why := "the model service failed"
+	if silent, ok := errors.AsType[*silentError](cause); ok {
+		why = silent.Error()
+	}
+	d.config.Observe(who, agent.Activity{Kind: agent.Notice, Text: why + "; trying again in " + delay.String()})
 	return ctxutil.Sleep(ctx, delay)
 }
 
@@ -72,9 +76,18 @@ func (d *Driver) tryOnce(ctx context.Context, op operation, t tryInfo) (err erro
 	if err != nil {
 		return err
 	}
-	result, err := op.try(ctx, t, func(p attempt.Progress) error { return d.onProgress(op.start, p) })
+	heard, stopWatching := watchSilence(d.idleTimeout(), cancel)
+	result, err := op.try(ctx, t, func(p attempt.Progress) error {
+		heard()
+		return d.onProgress(op.start, p)
+	})
+	stopWatching()
 	if result.Turn == nil {
 		return ctxutil.CauseOr(ctx, err)
+	}
+	if err == nil {
+		d.serviceAnswered()
+		d.control.outage.forget()
 	}
 	var evidence []run.Body
 	if err == nil && op.evidence != nil {
@@ -96,6 +109,13 @@ func (d *Driver) onProgress(start run.TurnStarted, p attempt.Progress) error {
 		})
 	}
 	a := p.Activity
+	if a.Kind == agent.Quota {
+		d.enforceQuota(a.Allowance)
+		return nil
+	}
+	if a.Kind != agent.Notice {
+		d.serviceAnswered()
+	}
 	d.control.follow(start.Agent, a.Kind)
 	switch a.Kind {
 	case agent.Used:

@@ -3,57 +3,13 @@ package driver
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"time"
 
-	"belay/internal/agent"
 	"belay/internal/consent"
-	"belay/internal/ctxutil"
 	"belay/internal/problem"
 	"belay/internal/proposal"
 	"belay/internal/run"
-	"belay/internal/runstore"
 )
-
-// RunWithWaits does all that needs no question, once the time wakeAt has come.
-// With --wait it also sleeps through each usage limit.
-func (d *Driver) RunWithWaits(ctx context.Context, wakeAt time.Time) error {
-	for {
-		if time.Now().Before(wakeAt) {
-			if err := d.sleepUntil(ctx, wakeAt); err != nil {
-				return err
-			}
-		}
-		err := d.runOnce(ctx)
-		// An answer may have arrived after the scheduler's last pass. A failure to read it comes again when the stop is journaled.
-		if err != nil && ctx.Err() == nil && d.ledger.CatchUp() == nil && d.control.takeAnswer() {
-			continue
-		}
-		fault, ok := errors.AsType[*agent.Fault](err)
-		if !ok || !d.bounds.Wait || fault.ResetsAt.IsZero() || d.control.paused() != nil {
-			return err
-		}
-		if wakeAt = fault.ResetsAt.Add(time.Second); time.Now().After(wakeAt) {
-			wakeAt = time.Now().Add(30 * d.config.Backoff)
-		}
-	}
-}
-
-// sleepUntil waits by the wall clock, which also passes while the machine is suspended. It is not active time.
-func (d *Driver) sleepUntil(ctx context.Context, until time.Time) error {
-	clock := d.meter.tick()
-	d.meter.countFrom(time.Time{})
-	defer func() { d.meter.countFrom(time.Now()) }()
-	d.control.clearHalt()
-	err := d.ledger.Record(clock, &run.Noted{Text: "waiting until " + until.Local().Format(time.DateTime) + " for the usage limit to reset"})
-	for err == nil && time.Now().Round(0).Before(until) {
-		if err = d.control.paused(); err == nil {
-			err = ctxutil.Sleep(ctx, runstore.PollEvery)
-		}
-	}
-	return err
-}
 
 // runOnce plans, works, passes the final gate and finalizes, as far as it can.
 func (d *Driver) runOnce(ctx context.Context) error {

@@ -29,6 +29,7 @@ func (o Order) flags() string {
 		return strconv.Itoa(n)
 	}
 	flags := text.Flag("--steps", count(b.Steps)) + text.Flag("--until", b.Until) + text.Flag("--parallel", count(b.Parallel)) + text.Flag("--jobs", count(b.Jobs))
+	flags += text.Flag("--max-quota", count(b.MaxQuota))
 	if b.Merge {
 		flags += " --merge"
 	}

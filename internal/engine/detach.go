@@ -30,6 +30,7 @@ func (e *Engine) detach(ctx context.Context, l *runstore.Ledger, grant *run.Gran
 		return err
 	}
 	defer stderr.Close()
+	grant.Bounds.Detached = true
 	if err := l.Record(grant); err != nil {
 		return err
 	}

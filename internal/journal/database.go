@@ -11,6 +11,7 @@ import (
 type database struct {
 	conn     *sqlite3.Conn
 	prepared map[string]*sqlite3.Stmt
+	rollback bool // it has no write-ahead log, so only a durable commit is safe
 }
 
 func (db *database) close() error {
@@ -24,7 +25,7 @@ func (db *database) close() error {
 // setDurable chooses whether commits reach the disk before they return. Those
 // that do not still survive the death of the process, and never damage the file.
 func (db *database) setDurable(durable bool) error {
-	if durable {
+	if durable || db.rollback {
 		return db.conn.Exec("PRAGMA synchronous = FULL")
 	}
 	return db.conn.Exec("PRAGMA synchronous = NORMAL")

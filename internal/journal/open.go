@@ -29,16 +29,28 @@ func openWriter(path string) (*database, error) {
 	if err := createPrivate(path); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, fmt.Errorf("cannot create the journal: %w", err)
 	}
+	db, err := connectWriter(path, true)
+	if lacksSharedMemory(err) {
+		if err = leaveWAL(path); err == nil {
+			db, err = connectWriter(path, false)
+		}
+	}
+	return db, err
+}
+
+// connectWriter makes the tables if they are missing, and then with a write-ahead log if wal is set.
+func connectWriter(path string, wal bool) (*database, error) {
 	db, ready, err := connect(path, sqlite3.OPEN_READWRITE, "modeof", path)
 	if err != nil {
 		return nil, err
 	}
 	if !ready {
-		err = db.initialize()
+		err = db.initialize(wal)
 	}
 	if err != nil {
 		return nil, errors.Join(err, db.close())
 	}
+	db.rollback = usesRollback(path)
 	// The index of the log holds no records, and modeof does not reach it. On some systems it is not a file.
 	_ = os.Chmod(path+"-shm", 0o600)
 	return db, nil
@@ -49,6 +61,9 @@ func openWriter(path string) (*database, error) {
 // SQLite creates a log and its index even to read. When there is no log, and
 // so no writer, the file is read as immutable instead, and unlocked describes it.
 // What was read counts only while stillUnwritten holds.
+//
+// A file with a rollback journal is always read under a lock, and opened so that
+// SQLite can undo a transaction that a crash left half written.
 func openReader(path string) (db *database, unlocked fs.FileInfo, err error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -56,11 +71,13 @@ func openReader(path string) (db *database, unlocked fs.FileInfo, err error) {
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("cannot read the journal: %w", err)
 	}
-	option, value := "modeof", path
-	if stillUnwritten(path, info) {
+	mode, option, value := sqlite3.OPEN_READONLY, "modeof", path
+	if usesRollback(path) {
+		mode = sqlite3.OPEN_READWRITE
+	} else if stillUnwritten(path, info) {
 		unlocked, option, value = info, "immutable", "1"
 	}
-	db, ready, err := connect(path, sqlite3.OPEN_READONLY, option, value)
+	db, ready, err := connect(path, mode, option, value)
 	if err == nil && !ready {
 		return nil, unlocked, db.close()
 	}
@@ -100,9 +117,9 @@ func connect(path string, mode sqlite3.OpenFlag, option, value string) (db *data
 }
 
 // initialize may run in several processes at once.
-func (db *database) initialize() error {
+func (db *database) initialize(wal bool) error {
 	// Changing the mode upgrades a read lock, for which SQLite does not wait.
-	for start := time.Now(); ; time.Sleep(time.Millisecond) {
+	for start := time.Now(); wal; time.Sleep(time.Millisecond) {
 		err := db.conn.Exec("PRAGMA journal_mode = WAL")
 		if err == nil {
 			break

@@ -66,7 +66,7 @@ func TestARepairIsToldWhatWentWrong(t *testing.T) {
 	}{
 		"empty": {func(a *run.Attempt) { a.Files, a.Checked = nil, nil }, []string{"nothing changed"}},
 		"check": {func(a *run.Attempt) { a.Checked.Results = failed }, []string{"go vet failed", "also fails without", "a.go:3: unused"}},
-		"proof": {func(a *run.Attempt) { a.Checked.Proof = &run.Proof{Tests: []string{"a_test.go"}} }, []string{"(a_test.go)", "Add one"}},
+		"proof": {func(a *run.Attempt) { a.Checked.Proof = &run.Proof{Tests: []string{"a_test.go"}} }, []string{"Not proved: no test of it fails without the rest of the change. So", "Add one that runs without"}},
 		"review": {func(a *run.Attempt) {
 			a.Reviewed = &run.Reviewed{Verdict: run.Verdict{
 				Decision: run.Revise, Summary: "Racy.",

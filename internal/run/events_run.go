@@ -40,13 +40,18 @@ type Bounds struct {
 	Parallel int      `json:"parallel,omitempty"`
 	Jobs     int      `json:"jobs,omitempty"` // checks at once
 	Merge    bool     `json:"merge,omitempty"`
-	Wait     bool     `json:"wait,omitempty"`   // sleep through a usage limit
+	Wait     bool     `json:"wait,omitempty"`   // wait through a usage limit or an outage
 	Only     Stage    `json:"only,omitempty"`   // Plan, Check or Review; or Land, for all that needs no worker
 	Note     string   `json:"note,omitempty"`   // for the planner
 	Reland   []string `json:"reland,omitempty"` // land only these steps again, after a rollback
 
 	FinalizeBy string `json:"finalize_by,omitempty"` // who agreed beforehand that the run be finalized
+	MaxQuota   int    `json:"max_quota,omitempty"`   // pause at this percentage of the plan's allowance
+	Detached   bool   `json:"detached,omitempty"`    // nobody is at the driver's terminal
 }
+
+// Patient reports that a usage limit or an outage is waited through, where it would otherwise pause the run.
+func (b Bounds) Patient() bool { return b.Wait || b.Detached }
 
 // Granted permits one detached process to drive the run, within the bounds of the command that started it.
 type Granted struct {

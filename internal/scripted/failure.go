@@ -65,13 +65,16 @@ func (f *failure) write(w http.ResponseWriter) {
 		return
 	}
 	if !f.resetsAt.IsZero() {
-		at := strconv.FormatInt(f.resetsAt.Unix(), 10)
-		fields += `,"resets_at":` + at
-		w.Header().Set("X-Codex-Primary-Used-Percent", "100")
-		w.Header().Set("X-Codex-Primary-Window-Minutes", "300")
-		w.Header().Set("X-Codex-Primary-Reset-At", at)
+		fields += `,"resets_at":` + strconv.FormatInt(f.resetsAt.Unix(), 10)
+		setAllowance(w, 100, f.resetsAt)
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(f.status)
 	_, _ = io.WriteString(w, `{"error":{`+fields+`}}`)
+}
+
+func setAllowance(w http.ResponseWriter, percent int, resetsAt time.Time) {
+	w.Header().Set("X-Codex-Primary-Used-Percent", strconv.Itoa(percent))
+	w.Header().Set("X-Codex-Primary-Window-Minutes", "300")
+	w.Header().Set("X-Codex-Primary-Reset-At", strconv.FormatInt(resetsAt.Unix(), 10))
 }

@@ -25,6 +25,7 @@ type Reply struct {
 	delay    time.Duration
 	hang     bool
 	noUsage  bool
+	quota    int
 }
 
 // call is a use of a tool. Its input is a JSON object, or free text.
@@ -128,6 +129,12 @@ func (r Reply) NoUsage() Reply {
 	return r
 }
 
+// Quota reports that this percentage of the plan's allowance is used, until an hour from now.
+func (r Reply) Quota(percent int) Reply {
+	r.quota = percent
+	return r
+}
+
 // wait reports whether the client is still there once the reply is due.
 func (r Reply) wait(ctx context.Context) bool {
 	var due <-chan time.Time
@@ -146,6 +153,9 @@ func (r Reply) write(w http.ResponseWriter, request Request, serial int64) {
 	if r.failure != nil {
 		r.failure.write(w)
 		return
+	}
+	if r.quota > 0 {
+		setAllowance(w, r.quota, time.Now().Add(time.Hour))
 	}
 	begin(w)
 	for _, item := range r.items(request.codeMode, serial) {

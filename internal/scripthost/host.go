@@ -108,7 +108,8 @@ func (h *host) runAgent(ctx context.Context, call workflow.AgentCall) error {
 		h.answered.Add(1)
 	}
 	// If others were answered meanwhile, the service is up, and the trouble is this call's own.
-	if fault, ok := errors.AsType[*agent.Fault](err); ok && (driver.IsLocal(err) || fault.Kind == agent.Transient && h.answered.Load() > before) {
+	// An outage may also have begun since, so a patient driver first waits and tries the call again.
+	if fault, ok := errors.AsType[*agent.Fault](err); ok && (driver.IsLocal(err) || fault.Kind == agent.Transient && !h.driver.WaitsFor(call.ID) && h.answered.Load() > before) {
 		return &workflow.Failed{Reason: "it could not run: " + fault.Message}
 	}
 	return err

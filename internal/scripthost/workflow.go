@@ -44,7 +44,7 @@ func Run(ctx context.Context, d *driver.Driver, repo *git.Repo, models *proposal
 // pass runs the script once, and journals how it ended.
 func (h *host) pass(ctx context.Context) error {
 	w := h.contract.Workflow
-	limits := workflow.Limits{Concurrency: h.driver.Bounds().Parallel}
+	limits := workflow.Limits{Concurrency: h.driver.Bounds().Parallel, Redactor: h.driver.Redactor()}
 	h.ledger.Read(func(r *run.Run) {
 		limits.IDs = maps.Clone(r.CallIDs)
 		h.logged = map[string]int{}

@@ -27,6 +27,8 @@ interface CallOptions {
   phase?: string;
   model?: string;
   effort?: string;
+  /** Accepted for scripts written for other tools. It has no effect but a notice. */
+  agentType?: string;
 }
 
 /** What `agent()` and `step()` reject with. */

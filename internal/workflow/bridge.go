@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"belay/internal/pattern"
 	"belay/internal/plan"
@@ -109,8 +111,8 @@ func (m *interpreter) agentCap() int {
 
 func (m *interpreter) agent(msg message, body []byte) error {
 	var asked struct {
-		Prompt, Label, Phase, Model, Effort string
-		Schema                              json.RawMessage
+		Prompt, Label, Phase, Model, Effort, AgentType string
+		Schema                                         json.RawMessage
 	}
 	err := json.Unmarshal(body, &asked)
 	if err != nil {
@@ -119,6 +121,13 @@ func (m *interpreter) agent(msg message, body []byte) error {
 	if m.counts.agents++; m.counts.agents > m.agentCap() {
 		return limitError("the script starts more than its limit of %s; meta.maxAgents can be up to %d",
 			text.Count(m.agentCap(), "agent"), MaxAgents)
+	}
+	// In a real run only the one call fails, so that the answers which are paid for still count.
+	if n := utf8.RuneCountInString(asked.Prompt); m.rehearsing && n > maxPromptRunes {
+		return fmt.Errorf("a prompt has %d characters, and the limit is %d; have the agent read large data from the repository", n, maxPromptRunes)
+	}
+	if asked.AgentType != "" {
+		m.notice(fmt.Sprintf("belay has no agent types, so an agent with agentType %.40q runs as an ordinary read-only agent", asked.AgentType))
 	}
 	call := &AgentCall{Prompt: asked.Prompt, Model: asked.Model, Effort: asked.Effort}
 	if asked.Schema != nil {
@@ -161,6 +170,14 @@ func (m *interpreter) log(line string) {
 		m.notes = append(m.notes, note{text: text.Clip(line, maxLogRunes)})
 	case m.counts.logs == maxLogLines+1:
 		m.notes = append(m.notes, note{text: fmt.Sprintf("the log is cut here, after %d lines", maxLogLines)})
+	}
+}
+
+// notice says something once, in the preview and in the log.
+func (m *interpreter) notice(line string) {
+	if !slices.Contains(m.meta.Notices, line) {
+		m.meta.Notices = append(m.meta.Notices, line)
+		m.log(line)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"strings"
 	"time"
 
@@ -17,11 +18,22 @@ import (
 const interruptGrace = 500 * time.Millisecond
 
 // runJobs runs jobs on a goroutine of their own, which is abandoned if the script cannot be interrupted.
-func (m *interpreter) runJobs() {
+// It first sends the clock of its thread.
+func (m *interpreter) runJobs(clock chan<- func() time.Duration) {
+	runtime.LockOSThread()
+	// A thread that stayed locked would end, and with it any child process that it had once started.
+	defer runtime.UnlockOSThread()
+	clock <- threadClock()
 	defer m.vm.Close()
 	for job := range m.jobs {
 		m.done <- job()
 	}
+}
+
+// awakeClock measures the time for which the machine has been awake.
+func awakeClock() func() time.Duration {
+	began := time.Now()
+	return func() time.Duration { return time.Since(began) }
 }
 
 // close frees the interpreter, once it has stopped, without waiting for that.
@@ -29,17 +41,17 @@ func (m *interpreter) close() { close(m.jobs) }
 
 // compute enters the script and runs all that is ready, within the limits.
 func (m *interpreter) compute(ctx context.Context, enter func() error) error {
-	began := time.Now()
+	began := m.cpu()
 	m.jobs <- func() error {
 		err := enter()
 		// A promise can swallow an interruption, so the clock and the context decide.
-		if err == nil && m.err == nil && ctx.Err() == nil && time.Since(began) < m.limits.CPU {
+		if err == nil && m.err == nil && ctx.Err() == nil && m.cpu()-began < m.limits.CPU {
 			_, err = m.vm.ExecutePendingJobs()
 		}
 		return err
 	}
-	err := m.await(ctx)
-	took := time.Since(began)
+	err := m.await(ctx, began)
+	took := m.cpu() - began
 	m.computing += took
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -49,13 +61,14 @@ func (m *interpreter) compute(ctx context.Context, enter func() error) error {
 
 // await waits for the job under way. At the CPU limit or the end of ctx it interrupts
 // the job, and if that has no effect it abandons the interpreter.
-func (m *interpreter) await(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, m.limits.CPU)
-	defer cancel()
-	select {
-	case err := <-m.done:
-		return err
-	case <-ctx.Done():
+func (m *interpreter) await(ctx context.Context, began time.Duration) error {
+	for left := m.limits.CPU; left > 0 && ctx.Err() == nil; left = m.limits.CPU - (m.cpu() - began) {
+		select {
+		case err := <-m.done:
+			return err
+		case <-ctx.Done():
+		case <-time.After(max(left, time.Millisecond)):
+		}
 	}
 	// Each entry into the interpreter clears an interruption, so it is repeated.
 	const tries = 50

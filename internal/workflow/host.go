@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"belay/internal/plan"
+	"belay/internal/redact"
 	"belay/internal/schema"
 )
 
@@ -23,6 +24,7 @@ const (
 	defaultCPU      = 3 * time.Second
 	totalCPUFactor  = 10 // a whole run may compute for this many times Limits.CPU
 	maxMessageBytes = 16 << 20
+	maxPromptRunes  = 1 << 20 // Codex refuses more
 	maxLookups      = 20_000
 	maxLogLines     = 5000
 	maxLogRunes     = 4000
@@ -117,9 +119,11 @@ type Limits struct {
 	Concurrency int           // agents at once
 	Agents      int           // agents in all, replayed ones included
 	Memory      int           // bytes
-	CPU         time.Duration // computing without waiting for a call
+	CPU         time.Duration // CPU time without waiting for a call
 
 	// IDs gives, by key, the ids from earlier passes of the same run. Those
 	// calls keep them and no other gets one, whatever order calls now come in.
 	IDs map[string]string
+	// Redactor keeps secrets out of new ids. The default knows only those of the environment.
+	Redactor *redact.Redactor
 }

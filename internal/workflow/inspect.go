@@ -92,7 +92,7 @@ func (r *dryRun) run(ctx context.Context, args json.RawMessage) error {
 
 // nameDeclared gives a declarative script's agents the ids that they will run under.
 func (r *dryRun) nameDeclared() {
-	ids := newCallNamer(nil)
+	ids := newCallNamer(nil, r.pass.names.redactor)
 	for _, p := range r.pass.meta.Phases {
 		for i, a := range p.Agents {
 			p.Agents[i].ID = ids.call(nil, a.Label, p.ID, "").ID

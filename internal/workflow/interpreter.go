@@ -21,6 +21,7 @@ type interpreter struct {
 	vm          *quickjs.VM
 	jobs        chan func() error
 	done        chan error
+	cpu         func() time.Duration // the CPU time of the thread that runs the jobs
 	script      Script
 	program     string
 	limits      Limits
@@ -88,10 +89,12 @@ func newInterpreter(script Script, limits Limits, budget func() Budget) (*interp
 	vm.SetCanBlock(false)
 	m := &interpreter{
 		vm: vm, jobs: make(chan func() error), done: make(chan error, 1),
-		script: script, limits: limits, budget: budget, names: newCallNamer(limits.IDs),
+		script: script, limits: limits, budget: budget, names: newCallNamer(limits.IDs, limits.Redactor),
 		meta: Meta{Name: script.Name, Concurrency: DefaultConcurrency, MaxAgents: DefaultAgents},
 	}
-	go m.runJobs()
+	clock := make(chan func() time.Duration)
+	go m.runJobs(clock)
+	m.cpu = <-clock
 	return m, nil
 }
 

@@ -5,21 +5,28 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"os"
 	"strings"
 
+	"belay/internal/redact"
 	"belay/internal/text"
 )
 
 // callNamer gives calls their keys and ids.
 type callNamer struct {
-	seen    map[[sha256.Size]byte]int
-	earlier map[string]string
-	taken   map[string]bool
+	seen     map[[sha256.Size]byte]int
+	earlier  map[string]string
+	taken    map[string]bool
+	redactor *redact.Redactor
 }
 
-func newCallNamer(earlier map[string]string) *callNamer {
+func newCallNamer(earlier map[string]string, redactor *redact.Redactor) *callNamer {
+	if redactor == nil {
+		home, _ := os.UserHomeDir() // Without one, there is no home to hide.
+		redactor = redact.New(os.Environ(), home)
+	}
 	// Plans keep these two ids for themselves.
-	n := &callNamer{seen: map[[sha256.Size]byte]int{}, earlier: earlier, taken: map[string]bool{"planner": true, "final": true}}
+	n := &callNamer{seen: map[[sha256.Size]byte]int{}, earlier: earlier, redactor: redactor, taken: map[string]bool{"planner": true, "final": true}}
 	for _, id := range earlier {
 		n.taken[id] = true
 	}
@@ -39,14 +46,20 @@ func (n *callNamer) call(content []byte, label, phase, about string) Call {
 	return c
 }
 
+// slug redacts first, since a secret that is cut short or in lower case is no longer recognized.
+func (n *callNamer) slug(s string, most int) string {
+	s = n.redactor.String(s)
+	return text.Slug(s[:min(len(s), 200)], most)
+}
+
 // id takes the plainest name that is free.
 func (n *callNamer) id(c Call, about string) string {
 	var choices []string
-	base := text.Slug(c.Label, 40)
+	base := n.slug(c.Label, 40)
 	if base != "" {
-		choices = append(choices, base, strings.TrimPrefix(text.Slug(c.Phase, 16)+"-"+base, "-"))
+		choices = append(choices, base, strings.TrimPrefix(n.slug(c.Phase, 16)+"-"+base, "-"))
 	} else {
-		base = cmp.Or(text.Slug(about[:min(len(about), 200)], 24), "agent")
+		base = cmp.Or(n.slug(about, 24), "agent")
 	}
 	id := base + "-" + c.Key[:20]
 	for _, choice := range append(choices, base+"-"+c.Key[:6]) {

@@ -216,9 +216,9 @@ func TestRestartRepeatsWhatUsedTheResult(t *testing.T) {
 }
 
 func TestIDsSurviveReordering(t *testing.T) {
-	first := newCallNamer(nil)
+	first := newCallNamer(nil, nil)
 	a := first.call([]byte("a"), "check", "verify", "")
-	second := newCallNamer(map[string]string{a.Key: a.ID})
+	second := newCallNamer(map[string]string{a.Key: a.ID}, nil)
 	same(t, []string{second.call([]byte("b"), "check", "verify", "").ID, second.call([]byte("a"), "check", "verify", "").ID}, "[verify-check check]")
 }
 

@@ -44,7 +44,7 @@ type sarifResult struct {
 	RuleID string `json:"ruleId"`
 	Kind   string `json:"kind"`
 	sarifNote
-	Locations    []sarifLocation   `json:"locations,omitempty"`
+	Locations    []sarifLocation   `json:"locations"`
 	Fingerprints map[string]string `json:"partialFingerprints"`
 }
 
@@ -94,12 +94,14 @@ func (f Finding) sarif(rule string) sarifResult {
 		result.Kind, result.Level, message = "review", "none", "Unverified: "+message
 	}
 	result.Message = literal(message)
+	// Code scanners refuse a result without a location, so one that names no file of the repository is put at its root.
+	var at sarifLocation
+	at.Physical.Artifact.URI = "."
 	if insideRoot(f.File) {
-		var at sarifLocation
 		at.Physical.Artifact.URI = (&url.URL{Path: f.File}).String()
 		at.Physical.Region.StartLine = max(f.Line, 0)
-		result.Locations = []sarifLocation{at}
 	}
+	result.Locations = []sarifLocation{at}
 	return result
 }
 

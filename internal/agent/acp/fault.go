@@ -40,7 +40,7 @@ func (s *session) fail(ctx context.Context, err error) error {
 	}
 	s.stop()
 	reply, ok := errors.AsType[*sdk.RequestError](err)
-	exit, exited := errors.AsType[*proc.ExitError](s.err)
+	exit, exited := errors.AsType[*proc.ExitError](s.process.err)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)

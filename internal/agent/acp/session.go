@@ -21,7 +21,7 @@ const maxLine = 128 << 20
 
 // session is one process of the agent, in one of its conversations.
 type session struct {
-	*process
+	process *process
 	conn    *sdk.Connection
 	spec    agent.Spec
 	feed    *feed
@@ -41,7 +41,7 @@ func (t *thread) start() (s *session, err error) {
 		return nil, err
 	}
 	messages, forward := io.Pipe()
-	s.conn = sdk.NewConnection(s.serve, s.stdin, messages)
+	s.conn = sdk.NewConnection(s.serve, s.process.stdin, messages)
 	s.conn.SetLogger(slog.New(slog.DiscardHandler))
 	go func() {
 		<-s.conn.Done()
@@ -144,13 +144,13 @@ func (s *session) ask(ctx context.Context, prompt string, observe func(agent.Act
 
 // interrupt asks the agent to end its turn, and soon ends it regardless.
 func (s *session) interrupt() {
-	time.AfterFunc(cancelGrace, s.kill)
+	time.AfterFunc(cancelGrace, s.process.kill)
 	_ = s.conn.SendNotification(context.Background(), sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: s.id})
 }
 
 // stop returns once the agent and its commands are gone.
 func (s *session) stop() {
-	s.kill()
-	<-s.ended
+	s.process.kill()
+	<-s.process.ended
 	<-s.drained
 }

@@ -1,7 +1,9 @@
 package codex
 
 import (
+	"cmp"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"belay/internal/agent"
@@ -89,6 +91,7 @@ func (c *conn) route(e event) {
 	switch {
 	case e.method == "account/rateLimits/updated":
 		c.noteLimits(e.RateLimits.Primary, e.RateLimits.Secondary)
+		c.reportAllowance(e.RateLimits.Primary, e.RateLimits.Secondary)
 	case e.method == "thread/closed":
 		delete(c.unclaimed, e.ThreadID)
 		if m != nil {
@@ -100,6 +103,23 @@ func (c *conn) route(e event) {
 		m.thread.wakeUp()
 	case e.ThreadID != "" && len(c.unclaimed) < maxUnclaimedThreads && len(c.unclaimed[e.ThreadID]) < maxUnclaimedEvents:
 		c.unclaimed[e.ThreadID] = append(c.unclaimed[e.ThreadID], e)
+	}
+}
+
+// reportAllowance tells each agent at work how full the fullest window is, if that is news to it.
+// Codex does not say whose request brought the figure.
+func (c *conn) reportAllowance(windows ...window) {
+	fullest := slices.MaxFunc(windows, func(a, b window) int { return cmp.Compare(a.UsedPercent, b.UsedPercent) })
+	used := agent.Allowance{Percent: int(fullest.UsedPercent)}
+	if fullest.ResetsAt > 0 {
+		used.ResetsAt = time.Unix(fullest.ResetsAt, 0)
+	}
+	for _, m := range c.members {
+		if t := m.thread; t.current != nil && used.Percent > 0 && used.Percent != t.quota {
+			t.quota = used.Percent
+			t.report(agent.Activity{Kind: agent.Quota, Text: used.String(), Allowance: used})
+			t.wakeUp()
+		}
 	}
 }
 

@@ -37,6 +37,7 @@ type thread struct {
 	current *codexTurn // nil unless the agent has been asked to work
 	pending []agent.Activity
 	closed  bool
+	quota   int // the percentage of the allowance that was last reported
 }
 
 func (c *conn) newThread(spec agent.Spec, endpoint *execserver.Endpoint) *thread {

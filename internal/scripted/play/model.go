@@ -11,10 +11,11 @@ import (
 // Reply is the play as a script for scripted.Start.
 func (p *Play) Reply(r scripted.Request) scripted.Reply {
 	move, usage := p.Next(Request{Thread: r.Thread, Turn: r.TurnID, Instructions: r.Instructions, Prompt: r.Prompt, Schema: r.Schema})
+	answer := reply(move).Quota(move.Quota)
 	if !usage {
-		return reply(move).NoUsage()
+		return answer.NoUsage()
 	}
-	return reply(move)
+	return answer
 }
 
 // File splits the text of a patch line.
@@ -41,6 +42,8 @@ func reply(a Action) scripted.Reply {
 
 func failure(spec string) scripted.Reply {
 	switch kind, seconds, _ := strings.Cut(spec, " "); kind {
+	case "overloaded":
+		return scripted.Overloaded()
 	case "rate":
 		return scripted.RateLimited()
 	case "limit":

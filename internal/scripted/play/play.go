@@ -15,7 +15,7 @@
 //	  verdict REVISE blocking Bad. also PASS (the default) or HUMAN, and advisory or unmet
 //	                               a message that starts with "PATH: " is about that file
 //	any
-//	  fail outage                  also rate, limit [SECONDS], login, context, request
+//	  fail outage                  also overloaded, rate, limit [SECONDS], login, context, request
 //	  hang                         never answer
 //
 // These go before another line, and take no request:
@@ -24,6 +24,7 @@
 //	signal NAME                  create the file NAME in the play's directory
 //	wait NAME                    wait for that file
 //	nousage                      report no tokens
+//	quota 85                     report that share of the plan's allowance as used
 package play
 
 import (
@@ -32,6 +33,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -58,7 +60,10 @@ type thread struct {
 }
 
 // Action is one line of a turn.
-type Action struct{ Verb, Text string }
+type Action struct {
+	Verb, Text string
+	Quota      int // of a move: the percentage that its quota line gave
+}
 
 // Request asks for the model's next move.
 type Request struct {
@@ -77,11 +82,11 @@ func Parse(source, dir string) (*Play, error) {
 		case verb == "" || verb[0] == '#':
 		case !indented && slices.Contains([]string{"planner", "worker", "reviewer", "agent", "any"}, verb):
 			p.turns = append(p.turns, &turn{role: verb, match: rest})
-		case indented && len(p.turns) > 0 && slices.Contains([]string{"sleep", "signal", "wait", "nousage"}, verb):
-			actions = append(actions, Action{verb, rest})
+		case indented && len(p.turns) > 0 && slices.Contains([]string{"sleep", "signal", "wait", "nousage", "quota"}, verb):
+			actions = append(actions, Action{Verb: verb, Text: rest})
 		case indented && len(p.turns) > 0 && slices.Contains([]string{"sh", "patch", "todo", "say", "verdict", "fail", "hang"}, verb):
 			last := p.turns[len(p.turns)-1]
-			last.replies, actions = append(last.replies, append(actions, Action{verb, rest})), nil
+			last.replies, actions = append(last.replies, append(actions, Action{Verb: verb, Text: rest})), nil
 		default:
 			return nil, fmt.Errorf("a play cannot have the line %q", line)
 		}
@@ -106,6 +111,7 @@ func Role(instructions string) string {
 func (p *Play) Next(c Request) (move Action, usage bool) {
 	actions, step := p.advance(c)
 	usage = true
+	quota := 0
 	for _, a := range actions {
 		a.Text = strings.ReplaceAll(a.Text, "{step}", step)
 		switch a.Verb {
@@ -120,12 +126,15 @@ func (p *Play) Next(c Request) (move Action, usage bool) {
 			}
 		case "nousage":
 			usage = false
+		case "quota":
+			quota, _ = strconv.Atoi(a.Text)
 		case "verdict":
-			move = Action{"say", verdict(a.Text, c.Schema)}
+			move = Action{Verb: "say", Text: verdict(a.Text, c.Schema)}
 		default:
 			move = a
 		}
 	}
+	move.Quota = quota
 	return move, usage
 }
 
@@ -157,9 +166,9 @@ func (p *Play) advance(c Request) (actions []Action, step string) {
 	case len(t.replies) > 0:
 		actions, t.replies = t.replies[0], t.replies[1:]
 	case role == "reviewer":
-		actions = []Action{{"verdict", "PASS"}}
+		actions = []Action{{Verb: "verdict", Text: "PASS"}}
 	default:
-		actions = []Action{{"say", "Done."}}
+		actions = []Action{{Verb: "say", Text: "Done."}}
 	}
 	return actions, step
 }

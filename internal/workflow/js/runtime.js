@@ -105,7 +105,7 @@
 
   function agent(prompt, options = {}) {
     if (!isText(prompt) || !prompt.trim()) refuse("agent() takes a prompt first, as text");
-    const fields = { label: name, phase: name, model: name, effort: name, schema: object };
+    const fields = { label: name, phase: name, model: name, effort: name, schema: object, agentType: name };
     return call("agent", { prompt, ...shape("agent()'s second argument", options, fields) });
   }
 
