@@ -16,7 +16,7 @@ func TestInspect(t *testing.T) {
 	meta, err := Inspect(t.Context(), inline(example), json.RawMessage(`{"areas": ["x", "y"]}`))
 	same(t, err, "<nil>")
 	same(t, meta.Phases, "[{find find [{x x  } {y y  }] false false} {fix fix [] false true}]")
-	same(t, fmt.Sprint(meta.Scope, meta.Checks, meta.Writes, meta.Models, meta.MostAgents()), "[src] [{make 0} {lint 5}] true [m] 50")
+	same(t, fmt.Sprint(meta.Scope, meta.Checks, meta.Writes, meta.Models, meta.MostAgents()), "[src] [{make 0 } {lint 5 }] true [m] 50")
 	same(t, ModelMap{"find:x": "a", "fix": "b", "fnd": "c"}.Unmatched(meta), "[fnd]")
 
 	meta, err = Inspect(t.Context(), inline(example), nil)

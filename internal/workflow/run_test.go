@@ -119,7 +119,7 @@ func TestAnInterpreterThatWillNotStopIsLeftBehind(t *testing.T) {
 	m, err := newInterpreter(inline("0"), Limits{CPU: time.Millisecond}, noBudget)
 	same(t, err, "<nil>")
 	defer m.close()
-	mentions(t, m.compute(t.Context(), func() error { <-release; return nil }), "endless loop")
+	mentions(t, m.compute(t.Context(), func() error { return spinUntil(release) }), "endless loop")
 }
 
 func TestCancelStopsAComputingScript(t *testing.T) {
@@ -235,4 +235,15 @@ func TestStepsAreValidPlanSteps(t *testing.T) {
 		t.Errorf("got %v, %+v", err, p.Steps)
 	}
 	same(t, h.notes, `[phase fix n {"a":1}]`)
+}
+
+// spinUntil uses the CPU, as a native loop of the interpreter does.
+func spinUntil[T any](released <-chan T) error {
+	for {
+		select {
+		case <-released:
+			return nil
+		default:
+		}
+	}
 }
