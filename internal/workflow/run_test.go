@@ -3,6 +3,7 @@ package workflow
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -244,6 +245,7 @@ func spinUntil[T any](released <-chan T) error {
 		case <-released:
 			return nil
 		default:
+			runtime.Gosched()
 		}
 	}
 }
