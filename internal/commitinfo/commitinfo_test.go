@@ -15,9 +15,9 @@ func TestMain(m *testing.M) {
 
 func TestInstructionsForAgents(t *testing.T) {
 	for script, want := range map[string]string{
-		"put README":                                         "",
-		"put AGENTS.md ''":                                   "",
-		"put AGENTS.md rules":                                "rules",
+		"put README":          "",
+		"put AGENTS.md ''":    "",
+		"put AGENTS.md rules": "rules",
 		"put AGENTS.md rules; put AGENTS.override.md others": "others",
 		"put CLAUDE.md linked; ln -s CLAUDE.md AGENTS.md":    "linked",
 	} {

@@ -84,6 +84,9 @@ func wholeBranch(ctx context.Context, repo *git.Repo, base string, f *run.Follow
 	if _, s.Files, err = commitinfo.Compare(ctx, repo, base, s.Tree); err != nil {
 		return nil, fmt.Errorf("cannot compare the branch with its base: %w", err)
 	}
+	if s.Media, err = attempt.MediaFiles(ctx, repo, s); err != nil {
+		return nil, err
+	}
 	names := make([]string, len(f.Conflicts))
 	for i, path := range f.Conflicts {
 		names[i] = s.Tree + ":" + path

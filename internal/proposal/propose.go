@@ -77,17 +77,18 @@ func (p *Proposer) Draft(ctx context.Context, req Request, imminent bool) (*run.
 	c.Protected, c.Sensitive = p.Settings.Protected, p.Settings.Sensitive
 
 	var g errgroup.Group
-	var repoErr error
+	var repoErr, sandboxErr error
 	var isolation sandbox.Report
 	var worker, reviewer agent.Info // kept out of c, which pinBase is using
 	g.Go(func() (err error) {
 		worker, reviewer, err = p.Backends.Choose(ctx, cmp.Or(req.Terms.Backend, p.Settings.Backend))
 		return err
 	})
-	g.Go(func() (err error) { isolation, err = p.probe(ctx, p.Settings.Sandbox); return err })
+	g.Go(func() error { isolation, sandboxErr = p.probe(ctx, p.Settings.Sandbox); return nil })
 	g.Go(func() error { repoErr = p.pinBase(ctx, req, created, imminent); return nil })
-	if err := g.Wait(); err != nil || repoErr != nil {
-		return nil, cmp.Or(repoErr, err)
+	// A Codex that is too old also lacks what the sandbox needs, so its own error comes first.
+	if err := g.Wait(); cmp.Or(repoErr, err, sandboxErr) != nil {
+		return nil, cmp.Or(repoErr, err, sandboxErr)
 	}
 	c.Backend, c.ReviewBackend, c.Isolation = worker, reviewer, isolation
 	if err := p.ChooseModels(ctx, c, req.Terms, true); err != nil {
