@@ -79,13 +79,14 @@ linters:
             - {pkg: belay/internal/audit, desc: imports point down}
             - {pkg: belay/internal/inspect, desc: imports point down}
         below-proposal:
-          files: ["**/internal/**", "!$test", "!**/internal/{cli,mcp,tui,demo,view,engine,scripthost,doctor,cleanup,pullrequest,driver,audit,inspect,proposal,attempt,landing}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{cli,mcp,tui,demo,view,engine,scripthost,doctor,cleanup,pullrequest,driver,audit,inspect,proposal,remote,attempt,landing}/**"]
           deny:
             - {pkg: belay/internal/proposal, desc: imports point down}
+            - {pkg: belay/internal/remote, desc: imports point down}
             - {pkg: belay/internal/attempt, desc: imports point down}
             - {pkg: belay/internal/landing, desc: imports point down}
         below-stores:
-          files: ["**/internal/**", "!$test", "!**/internal/{cli,mcp,tui,demo,view,engine,scripthost,doctor,cleanup,pullrequest,driver,audit,inspect,proposal,attempt,landing,runstore,receipt,cleanroom,backends,commitinfo,consent}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{cli,mcp,tui,demo,view,engine,scripthost,doctor,cleanup,pullrequest,driver,audit,inspect,proposal,remote,attempt,landing,runstore,receipt,cleanroom,backends,commitinfo,consent}/**"]
           deny:
             - {pkg: belay/internal/runstore, desc: imports point down}
             - {pkg: belay/internal/receipt, desc: imports point down}
@@ -94,7 +95,7 @@ linters:
             - {pkg: belay/internal/commitinfo, desc: imports point down}
             - {pkg: belay/internal/consent, desc: imports point down}
         below-run:
-          files: ["**/internal/**", "!$test", "!**/internal/{cli,mcp,tui,demo,view,engine,scripthost,doctor,cleanup,pullrequest,driver,audit,inspect,proposal,attempt,landing,runstore,receipt,cleanroom,backends,commitinfo,consent,workflow,run,prompt}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{cli,mcp,tui,demo,view,engine,scripthost,doctor,cleanup,pullrequest,driver,audit,inspect,proposal,remote,attempt,landing,runstore,receipt,cleanroom,backends,commitinfo,consent,workflow,run,prompt}/**"]
           deny:
             - {pkg: belay/internal/workflow, desc: imports point down}
             - {pkg: belay/internal/run$, desc: imports point down}

@@ -11,7 +11,7 @@ LINT  := $(TOOLS)/bin/golangci-lint
 
 export CGO_ENABLED := 0
 
-.PHONY: build test soak demo docs bench lint lint-action cross dist codex opencode mcp-client new-gits gitea linter actionlint
+.PHONY: build test race soak demo docs bench lint lint-action cross dist codex opencode mcp-client new-gits gitea linter actionlint
 
 build:
 	go build -o bin/belay ./cmd/belay
@@ -20,9 +20,14 @@ test: codex opencode mcp-client new-gits gitea
 	go test $(TESTFLAGS) ./...
 	$(MAKE) -C runner test
 
+# The race detector needs a C compiler.
+race: codex
+	CGO_ENABLED=1 go test -race -count=1 ./internal/engine ./internal/driver
+	CGO_ENABLED=1 go test -race -count=1 ./e2e -run 'TestScripts/^(gate_basic|control_live|plan_landing|workflow_control|engine_faults)$$'
+
 # make soak SEED=7
 soak: codex
-	go test ./e2e -run TestKills -count=1 -timeout 60m -v -kills 200 $(if $(SEED),-seed $(SEED))
+	go test ./e2e -run TestKills -count=1 -timeout 60m -v -kills 300 $(if $(SEED),-seed $(SEED))
 
 demo: build
 	bin/belay demo

@@ -48,6 +48,7 @@ func (in *Inspector) Logs(ctx context.Context, r *run.Run, q LogQuery, each func
 		offset int64
 	}
 	var open []cursor
+	live := map[string]int64{}
 	for seen := 0; ; {
 		for _, event := range r.Events[seen:] {
 			for _, source := range event.Logs() {
@@ -66,6 +67,9 @@ func (in *Inspector) Logs(ctx context.Context, r *run.Run, q LogQuery, each func
 			if a := r.Agent(c.Owner); c.Check == nil && a.Turn().Outcome == "" && a.Turn().Log.File == c.Log.File {
 				growing = append(growing, c)
 			}
+		}
+		if err := in.readLive(r, q, live, each); err != nil {
+			return err
 		}
 		if open = growing; !q.Follow || !r.Live {
 			return nil

@@ -12,18 +12,18 @@ func describeChecks(b *run.Checked) News {
 	if failure := b.Results.Failure(); failure != nil && failure.InSetup {
 		return News{b.Step, failure.Fault(), Bad}
 	} else if failure != nil {
-		return News{b.Step, "check " + failure.Fault() + testLines(*failure), Bad}
+		return News{b.Step, "check " + failure.Fault() + onRunner(*failure) + testLines(*failure), Bad}
 	}
 	var commands []string
-	var tests string
+	var tests, where string
 	var took time.Duration
 	for _, c := range b.Results {
 		if !c.Reused {
 			commands, took = append(commands, text.Clip(c.Command, 60)), took+time.Duration(c.Millis)*time.Millisecond
-			tests += testLines(c)
+			tests, where = tests+testLines(c), onRunner(c)
 		}
 	}
-	n := News{b.Step, "passed " + text.List(commands, 3) + " in " + text.Duration(took) + tests, Plain}
+	n := News{b.Step, "passed " + text.List(commands, 3) + " in " + text.Duration(took) + where + tests, Plain}
 	if len(commands) == 0 {
 		n.Text, n.Tone = "its checks had passed on this tree already", Minor
 	}
@@ -33,6 +33,13 @@ func describeChecks(b *run.Checked) News {
 		n.Text, n.Tone = n.Text+"\nnot proved: "+b.Proof.Verdict(), Bad
 	}
 	return n
+}
+
+func onRunner(c run.CheckResult) string {
+	if c.Runner == nil {
+		return ""
+	}
+	return ", on " + c.Runner.String()
 }
 
 // testLines is a check's Detail, with each line cut short and put after a line break.

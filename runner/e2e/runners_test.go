@@ -31,6 +31,9 @@ steps:
 	ofA, _ := l.holder("a", 1)
 	ofB, _ := l.holder("b", 1)
 	_, tryOfC := l.holder("c", 1)
+	if logs := l.logs("c"); !strings.Contains(logs, tryOfC) {
+		t.Errorf("the logs lack the output of a check that is under way:\n%s", logs)
+	}
 
 	// One runner is killed, and another's link is cut. The one that is free takes a job over, and the killed one, started again, the other.
 	ofA.process.kill()
@@ -97,7 +100,7 @@ func TestWhatCannotRunCostsNoRepair(t *testing.T) {
 	l.expect(l.belay("doctor", "--performance"), 0, `(?s)Critical path.*worker change.*check of change on r1.*reviewer`)
 
 	// A failure on a runner is a failure, with its output.
-	l.expect(l.belay(append(change, "echo it is wrong; false")...), 3, `failed \(exit 1\)`)
+	l.expect(l.belay(append(change, "echo it is wrong; false")...), 3, `failed \(exit 1\).*on runner r1`)
 	if logs := l.logs("change"); !strings.Contains(logs, "    it is wrong") {
 		t.Errorf("the logs are:\n%s", logs)
 	}
