@@ -102,7 +102,7 @@ func (s *session) confirmSnapshot() error {
 		return nil
 	}
 	s.unconfirmed = ""
-	return s.tree.Unclaim()
+	return s.tree.Pooled.Unclaim()
 }
 
 func (l *Local) sessionFor(ctx context.Context, req Request) (*session, error) {

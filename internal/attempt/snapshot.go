@@ -39,7 +39,7 @@ func (s *session) snapshot(ctx context.Context, c Change, base, summary string, 
 		d.withheld = last.Withheld
 	}
 	var err error
-	if d.files, err = s.tree.Capture(ctx, s.scope(d.step).Lists); err != nil {
+	if d.files, err = s.tree.Pooled.Capture(ctx, s.scope(d.step).Lists); err != nil {
 		return nil, err
 	}
 	snapshot, err := s.takeSnapshot(ctx, d)
@@ -49,7 +49,7 @@ func (s *session) snapshot(ctx context.Context, c Change, base, summary string, 
 	// A repair goes on in this worktree only if the journal's paths are enough to make it hold the snapshot.
 	restorable := !slices.ContainsFunc(snapshot.SetAside, func(a run.Aside) bool { return !utf8.ValidString(a.Path) })
 	if restorable && len(d.files.InSubmodules) == 0 {
-		if err := s.tree.Restore(ctx, snapshot.Tree, snapshot.Formatted); err != nil {
+		if err := s.tree.Pooled.Restore(ctx, snapshot.Tree, snapshot.Formatted); err != nil {
 			return nil, err
 		}
 		s.holds = snapshot.Commit

@@ -46,7 +46,7 @@ func (s *session) work(ctx context.Context, req Work, report Reporter) (result R
 	turn := agent.Turn{Model: req.Model, Schema: prompt.EndingSchema()}
 	if req.Handoff != nil {
 		if w.edited == nil {
-			if w.edited, err = s.tree.Touched(ctx); err != nil {
+			if w.edited, err = s.tree.Pooled.Touched(ctx); err != nil {
 				return result, err
 			}
 		}
@@ -121,7 +121,7 @@ func (s *session) prepare(ctx context.Context, c Change, byHand bool) (_ *work, 
 	s.holds = ""
 	if last != nil && holds == last.Commit && w.base == last.Base {
 		// The worker's build output stays, which makes its repair quicker.
-		err = s.tree.Restore(ctx, last.Tree, run.AsidePaths(last.SetAside))
+		err = s.tree.Pooled.Restore(ctx, last.Tree, run.AsidePaths(last.SetAside))
 	} else {
 		// The worker's sandbox is for the files as they were. Its thread is resumed in a new one.
 		s.worker.close()
@@ -132,7 +132,7 @@ func (s *session) prepare(ctx context.Context, c Change, byHand bool) (_ *work, 
 			Lenient: files != "" || w.base != s.terms.Room.Base,
 		})
 	}
-	s.tree.Disturb()
+	s.tree.Pooled.Disturb()
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +140,7 @@ func (s *session) prepare(ctx context.Context, c Change, byHand bool) (_ *work, 
 		return nil, &UnrunnableError{err}
 	}
 	s.working = w
-	return w, s.tree.Claim(c.PartialRef)
+	return w, s.tree.Pooled.Claim(c.PartialRef)
 }
 
 // startingPoint finds the files to go on from: the unfinished work of an
@@ -177,7 +177,7 @@ func (s *session) vetChecks(step plan.Step, fresh bool) error {
 	if err := check.RequirePrograms(step.ID, step.Checks, s.tree.MissingPrograms); err != nil || !fresh || len(step.Checks) == 0 {
 		return err
 	}
-	script := check.AbsentScript(step.Checks[0].Run, s.tree.Dir)
+	script := check.AbsentScript(step.Checks[0].Run, s.tree.Pooled.Dir)
 	if script == "" || s.scope(step).Refuses(script, false) == "" {
 		return nil
 	}
@@ -196,7 +196,7 @@ func (s *session) assign(ctx context.Context, c Change) (Result, error) {
 	if task.Documents, err = s.withoutCommittedText(ctx, task.Documents); err != nil {
 		return Result{}, err
 	}
-	return Result{Assigned: &run.Assigned{Base: w.base, Dir: s.tree.Dir, Task: prompt.Work(task)}}, s.tree.Pin()
+	return Result{Assigned: &run.Assigned{Base: w.base, Dir: s.tree.Pooled.Dir, Task: prompt.Work(task)}}, s.tree.Pooled.Pin()
 }
 
 func (s *session) collect(ctx context.Context, req Collect) (result Result, err error) {

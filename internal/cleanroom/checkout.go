@@ -39,7 +39,7 @@ func (e *Env) InCheckout(ctx context.Context, secrets []string) (p sandbox.Polic
 	}
 	w.locks, p.Caches = append(w.locks, lock), []string{cache}
 	if e.confiner.Name() == sandbox.Bubblewrap {
-		p, err = withOwnGitDir(ctx, p, repo, filepath.Join(w.Sandbox, "checkout"))
+		p, err = withOwnGitDir(ctx, p, repo, filepath.Join(w.Pooled.Sandbox, "checkout"))
 	} else {
 		p.Readable = append(p.Readable, repo.CommonDir)
 	}

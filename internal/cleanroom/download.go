@@ -65,7 +65,7 @@ func (w *Worktree) download(ctx context.Context, t Target, policy sandbox.Policy
 	if len(downloads) == 0 {
 		return nil, nil
 	}
-	if err := w.Restore(ctx, e.terms.Base, code); err != nil {
+	if err := w.Pooled.Restore(ctx, e.terms.Base, code); err != nil {
 		return nil, err
 	}
 	e.announce(Progress{Who: t.Who, Setup: true, Command: "download dependencies"})
@@ -78,7 +78,7 @@ func (w *Worktree) download(ctx context.Context, t Target, policy sandbox.Policy
 		return nil, err
 	}
 	// A download may have rewritten a lock file, so every changed path is put back.
-	return failure, w.Restore(ctx, t.files(), changed)
+	return failure, w.Pooled.Restore(ctx, t.files(), changed)
 }
 
 // runDownloads goes on after a failure, since setup may do without what one of them fetches.

@@ -48,11 +48,11 @@ func (e *Env) Edit(ctx context.Context, edit Edit) (edited Edited, err error) {
 		return edited, err
 	}
 	defer w.Release()
-	w.Disturb()
+	w.Pooled.Disturb()
 	if err := w.Provision(ctx, Target{Who: edit.Who, Head: edit.Base, Files: edit.Tree, Network: edit.Network, Lenient: true}); err != nil {
 		return edited, err
 	}
-	root, err := os.OpenRoot(w.Dir)
+	root, err := os.OpenRoot(w.Pooled.Dir)
 	if err != nil {
 		return edited, err
 	}
@@ -63,7 +63,7 @@ func (e *Env) Edit(ctx context.Context, edit Edit) (edited Edited, err error) {
 		return edited, fmt.Errorf("cannot prepare a worktree for %s: %w", edit.Name, err)
 	}
 	e.announce(Progress{Who: edit.Who, Command: edit.Name})
-	w.Disturb()
+	w.Pooled.Disturb()
 	stage := "git read-tree --reset " + edit.Tree + "\ngit update-index -q --refresh >/dev/null || true\n"
 	if edited.Result, err = e.execute(ctx, "edit", plan.Check{Run: stage + edit.Command}, policy, nil); err != nil {
 		return edited, err
@@ -74,7 +74,7 @@ func (e *Env) Edit(ctx context.Context, edit Edit) (edited Edited, err error) {
 			return edited, fmt.Errorf("cannot read the message that %s left: %w", edit.Name, err)
 		}
 	}
-	edited.Tree, err = w.Snapshot(ctx)
+	edited.Tree, err = w.Pooled.Snapshot(ctx)
 	return edited, err
 }
 

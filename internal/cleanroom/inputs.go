@@ -46,7 +46,7 @@ func (in inputs) include(c git.Change) bool {
 
 // recordingReads runs f, and adds to in the files of the worktree that any process opens meanwhile.
 func (w *Worktree) recordingReads(in *inputs, f func() error) error {
-	dirs, err := w.TrackedDirs()
+	dirs, err := w.Pooled.TrackedDirs()
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (w *Worktree) recordingReads(in *inputs, f func() error) error {
 		}
 	}
 	history := path.Join(".git", git.AlternatesFile)
-	stop := watchOpens(w.Dir, append(dirs, ".git", path.Dir(history)), func(dir, file string) {
+	stop := watchOpens(w.Pooled.Dir, append(dirs, ".git", path.Dir(history)), func(dir, file string) {
 		if _, tracked := in.Dirs[dir]; tracked {
 			in.Dirs[dir] = true
 		}

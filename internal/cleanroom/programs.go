@@ -37,7 +37,7 @@ func (w *Worktree) hostPaths(dir string) (paths []string) {
 			paths = append(paths, source+dir[len(target):])
 		}
 	}
-	shownAt(c.Path(p), w.Dir)
+	shownAt(c.Path(p), w.Pooled.Dir)
 	shownAt(c.Home(p), p.HomeLayer)
 	for _, l := range p.Layers {
 		shownAt(filepath.Join(c.Path(p), l.Path), l.Source)

@@ -49,7 +49,7 @@ func (p *ReaderPool) Acquire(ctx context.Context, who, commit string) (seat Seat
 		if err != nil {
 			return seat, nil, err
 		}
-		w.Disturb()
+		w.Pooled.Disturb()
 		return p.prepared(Seat{w.Policy, w.SetUp()}, w.Release)
 	}
 	shared, number, err := p.share(ctx, who, commit)
@@ -74,7 +74,7 @@ func (p *ReaderPool) prepared(seat Seat, release func()) (Seat, func(), error) {
 	return seat, release, nil
 }
 
-func readersDir(w *Worktree) string { return filepath.Join(w.Sandbox, "readers") }
+func readersDir(w *Worktree) string { return filepath.Join(w.Pooled.Sandbox, "readers") }
 
 func (p *ReaderPool) provision(ctx context.Context, who, commit string) (*Worktree, error) {
 	w, err := p.env.Acquire(ctx, workspace.Clean)

@@ -98,7 +98,7 @@ func (r *Room) enter(ctx context.Context, on Subject, lenient bool) (sandbox.Pol
 		return sandbox.Policy{}, err
 	}
 	r.at = ""
-	r.w.Disturb()
+	r.w.Pooled.Disturb()
 	policy := r.w.Policy
 	policy.Env = []string{"BELAY_BASE=" + on.Base}
 	return policy, nil
@@ -143,13 +143,13 @@ func setupResult(key run.CheckKey, err error) (run.Results, error) {
 	return run.Results{result}, nil
 }
 
-func (r *Room) heldCacheDir() string { return filepath.Join(r.w.Sandbox, "held") }
+func (r *Room) heldCacheDir() string { return filepath.Join(r.w.Pooled.Sandbox, "held") }
 
 // holdCacheWrites shares what the base's checks wrote to ~/.cache at once. Any
 // other tree's writes are held until Keep, if its checks passed.
 func (r *Room) holdCacheWrites(on Subject, policy sandbox.Policy, passed bool) error {
 	if on.Commit == r.env.terms.Base {
-		dir := filepath.Join(r.w.Sandbox, "base")
+		dir := filepath.Join(r.w.Pooled.Sandbox, "base")
 		return errors.Join(fsutil.RemoveAll(dir), policy.TakeCacheWrites(dir), r.env.caches.add(dir))
 	}
 	if !passed {

@@ -106,7 +106,7 @@ func (w *Worktree) build(ctx context.Context, t Target) (_ *layer, err error) {
 	if err := w.install(ctx, t, nil, toolchains); err != nil {
 		return nil, err
 	}
-	w.Disturb()
+	w.Pooled.Disturb()
 	made.Files, made.Approved, made.Online = t.files(), e.isApprovedBase(t), e.setupIsOnline(t)
 	if made.Tree, err = e.host.repo.Resolve(ctx, t.files()+"^{tree}"); err != nil {
 		return nil, err
@@ -161,7 +161,7 @@ func (w *Worktree) runSetup(ctx context.Context, t Target, policy sandbox.Policy
 
 // store moves what setup made into its layer, and publishes that.
 func (w *Worktree) store(ctx context.Context, t Target, policy sandbox.Policy, made *layer) error {
-	touched, err := w.TakeNew(ctx, made.treeDir())
+	touched, err := w.Pooled.TakeNew(ctx, made.treeDir())
 	if err != nil {
 		return err
 	}

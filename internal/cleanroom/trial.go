@@ -65,8 +65,8 @@ func (v *visit) try(ctx context.Context, c plan.Check, verbose bool) (t trial, e
 		return t, err
 	}
 	v.policy.KeepWrites = true // A later check may need what this one builds among the dependencies.
-	r.w.Disturb()
-	if err := removeReports(r.w.Dir, c.Report); err != nil {
+	r.w.Pooled.Disturb()
+	if err := removeReports(r.w.Pooled.Dir, c.Report); err != nil {
 		return t, err
 	}
 	parser := testreport.NewParser(e.output.Redactor.String(e.confiner.Path(policy)))
@@ -74,17 +74,17 @@ func (v *visit) try(ctx context.Context, c plan.Check, verbose bool) (t trial, e
 		return t, err
 	}
 	t.result.Tree, t.result.Base, t.result.Setup, t.result.BorrowedSetup = v.on.Tree, v.on.Base, e.setupDigest(), r.borrowedSetup(v.on)
-	if !fsutil.IsDir(r.w.Dir) {
+	if !fsutil.IsDir(r.w.Pooled.Dir) {
 		t.result.Passed, t.result.Obstacle = false, &run.Obstacle{Kind: run.WorktreeGone}
 		return t, nil
 	}
 	if t.report = parser.Report(); c.Report != "" {
-		report, err := readReports(r.w.Dir, c.Report)
+		report, err := readReports(r.w.Pooled.Dir, c.Report)
 		if t.report = report.Redacted(e.output.Redactor.String); err != nil {
 			t.unreadable = text.Clip(text.Line(e.output.Redactor.String(err.Error())), 300)
 		}
 	}
-	if t.result.Modified, err = r.w.Modified(ctx); len(t.result.Modified) > 0 {
+	if t.result.Modified, err = r.w.Pooled.Modified(ctx); len(t.result.Modified) > 0 {
 		t.result.Passed = false
 	}
 	return t, err

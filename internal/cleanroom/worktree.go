@@ -18,7 +18,7 @@ import (
 
 // Worktree is a worktree of the pool, with the sandbox that its commands run in. One goroutine uses it.
 type Worktree struct {
-	*workspace.Worktree
+	Pooled *workspace.Worktree
 	// Policy is set by Provision. Give it to Confiner.Prepare before a first command.
 	Policy sandbox.Policy
 
@@ -55,12 +55,12 @@ func (e *Env) Acquire(ctx context.Context, kind workspace.Kind) (*Worktree, erro
 }
 
 // Adopt takes over a worktree that the caller has from the pool.
-func (e *Env) Adopt(w *workspace.Worktree) *Worktree { return &Worktree{Worktree: w, env: e} }
+func (e *Env) Adopt(w *workspace.Worktree) *Worktree { return &Worktree{Pooled: w, env: e} }
 
 // Release gives the worktree back. No sandbox may still be using it.
 func (w *Worktree) Release() {
 	w.unlockShared()
-	w.Worktree.Release()
+	w.Pooled.Release()
 }
 
 func (w *Worktree) unlockShared() {
@@ -99,7 +99,7 @@ func (w *Worktree) Provision(ctx context.Context, t Target) error {
 		return nil
 	}
 	for _, l := range w.Policy.Layers {
-		if err := fsutil.Mirror(filepath.Join(w.Dir, l.Path), []string{l.Source}, time.Time{}); err != nil {
+		if err := fsutil.Mirror(filepath.Join(w.Pooled.Dir, l.Path), []string{l.Source}, time.Time{}); err != nil {
 			return fmt.Errorf("cannot copy %s into the worktree: %w", l.Path, err)
 		}
 	}
@@ -109,7 +109,7 @@ func (w *Worktree) Provision(ctx context.Context, t Target) error {
 // install resets the worktree, gives it a layer, which may be nil, and sets Policy.
 // toolchains are directories of the checkout that it also gets.
 func (w *Worktree) install(ctx context.Context, t Target, made *layer, toolchains []string) error {
-	if err := w.Advance(ctx, t.Head, t.Files); err != nil {
+	if err := w.Pooled.Advance(ctx, t.Head, t.Files); err != nil {
 		return err
 	}
 	p := w.policyFor(t)
@@ -118,7 +118,7 @@ func (w *Worktree) install(ctx context.Context, t Target, made *layer, toolchain
 		provision.Setup, provision.Layers = made.treeDir(), made.Mounts
 		p.HomeLayer, p.Caches = made.homeDir(), []string{made.cacheDir()}
 	}
-	placed, err := w.Provide(ctx, provision)
+	placed, err := w.Pooled.Provide(ctx, provision)
 	if err != nil {
 		return err
 	}
@@ -134,14 +134,14 @@ func (w *Worktree) install(ctx context.Context, t Target, made *layer, toolchain
 		return err
 	}
 	w.locks, p.Caches = append(w.locks, lock), append(p.Caches, cache)
-	w.Policy = withGit(p, w.GitAccess())
+	w.Policy = withGit(p, w.Pooled.GitAccess())
 	return nil
 }
 
 func (w *Worktree) policyFor(t Target) sandbox.Policy {
 	p := w.env.basePolicy()
 	// Every user of a worktree has the same Scratch, since without mounts the paths in it are written into what setup makes.
-	p.Dir, p.Scratch = w.Dir, filepath.Join(w.Sandbox, "own")
+	p.Dir, p.Scratch = w.Pooled.Dir, filepath.Join(w.Pooled.Sandbox, "own")
 	if t.ByHand {
 		p.Checkout = ""
 	}

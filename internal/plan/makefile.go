@@ -107,7 +107,7 @@ func (m *makefile) expand(s string, automatic map[string]string) string {
 }
 
 type expansion struct {
-	*makefile
+	makefile  *makefile
 	automatic map[string]string // these come before the file's own variables
 	out       strings.Builder
 	count     int
@@ -134,7 +134,7 @@ func (e *expansion) reference(name string) {
 	}
 	if value, ok := e.automatic[name]; ok {
 		e.out.WriteString(value)
-	} else if value, ok := e.variables[name]; ok {
+	} else if value, ok := e.makefile.variables[name]; ok {
 		e.write(value)
 	} else if name == "$" {
 		e.out.WriteString("$")

@@ -48,11 +48,11 @@ func (f scriptFinder) followMake(program string, args []string) {
 		return
 	}
 	key := f.dir + " " + names[i]
-	if f.makefiles[key] == nil {
-		f.makefiles[key] = f.loadMakefile(names[i])
+	if f.findings.makefiles[key] == nil {
+		f.findings.makefiles[key] = f.loadMakefile(names[i])
 	}
 	f.script = ""
-	run := makeRun{finder: f, makefile: f.makefiles[key], key: key + " " + strings.Join(assignments, " "), overrides: overrides}
+	run := makeRun{finder: f, makefile: f.findings.makefiles[key], key: key + " " + strings.Join(assignments, " "), overrides: overrides}
 	if len(targets) == 0 {
 		targets = []string{cmp.Or(run.makefile.variables[".DEFAULT_GOAL"], run.makefile.first)}
 	}
@@ -68,7 +68,7 @@ func (f scriptFinder) loadMakefile(name string) *makefile {
 	load = func(name string) {
 		if file, content, ok := f.locate(strings.ReplaceAll(name, "${UNKNOWN}", dynamic)); ok && !loaded[file] {
 			loaded[file] = true
-			f.files = append(f.files, file)
+			f.findings.files = append(f.findings.files, file)
 			m.parse(content, load)
 		}
 	}

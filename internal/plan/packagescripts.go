@@ -120,7 +120,7 @@ func (f scriptFinder) packageScript(name string, args []string) (found bool) {
 		}
 		found = true
 		if f.firstVisit(file, script+extra) {
-			f.files = append(f.files, file)
+			f.findings.files = append(f.findings.files, file)
 			f.command(manifest.Scripts["pre"+script])
 			f.command(manifest.Scripts[script] + extra)
 			f.command(manifest.Scripts["post"+script])
@@ -138,7 +138,7 @@ func (f scriptFinder) workspaceDirs() []string {
 	} else if json.Unmarshal(manifest.Workspaces, &declared.Packages) != nil {
 		_ = json.Unmarshal(manifest.Workspaces, &declared) // Yarn also takes an object.
 	}
-	if f.base.Subdirs == nil {
+	if f.findings.base.Subdirs == nil {
 		return nil
 	}
 	var dirs []string
@@ -152,14 +152,14 @@ func (f scriptFinder) workspaceDirs() []string {
 		for i := 0; i < len(queue) && i < maxWorkspaceDirs; i++ {
 			dir := queue[i]
 			if doublestar.MatchUnvalidated(glob, dir) {
-				if _, ok := readFile(f.base, path.Join(dir, "package.json")); ok {
+				if _, ok := readFile(f.findings.base, path.Join(dir, "package.json")); ok {
 					dirs = append(dirs, dir)
 				}
 			}
 			if dir != top && !strings.Contains(glob, "**") && strings.Count(dir, "/") >= strings.Count(glob, "/") {
 				continue
 			}
-			for _, name := range f.base.Subdirs(dir) {
+			for _, name := range f.findings.base.Subdirs(dir) {
 				if name != "node_modules" && name != ".git" {
 					queue = append(queue, path.Join(dir, name))
 				}

@@ -43,7 +43,7 @@ type visit struct {
 // scriptFinder follows a check as a shell would, and notes the files that it
 // runs. A path that starts with the dynamic marker is known only by its end.
 type scriptFinder struct {
-	*findings
+	findings *findings
 	dir      string
 	earlier  []string // for `cd -` and popd
 	script   string   // the file being read, or ""
@@ -72,13 +72,13 @@ func scripts(base detect.Files, checks []Check) []string {
 // firstVisit reports whether an entry of a file has yet to be followed from the current directory.
 func (f scriptFinder) firstVisit(file, entry string) bool {
 	key := visit{f.dir, file, entry, f.captured}
-	first := !f.visited[key]
-	f.visited[key] = true
-	return first && len(f.visited) < maxCalls
+	first := !f.findings.visited[key]
+	f.findings.visited[key] = true
+	return first && len(f.findings.visited) < maxCalls
 }
 
 func (f scriptFinder) command(command string) {
-	if file, err := parseShell(command); err == nil && f.depth < maxShellDepth && len(f.calls) < maxCalls {
+	if file, err := parseShell(command); err == nil && f.depth < maxShellDepth && len(f.findings.calls) < maxCalls {
 		f.depth++
 		f.subshell(file.Stmts)
 	}
@@ -151,7 +151,7 @@ func (f *scriptFinder) call(args []string, input string) {
 			args = inner
 			continue
 		}
-		f.calls = append(f.calls, Call{Program: program, Args: rest, Captured: f.captured})
+		f.findings.calls = append(f.findings.calls, Call{Program: program, Args: rest, Captured: f.captured})
 		if program == "cd" || program == "pushd" || program == "popd" {
 			f.changeDir(program, rest)
 		} else if in, ok := interpreterNamed(program); ok {
@@ -200,7 +200,7 @@ func (f *scriptFinder) interpret(in interpreter, args []string, input string) {
 
 func (f *scriptFinder) note(file string) {
 	if file != "" {
-		f.files = append(f.files, f.resolve(file))
+		f.findings.files = append(f.findings.files, f.resolve(file))
 	}
 }
 

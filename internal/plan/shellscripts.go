@@ -37,12 +37,12 @@ func (f scriptFinder) locate(name string) (file, content string, ok bool) {
 	file = f.resolve(name)
 	if tail, unknown := strings.CutPrefix(file, dynamic+"/"); unknown {
 		file = path.Join(path.Dir(f.script), tail)
-		if content, ok = readFile(f.base, file); ok {
+		if content, ok = readFile(f.findings.base, file); ok {
 			return file, content, true
 		}
 		file = tail
 	}
-	content, ok = readFile(f.base, file)
+	content, ok = readFile(f.findings.base, file)
 	return file, content, ok
 }
 

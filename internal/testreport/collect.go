@@ -57,12 +57,12 @@ func (c *collector) merge(g Group) {
 
 // batch holds the results of one invocation of a runner, until its summary line.
 type batch struct {
-	*collector
-	runner Runner
-	dir    string
-	groups map[string]*pendingGroup
-	order  []*pendingGroup
-	own    usage
+	collector *collector
+	runner    Runner
+	dir       string
+	groups    map[string]*pendingGroup
+	order     []*pendingGroup
+	own       usage
 }
 
 type pendingGroup struct {
@@ -73,8 +73,8 @@ type pendingGroup struct {
 
 func (b *batch) relative(file string) string {
 	file = slashed(file)
-	if b.root != "/" {
-		file = strings.TrimPrefix(file, b.root)
+	if b.collector.root != "/" {
+		file = strings.TrimPrefix(file, b.collector.root)
 	}
 	return keep(strings.TrimPrefix(file, "./"))
 }
@@ -83,8 +83,8 @@ func (b *batch) group(file string) *pendingGroup {
 	if g := b.groups[file]; g != nil {
 		return g
 	}
-	if file != "" && b.used.groups >= maxGroups {
-		b.report.Truncated = true
+	if file != "" && b.collector.used.groups >= maxGroups {
+		b.collector.report.Truncated = true
 		return b.group("")
 	}
 	if b.groups == nil {
@@ -93,7 +93,7 @@ func (b *batch) group(file string) *pendingGroup {
 	g := &pendingGroup{Group: Group{Location: Location{b.runner, b.dir, b.relative(file)}}}
 	b.groups[keep(file)], b.order = g, append(b.order, g)
 	b.own.groups++
-	b.used.groups++
+	b.collector.used.groups++
 	return g
 }
 
@@ -103,15 +103,15 @@ func (b *batch) add(file, name string, s status) {
 	if s == failed {
 		tenths = 10
 	}
-	if b.used.names >= maxNames/10*tenths || b.used.bytes >= maxNameBytes/10*tenths {
-		b.report.Truncated = true
+	if b.collector.used.names >= maxNames/10*tenths || b.collector.used.bytes >= maxNameBytes/10*tenths {
+		b.collector.report.Truncated = true
 		*g.Unnamed.of(s)++
 		return
 	}
 	name = keep(name)
 	*g.names(s) = append(*g.names(s), name)
 	b.own.names, b.own.bytes = b.own.names+1, b.own.bytes+len(name)
-	b.used.names, b.used.bytes = b.used.names+1, b.used.bytes+len(name)
+	b.collector.used.names, b.collector.used.bytes = b.collector.used.names+1, b.collector.used.bytes+len(name)
 	if s == failed {
 		if g.failures == nil {
 			g.failures = map[string]bool{}
@@ -133,10 +133,10 @@ func (b *batch) commit(totals Counts) {
 	for _, g := range b.order {
 		g.Unnamed = g.Unnamed.plus(g.stated.minus(g.Counts()))
 		totals = totals.minus(g.Counts())
-		b.merge(g.Group)
+		b.collector.merge(g.Group)
 	}
 	if totals.Total() > 0 || len(b.order) == 0 {
-		b.merge(Group{Location: Location{Runner: b.runner, Dir: b.dir}, Unnamed: totals})
+		b.collector.merge(Group{Location: Location{Runner: b.runner, Dir: b.dir}, Unnamed: totals})
 	}
 	b.own.names, b.own.bytes = 0, 0 // They now belong to the report.
 	b.discard()
@@ -150,6 +150,6 @@ func (b *batch) commitIfAny() {
 }
 
 func (b *batch) discard() {
-	b.used = usage{b.used.names - b.own.names, b.used.bytes - b.own.bytes, b.used.groups - b.own.groups}
+	b.collector.used = usage{b.collector.used.names - b.own.names, b.collector.used.bytes - b.own.bytes, b.collector.used.groups - b.own.groups}
 	b.groups, b.order, b.own = nil, nil, usage{}
 }

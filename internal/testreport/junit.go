@@ -48,7 +48,7 @@ func ReadJUnit(root fs.FS, glob string) (Report, error) {
 			return Report{}, fmt.Errorf("read the JUnit report %s: %w", file, err)
 		}
 	}
-	return b.report, nil
+	return b.collector.report, nil
 }
 
 func readJUnitFile(b *batch, root fs.FS, name string) error {
@@ -73,7 +73,7 @@ func readJUnitFile(b *batch, root fs.FS, name string) error {
 			return nil
 		}
 	}
-	b.report.Truncated = b.report.Truncated || totals.Total() > 0
+	b.collector.report.Truncated = b.collector.report.Truncated || totals.Total() > 0
 	b.commit(totals)
 	return nil
 }
