@@ -17,6 +17,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"belay/internal/git"
 	"belay/internal/run"
 	"belay/internal/testenv"
 )
@@ -87,10 +88,10 @@ func (s *soak) oneRun() string {
 		}
 		awaitNoOrphans(s.ts)
 		for _, step := range status.Steps {
-			if had := gates[step.ID]; had != "" && had != step.Commit {
+			if had := gates[step.ID]; had != "" && git.Hash(had) != step.Commit {
 				s.ts.Fatalf("step %s lost its gate, %s", step.ID, had)
 			}
-			gates[step.ID] = step.Commit
+			gates[step.ID] = string(step.Commit)
 		}
 		// Each try has longer, so that a slow machine gets through too.
 		for longest := 100 * time.Millisecond; asks(status); status, longest = s.status(id), 2*longest {
@@ -126,7 +127,7 @@ func (s *soak) merge(status run.Status) string {
 		s.ts.Fatalf("after the merge HEAD is %s, the run's branch is %s, and the checkout has the changes %q", head, tip, changes)
 	}
 	tree := s.output("git", "rev-parse", "HEAD^{tree}")
-	s.output("git", "reset", "--hard", status.Base)
+	s.output("git", "reset", "--hard", string(status.Base))
 	return tree
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"belay/internal/agent"
 	"belay/internal/config"
+	"belay/internal/git"
 	"belay/internal/run"
 )
 
@@ -14,7 +15,7 @@ type Question struct {
 	Terms   Terms
 	Agent   string
 	Role    run.Role
-	Commit  string // what it reads
+	Commit  git.Hash // what it reads
 	Backend string
 	Turn    agent.Turn
 	// Accept validates an answer, and gives it as JSON. Its error goes back to the agent.
@@ -59,7 +60,7 @@ type CheckoutEdit struct {
 	Prompt  string
 	Model   config.Model
 	Handoff *Handoff // set until it has handed off
-	Before  string   // the checkout's tree before its first turn
+	Before  git.Hash // the checkout's tree before its first turn
 	Thread  string   // to continue
 }
 

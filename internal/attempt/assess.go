@@ -87,7 +87,7 @@ func (s *session) withheldManifests(ctx context.Context, snapshot *run.Snapshot,
 		}
 		c := touched[slices.IndexFunc(touched, func(c git.Change) bool { return c.Path == aside.Path })]
 		if path.Base(c.Path) == "package.json" && !c.Added() && !c.Deleted() {
-			versions, err := s.repo.ReadObjects(ctx, c.OldID, c.NewID)
+			versions, err := s.repo.ReadObjects(ctx, string(c.OldID), string(c.NewID))
 			if err != nil {
 				return nil, err
 			}
@@ -115,7 +115,7 @@ func sameButForScripts(before, after []byte) bool {
 }
 
 // readChange reads a diff as git writes it, so that its size does not matter.
-func (s *session) readChange(ctx context.Context, from, to string) (testreport.Change, error) {
+func (s *session) readChange(ctx context.Context, from, to git.Hash) (testreport.Change, error) {
 	r, w := io.Pipe()
 	defer r.Close()
 	go func() { w.CloseWithError(s.repo.Diff(ctx, git.DiffRequest{From: from, To: to}, w)) }()

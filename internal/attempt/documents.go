@@ -18,7 +18,7 @@ func (s *session) withoutCommittedText(ctx context.Context, documents []run.Sour
 	var places []int
 	for i, d := range documents {
 		if filepath.IsLocal(d.Path) {
-			names, places = append(names, s.terms.Room.Base+":"+d.Path), append(places, i)
+			names, places = append(names, string(s.terms.Room.Base)+":"+d.Path), append(places, i)
 		}
 	}
 	blobs, err := s.repo.ReadObjects(ctx, names...)

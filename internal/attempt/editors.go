@@ -24,12 +24,12 @@ type editing struct {
 	snapshot *run.Snapshot
 	draft    draft
 	scope    plan.Scope
-	tree     string
+	tree     git.Hash
 }
 
 // runEditors runs the format commands and then the hooks on a tree, up to the first that refuses it.
 // It gives the tree with their edits, and those edits. What else they found goes into the snapshot.
-func (s *session) runEditors(ctx context.Context, snapshot *run.Snapshot, d draft, scope plan.Scope, tree string) (string, []git.Change, error) {
+func (s *session) runEditors(ctx context.Context, snapshot *run.Snapshot, d draft, scope plan.Scope, tree git.Hash) (git.Hash, []git.Change, error) {
 	terms := s.terms.Commits
 	if len(terms.Format)+len(terms.Hooks) == 0 {
 		return tree, nil, nil
@@ -132,7 +132,7 @@ func (e *editing) run(ctx context.Context, edit cleanroom.Edit, hook *run.Hook) 
 }
 
 // runOn gives, as its result's tree, the tree with only those edits that may land.
-func (e *editing) runOn(ctx context.Context, tree string, edit cleanroom.Edit, hook *run.Hook) (edited cleanroom.Edited, err error) {
+func (e *editing) runOn(ctx context.Context, tree git.Hash, edit cleanroom.Edit, hook *run.Hook) (edited cleanroom.Edited, err error) {
 	s := e.session
 	changes, err := s.repo.Changes(ctx, tree, e.draft.base)
 	if err != nil {

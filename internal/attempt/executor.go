@@ -10,6 +10,7 @@ import (
 	"belay/internal/agent"
 	"belay/internal/cleanroom"
 	"belay/internal/config"
+	"belay/internal/git"
 	"belay/internal/plan"
 	"belay/internal/prompt"
 	"belay/internal/run"
@@ -27,8 +28,8 @@ type Executor interface {
 
 // Standing is what the journal has of a step when its requests end.
 type Standing struct {
-	LastRef   string `json:"last_ref,omitempty"`   // of its latest snapshot
-	GatedTree string `json:"gated_tree,omitempty"` // with which it earned a gate
+	LastRef   string   `json:"last_ref,omitempty"`   // of its latest snapshot
+	GatedTree git.Hash `json:"gated_tree,omitempty"` // with which it earned a gate
 }
 
 // Request is one stage of an attempt. Exactly one of its pointers is set.
@@ -67,7 +68,7 @@ func TermsOf(c run.Contract, approved bool) Terms {
 // Change says what a step is to change, and where its work so far is.
 type Change struct {
 	Task       prompt.Task `json:"task"` // has the step, and its last attempt
-	Tip        string      `json:"tip"`  // of the run's branch
+	Tip        git.Hash    `json:"tip"`  // of the run's branch
 	Ref        string      `json:"ref"`  // where the snapshot is to be kept
 	PartialRef string      `json:"partial_ref"`
 	Begun      bool        `json:"begun,omitempty"`      // PartialRef may hold unfinished work
@@ -94,8 +95,8 @@ type Handoff struct {
 
 // Collect takes a Snapshot of the worktree that a person has submitted.
 type Collect struct {
-	Change Change `json:"change"`
-	Base   string `json:"base"` // the commit that it was assigned at
+	Change Change   `json:"change"`
+	Base   git.Hash `json:"base"` // the commit that it was assigned at
 }
 
 // Review is one turn of a fresh reviewer. It gives Reviewed.

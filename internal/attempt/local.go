@@ -89,7 +89,7 @@ type session struct {
 
 	room    *cleanroom.Room
 	tree    *cleanroom.Worktree // the worker's, or nil
-	holds   string              // the snapshot whose work is still in tree, or ""
+	holds   git.Hash            // the snapshot whose work is still in tree, or ""
 	working *work               // an attempt that has no snapshot yet, or nil
 	worker  *conversation
 	// unconfirmed is the ref of a snapshot that the caller may not have journaled yet, or "".

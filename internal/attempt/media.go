@@ -27,7 +27,7 @@ func MediaFiles(ctx context.Context, repo *git.Repo, snapshot run.Snapshot) (med
 	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return c.NewMode != plainFileMode || !hasMediaName(c.Path) })
 	ids := make([]string, len(changes))
 	for i, c := range changes {
-		ids[i] = c.NewID
+		ids[i] = string(c.NewID)
 	}
 	isMediaBlob := map[string]bool{}
 	err = eachSmallBlob(ctx, repo, ids, func(id string, blob []byte) error {
@@ -35,7 +35,7 @@ func MediaFiles(ctx context.Context, repo *git.Repo, snapshot run.Snapshot) (med
 		return nil
 	})
 	for _, c := range changes {
-		if isMediaBlob[c.NewID] {
+		if isMediaBlob[string(c.NewID)] {
 			media = append(media, c.Path)
 		}
 	}

@@ -47,7 +47,7 @@ func asJournaled(path string) string { return string([]rune(path)) }
 
 // bringBack merges edits that were made on an older commit into a tree. One
 // that conflicts with what has landed since stays set aside, for a repair to redo.
-func (s *session) bringBack(ctx context.Context, tree, older string, edits []git.Change) (string, error) {
+func (s *session) bringBack(ctx context.Context, tree, older git.Hash, edits []git.Change) (git.Hash, error) {
 	for len(edits) > 0 {
 		edited, err := s.repo.Apply(ctx, older, edits)
 		if err != nil {

@@ -31,7 +31,7 @@ type reviewDiff struct {
 }
 
 // readDiff gives each changed file its share of the prompt, and shows as text any source that git would hide.
-func readDiff(ctx context.Context, repo *git.Repo, from, to string) (*reviewDiff, error) {
+func readDiff(ctx context.Context, repo *git.Repo, from, to git.Hash) (*reviewDiff, error) {
 	d, shares := &reviewDiff{}, &prompt.DiffShares{}
 	if err := repo.Diff(ctx, git.DiffRequest{From: from, To: to}, io.MultiWriter(shares, &d.whole)); err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func readDiff(ctx context.Context, repo *git.Repo, from, to string) (*reviewDiff
 }
 
 // decodedTrees gives the two trees with those of the binary files that are source replaced by plain UTF-8.
-func decodedTrees(ctx context.Context, repo *git.Repo, from, to string, binary []string) (newFrom, newTo string, decoded []string, err error) {
+func decodedTrees(ctx context.Context, repo *git.Repo, from, to git.Hash, binary []string) (newFrom, newTo git.Hash, decoded []string, err error) {
 	changes, err := repo.Changes(ctx, from, to)
 	if err != nil {
 		return "", "", nil, err
@@ -67,7 +67,7 @@ func decodedTrees(ctx context.Context, repo *git.Repo, from, to string, binary [
 	changes = slices.DeleteFunc(changes, func(c git.Change) bool {
 		_, found := slices.BinarySearch(binary, c.Path)
 		if found {
-			ids = append(ids, c.OldID, c.NewID)
+			ids = append(ids, string(c.OldID), string(c.NewID))
 		}
 		return !found
 	})
@@ -77,15 +77,15 @@ func decodedTrees(ctx context.Context, repo *git.Repo, from, to string, binary [
 	}
 	var before, after []git.Change
 	for _, c := range changes {
-		if plain[c.NewID] == "" && (!c.Deleted() || plain[c.OldID] == "") {
+		if plain[string(c.NewID)] == "" && (!c.Deleted() || plain[string(c.OldID)] == "") {
 			continue
 		}
 		decoded = append(decoded, c.Path)
 		if !c.Added() { // If the old side is truly binary, the new one is shown as an added file.
-			before = append(before, git.Change{Path: c.Path, NewMode: c.OldMode, NewID: plain[c.OldID]})
+			before = append(before, git.Change{Path: c.Path, NewMode: c.OldMode, NewID: plain[string(c.OldID)]})
 		}
 		if !c.Deleted() {
-			after = append(after, git.Change{Path: c.Path, NewMode: c.NewMode, NewID: plain[c.NewID]})
+			after = append(after, git.Change{Path: c.Path, NewMode: c.NewMode, NewID: plain[string(c.NewID)]})
 		}
 	}
 	if newFrom, err = repo.Apply(ctx, from, before); err == nil {
@@ -95,8 +95,8 @@ func decodedTrees(ctx context.Context, repo *git.Repo, from, to string, binary [
 }
 
 // decodeBlobs stores the text of each blob that is source, and maps its id to that text's.
-func decodeBlobs(ctx context.Context, repo *git.Repo, ids []string) (map[string]string, error) {
-	plain := map[string]string{}
+func decodeBlobs(ctx context.Context, repo *git.Repo, ids []string) (map[string]git.Hash, error) {
+	plain := map[string]git.Hash{}
 	return plain, eachSmallBlob(ctx, repo, ids, func(id string, blob []byte) (err error) {
 		if source, ok := asSource(blob); ok && blob != nil {
 			plain[id], err = repo.WriteBlob(ctx, []byte(source))

@@ -25,7 +25,7 @@ const maxSummary = 4000
 type draft struct {
 	step     plan.Step
 	ref      string
-	base     string
+	base     git.Hash
 	files    workspace.Capture
 	summary  string
 	report   run.WorkerReport
@@ -33,7 +33,7 @@ type draft struct {
 }
 
 // snapshot turns the worker's files into an attempt. The commit-msg hook judges the report's title.
-func (s *session) snapshot(ctx context.Context, c Change, base, summary string, report run.WorkerReport) (*run.Snapshot, error) {
+func (s *session) snapshot(ctx context.Context, c Change, base git.Hash, summary string, report run.WorkerReport) (*run.Snapshot, error) {
 	d := draft{step: c.Task.Step, ref: c.Ref, base: base, summary: text.Tail(s.setting.redactor.String(summary), maxSummary), report: report}
 	if last := c.Task.Last; last != nil {
 		d.withheld = last.Withheld
@@ -111,7 +111,7 @@ func (s *session) takeSnapshot(ctx context.Context, d draft) (snapshot run.Snaps
 func (d draft) wholeRef() string { return d.ref + "-whole" }
 
 // setTree makes a tree the snapshot's, and gives its changes.
-func (s *session) setTree(ctx context.Context, snapshot *run.Snapshot, step plan.Step, tree string) (changes []git.Change, _ error) {
+func (s *session) setTree(ctx context.Context, snapshot *run.Snapshot, step plan.Step, tree git.Hash) (changes []git.Change, _ error) {
 	snapshot.Tree = tree
 	var g errgroup.Group
 	g.Go(func() (err error) {
@@ -127,7 +127,7 @@ func (s *session) setTree(ctx context.Context, snapshot *run.Snapshot, step plan
 }
 
 // apply is the repository's Apply, at no cost for no changes.
-func (s *session) apply(ctx context.Context, tree string, changes []git.Change) (string, error) {
+func (s *session) apply(ctx context.Context, tree git.Hash, changes []git.Change) (git.Hash, error) {
 	if len(changes) == 0 {
 		return tree, nil
 	}
@@ -151,7 +151,7 @@ func refusals(scope plan.Scope, touched, ignored []git.Change) map[string]string
 }
 
 // allowedTree gives the tree without the refused changes. It adds to refused the others that cannot be in that tree.
-func (s *session) allowedTree(ctx context.Context, base, whole string, touched []git.Change, refused map[string]string) (tree string, err error) {
+func (s *session) allowedTree(ctx context.Context, base, whole git.Hash, touched []git.Change, refused map[string]string) (tree git.Hash, err error) {
 	var kept []git.Change
 	for tree = whole; ; {
 		kept = slices.DeleteFunc(slices.Clone(touched), func(c git.Change) bool { return refused[c.Path] != "" })
@@ -211,18 +211,18 @@ func (s *session) scope(step plan.Step) plan.Scope {
 }
 
 // escapingLinks finds the changed links that lead out of the tree.
-func (s *session) escapingLinks(ctx context.Context, tree string, changes []git.Change) (map[string]bool, error) {
+func (s *session) escapingLinks(ctx context.Context, tree git.Hash, changes []git.Change) (map[string]bool, error) {
 	if !slices.ContainsFunc(changes, git.Change.Symlink) {
 		return nil, nil
 	}
-	links, err := s.repo.Files(ctx, tree)
+	links, err := s.repo.Files(ctx, string(tree))
 	if err != nil {
 		return nil, err
 	}
 	links = slices.DeleteFunc(links, func(e git.Entry) bool { return e.Mode != git.ModeSymlink })
 	ids := make([]string, len(links))
 	for i, link := range links {
-		ids[i] = link.ID
+		ids[i] = string(link.ID)
 	}
 	blobs, err := s.repo.ReadObjects(ctx, ids...)
 	if err != nil {

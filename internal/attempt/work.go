@@ -20,7 +20,7 @@ import (
 // work is an attempt whose worktree is prepared. It can take several turns, if some cannot run.
 type work struct {
 	ref       string // identifies the attempt
-	base      string
+	base      git.Hash
 	resumed   bool // the worktree began with an interrupted turn's edits
 	lost      bool // a turn was interrupted, and none of its edits could be found
 	rebased   bool // the last attempt was moved onto a newer tip
@@ -145,7 +145,7 @@ func (s *session) prepare(ctx context.Context, c Change, byHand bool) (_ *work, 
 
 // startingPoint finds the files to go on from: the unfinished work of an
 // interrupted turn, or else the last attempt moved onto the tip, or else none.
-func (s *session) startingPoint(ctx context.Context, c Change) (w *work, files string, err error) {
+func (s *session) startingPoint(ctx context.Context, c Change) (w *work, files git.Hash, err error) {
 	w = &work{ref: c.Ref, base: c.Tip}
 	if c.Begun {
 		if files, err = s.repo.Lookup(ctx, c.PartialRef); err != nil {
@@ -156,7 +156,7 @@ func (s *session) startingPoint(ctx context.Context, c Change) (w *work, files s
 	switch last := c.Task.Last; {
 	case files != "":
 		w.resumed = true
-		w.base, err = s.repo.Resolve(ctx, files+"^")
+		w.base, err = s.repo.Resolve(ctx, string(files)+"^")
 	case last == nil:
 	case last.Base == c.Tip:
 		files = last.Commit

@@ -121,7 +121,7 @@ func (x *examination) receiptSigners(ctx context.Context) (keys []string, matche
 	if x.r.Finalized == nil || x.r.Finalized.Receipt == "" {
 		return nil, true, nil
 	}
-	blobs, err := x.repo.ReadObjects(ctx, x.r.Finalized.Receipt)
+	blobs, err := x.repo.ReadObjects(ctx, string(x.r.Finalized.Receipt))
 	if err != nil || blobs[0] == nil {
 		return nil, true, err
 	}

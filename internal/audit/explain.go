@@ -82,9 +82,9 @@ type examination struct {
 	damaged bool          // the database cannot be read
 	cut     *journal.Head // what to truncate the chain to
 	keys    []string      // signers to trust
-	refs    map[string]string
-	keep    map[string]string // objects to keep, by a name for their ref
-	restore map[string]string // refs to set, or with "" to delete
+	refs    map[string]git.Hash
+	keep    map[string]git.Hash // objects to keep, by a name for their ref
+	restore map[string]git.Hash // refs to set, or with "" to delete
 	events  []run.Body
 	logs    []run.Log
 	lost    []string // objects whose loss is to be accepted
@@ -102,7 +102,7 @@ func (x *examination) repairable() bool {
 // later comparison is with the run as the earlier ones would leave it. held
 // says that the run's lock is this process's, and so no sign of a driver.
 func (a *Auditor) examine(ctx context.Context, name string, held bool) (*examination, error) {
-	x := &examination{repo: a.Repo, store: a.Store, consent: a.Consent, r: run.New(""), keep: map[string]string{}, restore: map[string]string{}}
+	x := &examination{repo: a.Repo, store: a.Store, consent: a.Consent, r: run.New(""), keep: map[string]git.Hash{}, restore: map[string]git.Hash{}}
 	err := x.readChain(name)
 	if problem.KindOf(err) == problem.Integrity {
 		x.damaged = true

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/git"
 	"belay/internal/run"
 	"belay/internal/runstore"
 	"belay/internal/text"
@@ -19,16 +20,16 @@ func (x *examination) checkObjects(ctx context.Context) error {
 	if !r.IsOpen() {
 		return nil
 	}
-	needs := func(s *run.Step) []string {
+	needs := func(s *run.Step) []git.Hash {
 		switch a := s.Last(); {
 		case s.Gate != nil:
-			return []string{s.Gate.Commit}
+			return []git.Hash{s.Gate.Commit}
 		case a != nil:
-			return []string{a.Base, a.Commit}
+			return []git.Hash{a.Base, a.Commit}
 		}
 		return nil
 	}
-	commits := []string{r.Contract.Base}
+	commits := []git.Hash{r.Contract.Base}
 	for _, s := range r.Steps {
 		commits = append(commits, needs(s)...)
 	}
@@ -37,7 +38,7 @@ func (x *examination) checkObjects(ctx context.Context) error {
 		return err
 	}
 	if gone[r.Contract.Base] {
-		x.differs("objects", "", "git no longer has the commit that the run starts from, %s; fetch it from a copy, or cancel the run", text.Short(r.Contract.Base))
+		x.differs("objects", "", "git no longer has the commit that the run starts from, %s; fetch it from a copy, or cancel the run", r.Contract.Base.Short())
 		x.baseless = true
 		return nil
 	}
@@ -49,7 +50,7 @@ func (x *examination) checkObjects(ctx context.Context) error {
 	}
 	var lost []string
 	for _, s := range r.Steps {
-		if slices.ContainsFunc(needs(s), func(commit string) bool { return gone[commit] }) {
+		if slices.ContainsFunc(needs(s), func(commit git.Hash) bool { return gone[commit] }) {
 			lost = append(lost, s.ID)
 			undone.Steps = append(append(undone.Steps, s.ID), r.Plan().Dependents(s.ID)...)
 		}
@@ -79,16 +80,16 @@ func (x *examination) checkBranch(ctx context.Context) error {
 	if !ok {
 		return err
 	}
-	to, repair := r.Tip(), "put the branch back at "+text.Short(r.Tip())
+	to, repair := r.Tip(), "put the branch back at "+r.Tip().Short()
 	if r.BranchAt == "" && len(r.Gates) == 0 {
 		to, repair = "", "remove the branch until a step lands"
-		x.differs("branch", repair, "its branch %s is at %s, but the journal has no gate", r.Branch, text.Short(stray.Found))
+		x.differs("branch", repair, "its branch %s is at %s, but the journal has no gate", r.Branch, stray.Found.Short())
 	} else {
 		x.differs("branch", repair, "%v", stray)
 	}
 	if stray.Found != "" {
 		x.keep["branch"] = stray.Found
-		x.found[len(x.found)-1].Repair += ", and keep " + text.Short(stray.Found) + " under a ref"
+		x.found[len(x.found)-1].Repair += ", and keep " + stray.Found.Short() + " under a ref"
 	}
 	x.restore[r.BranchRef()], x.events = to, append(x.events, &run.Moved{To: to})
 	if x.checkedOut, err = x.repo.CheckedOut(ctx, r.BranchRef()); x.checkedOut != "" {
@@ -98,8 +99,8 @@ func (x *examination) checkBranch(ctx context.Context) error {
 }
 
 // evidenceRefs gives what the journal says that each of the run's refs holds.
-func evidenceRefs(r *run.Run) map[string]string {
-	want := map[string]string{}
+func evidenceRefs(r *run.Run) map[string]git.Hash {
+	want := map[string]git.Hash{}
 	for _, s := range r.Steps {
 		for _, a := range s.Attempts {
 			if want[a.Ref] = a.Commit; a.Whole != "" {
@@ -130,8 +131,8 @@ func (x *examination) checkRefs(ctx context.Context) error {
 		switch {
 		case gone[id] && essential && finished:
 			if !lossAccepted(r, id) {
-				x.lost = append(x.lost, id)
-				x.differs("objects", fmt.Sprintf("accept the loss of %s (%s)", ref, text.Short(id)), "git no longer has %s, which %s held; fetching that ref from a copy brings it back", text.Short(id), ref)
+				x.lost = append(x.lost, string(id))
+				x.differs("objects", fmt.Sprintf("accept the loss of %s (%s)", ref, id.Short()), "git no longer has %s, which %s held; fetching that ref from a copy brings it back", id.Short(), ref)
 			}
 		case gone[id], found == id:
 		case found == "" && finished && !essential: // belay clean removes these
@@ -144,7 +145,7 @@ func (x *examination) checkRefs(ctx context.Context) error {
 		case ref == tip && len(x.found) > 0 && (x.cut != nil || len(x.events) > 0):
 			x.restore[ref] = id // it follows from what is undone
 		default:
-			x.differs("ref", "restore "+ref+", and keep "+text.Short(found)+" under another", "%s holds %s, but the journal has %s", ref, text.Short(found), text.Short(id))
+			x.differs("ref", "restore "+ref+", and keep "+found.Short()+" under another", "%s holds %s, but the journal has %s", ref, found.Short(), id.Short())
 			x.restore[ref] = id
 		}
 	}
@@ -160,12 +161,12 @@ func (x *examination) checkRefs(ctx context.Context) error {
 			x.restore[ref] = ""
 		}
 	}
-	maps.DeleteFunc(x.keep, func(_, id string) bool { return gone[id] })
+	maps.DeleteFunc(x.keep, func(_ string, id git.Hash) bool { return gone[id] })
 	return nil
 }
 
 // lossAccepted reports that an earlier repair accepted the loss of an object.
-func lossAccepted(r *run.Run, id string) bool {
+func lossAccepted(r *run.Run, id git.Hash) bool {
 	return slices.ContainsFunc(r.Events, func(e run.Event) bool {
 		repaired, ok := e.Body.(*run.Repaired)
 		return ok && repaired.AcceptsLoss(id)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"belay/internal/git"
 	"belay/internal/plan"
 	"belay/internal/run"
 	"belay/internal/testreport"
@@ -30,15 +31,16 @@ func (e *Env) namesTests(ctx context.Context, c plan.Check) (bool, error) {
 }
 
 // baselineKey identifies what a check gives on a tree.
-func (e *Env) baselineKey(tree string, c plan.Check) string {
+func (e *Env) baselineKey(tree git.Hash, c plan.Check) string {
 	return run.Digest(struct {
-		Tree, Setup, Outside string
-		Check                plan.Check
+		Tree           git.Hash
+		Setup, Outside string
+		Check          plan.Check
 	}{tree, e.setupDigest(), e.outsideInputs(), c})
 }
 
-func (e *Env) baseSubject(ctx context.Context, commit string) (Subject, error) {
-	tree, err := e.host.repo.Resolve(ctx, commit+"^{tree}")
+func (e *Env) baseSubject(ctx context.Context, commit git.Hash) (Subject, error) {
+	tree, err := e.host.repo.Resolve(ctx, commit.TreeOf())
 	if err != nil {
 		return Subject{}, fmt.Errorf("cannot check the base: %w", err)
 	}
@@ -46,7 +48,7 @@ func (e *Env) baseSubject(ctx context.Context, commit string) (Subject, error) {
 }
 
 // gatherAhead finds a base's results for the checks that are known to report tests.
-func (r *Room) gatherAhead(ctx context.Context, commit string, checks []plan.Check) error {
+func (r *Room) gatherAhead(ctx context.Context, commit git.Hash, checks []plan.Check) error {
 	defer r.gathering.Store(false)
 	// The last comes first, since running it runs all those before it.
 	for i, c := range slices.Backward(checks) {
@@ -76,7 +78,7 @@ func (e *Env) spareSlot() (release func(), ok bool) {
 
 // baseline gives what the last of the checks does on a base. The earlier ones may build what it needs.
 // ran says that the room was used to find out.
-func (r *Room) baseline(ctx context.Context, commit string, checks []plan.Check, quiet bool) (b baseline, ran bool, err error) {
+func (r *Room) baseline(ctx context.Context, commit git.Hash, checks []plan.Check, quiet bool) (b baseline, ran bool, err error) {
 	e := r.env
 	on, err := e.baseSubject(ctx, commit)
 	if err != nil {
@@ -109,7 +111,7 @@ func (r *Room) baseline(ctx context.Context, commit string, checks []plan.Check,
 }
 
 // confirm runs a base's failed check again, as the user would, and keeps only the failures that recur.
-func (r *Room) confirm(ctx context.Context, commit string, checks []plan.Check, b baseline) (baseline, error) {
+func (r *Room) confirm(ctx context.Context, commit git.Hash, checks []plan.Check, b baseline) (baseline, error) {
 	on, err := r.env.baseSubject(ctx, commit)
 	if err != nil {
 		return b, err

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 
+	"belay/internal/git"
 	"belay/internal/plan"
 	"belay/internal/run"
 	"belay/internal/workspace"
@@ -23,12 +24,12 @@ const maxMessage = 64 << 10
 // Edit is a command that may change files, such as a formatter or a hook. It finds
 // the worktree as before `git commit`: HEAD is Base, and Tree is staged.
 type Edit struct {
-	Who     string `json:"who"`
-	Name    string `json:"name"` // stands for the command in progress and in the result
-	Command string `json:"command"`
-	Base    string `json:"base"`
-	Tree    string `json:"tree"`
-	Network bool   `json:"network,omitempty"` // for setup, never for the command
+	Who     string   `json:"who"`
+	Name    string   `json:"name"` // stands for the command in progress and in the result
+	Command string   `json:"command"`
+	Base    git.Hash `json:"base"`
+	Tree    git.Hash `json:"tree"`
+	Network bool     `json:"network,omitempty"` // for setup, never for the command
 
 	Hooks   map[string][]byte `json:"hooks,omitempty"`   // the files of .git/hooks, by name
 	Message string            `json:"message,omitempty"` // the content of MessageFile
@@ -37,7 +38,7 @@ type Edit struct {
 // Edited is what an Edit left.
 type Edited struct {
 	Result  run.CheckResult `json:"result"`
-	Tree    string          `json:"tree"`
+	Tree    git.Hash        `json:"tree"`
 	Message string          `json:"message,omitempty"`
 }
 
@@ -58,13 +59,13 @@ func (e *Env) Edit(ctx context.Context, edit Edit) (edited Edited, err error) {
 	}
 	defer root.Close()
 	policy := w.Policy
-	policy.Env = []string{"BELAY_BASE=" + edit.Base, "GIT_EDITOR=:"}
+	policy.Env = []string{"BELAY_BASE=" + string(edit.Base), "GIT_EDITOR=:"}
 	if err := errors.Join(edit.writeGitFiles(root), e.confiner.Prepare(policy)); err != nil {
 		return edited, fmt.Errorf("cannot prepare a worktree for %s: %w", edit.Name, err)
 	}
 	e.announce(Progress{Who: edit.Who, Command: edit.Name})
 	w.Pooled.Disturb()
-	stage := "git read-tree --reset " + edit.Tree + "\ngit update-index -q --refresh >/dev/null || true\n"
+	stage := "git read-tree --reset " + string(edit.Tree) + "\ngit update-index -q --refresh >/dev/null || true\n"
 	if edited.Result, err = e.execute(ctx, "edit", plan.Check{Run: stage + edit.Command}, policy, nil); err != nil {
 		return edited, err
 	}

@@ -11,6 +11,7 @@ import (
 	"belay/internal/check"
 	"belay/internal/config"
 	"belay/internal/detect"
+	"belay/internal/git"
 	"belay/internal/plan"
 	"belay/internal/redact"
 	"belay/internal/run"
@@ -26,7 +27,7 @@ const passedTail = 600
 
 // Terms are the part of a contract that decides how worktrees are prepared.
 type Terms struct {
-	Base         string            `json:"base"`
+	Base         git.Hash          `json:"base"`
 	Setup        []string          `json:"setup,omitempty"`
 	Downloads    []detect.Download `json:"downloads,omitempty"`
 	Copy         []string          `json:"copy,omitempty"`

@@ -59,7 +59,7 @@ func (e *Env) setupIsSame(ctx context.Context, who string, on Subject, borrowed 
 func (e *Env) startComparison(ctx context.Context, who string, on Subject, borrowed string) *setupComparison {
 	e.setups.mu.Lock()
 	defer e.setups.mu.Unlock()
-	key := [2]string{on.Tree, borrowed}
+	key := [2]string{string(on.Tree), borrowed}
 	if c := e.setups.all[key]; c != nil {
 		return c
 	}

@@ -74,7 +74,7 @@ func (h *Host) probe(ctx context.Context, settings config.Sandbox) (p probed, er
 }
 
 // PrepareSpare checks out a worktree ahead of need, while the backend starts. It runs nothing in it.
-func (h *Host) PrepareSpare(ctx context.Context, kind workspace.Kind, commit string) {
+func (h *Host) PrepareSpare(ctx context.Context, kind workspace.Kind, commit git.Hash) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.spares[kind] != nil {

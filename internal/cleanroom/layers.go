@@ -19,6 +19,7 @@ import (
 
 	"belay/internal/detect"
 	"belay/internal/fsutil"
+	"belay/internal/git"
 	"belay/internal/run"
 )
 
@@ -33,8 +34,8 @@ const (
 
 // layer is all that one run of setup made. It never changes once it is published.
 type layer struct {
-	Files    string   `json:"files"`          // the commit or tree that setup ran on
-	Tree     string   `json:"tree,omitempty"` // of Files
+	Files    git.Hash `json:"files"`          // the commit or tree that setup ran on
+	Tree     git.Hash `json:"tree,omitempty"` // of Files
 	Inputs   inputs   `json:"inputs"`
 	Online   bool     `json:"online,omitempty"`   // setup had the network
 	Approved bool     `json:"approved,omitempty"` // Files were a run's approved base

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"belay/internal/fsutil"
+	"belay/internal/git"
 	"belay/internal/workspace"
 )
 
@@ -26,7 +27,7 @@ type ReaderPool struct {
 
 type sharedWorktree struct {
 	w      *Worktree
-	commit string
+	commit git.Hash
 	users  int
 }
 
@@ -43,7 +44,7 @@ func (e *Env) NewReaderPool() *ReaderPool {
 
 // Acquire gives a prepared sandbox at a commit. Call release once its agent has ended.
 // A setup that fails does not stop an agent from reading, so it is no error here.
-func (p *ReaderPool) Acquire(ctx context.Context, who, commit string) (seat Seat, release func(), err error) {
+func (p *ReaderPool) Acquire(ctx context.Context, who string, commit git.Hash) (seat Seat, release func(), err error) {
 	if !p.env.confiner.Overlays() {
 		w, err := p.provision(ctx, who, commit)
 		if err != nil {
@@ -76,7 +77,7 @@ func (p *ReaderPool) prepared(seat Seat, release func()) (Seat, func(), error) {
 
 func readersDir(w *Worktree) string { return filepath.Join(w.Pooled.Sandbox, "readers") }
 
-func (p *ReaderPool) provision(ctx context.Context, who, commit string) (*Worktree, error) {
+func (p *ReaderPool) provision(ctx context.Context, who string, commit git.Hash) (*Worktree, error) {
 	w, err := p.env.Acquire(ctx, workspace.Clean)
 	if err != nil {
 		return nil, err
@@ -94,7 +95,7 @@ func (p *ReaderPool) provision(ctx context.Context, who, commit string) (*Worktr
 	return w, nil
 }
 
-func (p *ReaderPool) share(ctx context.Context, who, commit string) (_ *sharedWorktree, number int, err error) {
+func (p *ReaderPool) share(ctx context.Context, who string, commit git.Hash) (_ *sharedWorktree, number int, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.latest == nil || p.latest.commit != commit {

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"belay/internal/fsutil"
+	"belay/internal/git"
 	"belay/internal/plan"
 	"belay/internal/run"
 	"belay/internal/sandbox"
@@ -19,14 +20,14 @@ type Room struct {
 	who string
 
 	w         *Worktree
-	at        string // the commit that it holds, untouched by any command; or ""
+	at        git.Hash // the commit that it holds, untouched by any command; or ""
 	warming   chan struct{}
 	gathering atomic.Bool // Warm is running checks
 	// expected are the checks that the room will be asked to judge, and onBase those that it has run on a base since it last did.
 	expected []plan.Check
 	onBase   run.Results
 	// cacheWritesOf is the tree whose checks wrote what is in heldCacheDir, or "".
-	cacheWritesOf string
+	cacheWritesOf git.Hash
 }
 
 // NewRoom takes no worktree until one is needed. who is the step or role that it works for.
@@ -34,9 +35,9 @@ func (e *Env) NewRoom(who string) *Room { return &Room{env: e, who: who} }
 
 // Subject is what checks run on: HEAD is the commit, and $BELAY_BASE is the base.
 type Subject struct {
-	Commit string `json:"commit"`
-	Tree   string `json:"tree"`
-	Base   string `json:"base"`
+	Commit git.Hash `json:"commit"`
+	Tree   git.Hash `json:"tree"`
+	Base   git.Hash `json:"base"`
 	// Network lets setup use the network on this commit, though an agent changed it.
 	Network bool `json:"network,omitempty"`
 	// ExactSetup requires a setup that was made of this very tree.
@@ -48,7 +49,7 @@ func (r *Room) Expect(checks []plan.Check) { r.expected = checks }
 
 // Warm prepares the room at a commit in the background, so that its first use is quick.
 // It also gathers the commit's results for the expected checks that start a known test runner.
-func (r *Room) Warm(ctx context.Context, commit string) {
+func (r *Room) Warm(ctx context.Context, commit git.Hash) {
 	if r.warming != nil || r.w != nil { // The order matters: w belongs to the goroutine while it warms.
 		return
 	}
@@ -100,7 +101,7 @@ func (r *Room) enter(ctx context.Context, on Subject, lenient bool) (sandbox.Pol
 	r.at = ""
 	r.w.Pooled.Disturb()
 	policy := r.w.Policy
-	policy.Env = []string{"BELAY_BASE=" + on.Base}
+	policy.Env = []string{"BELAY_BASE=" + string(on.Base)}
 	return policy, nil
 }
 
@@ -171,7 +172,7 @@ func (r *Room) holdCacheWrites(on Subject, policy sandbox.Policy, passed bool) e
 
 // Keep says that a tree has earned a gate. What its setup and checks wrote to
 // ~/.cache may now speed up those of other trees.
-func (r *Room) Keep(tree string) error {
+func (r *Room) Keep(tree git.Hash) error {
 	if r.awaitWarm(); r.w == nil || r.cacheWritesOf != tree {
 		return nil
 	}

@@ -51,7 +51,7 @@ func (w *Worktree) layerFor(ctx context.Context, t Target) (*layer, error) {
 		}
 	}
 	// Others who want the same setup wait here, and then find its result.
-	unlock, err := w.env.layers.lockBuild(ctx, w.layerKey(t)+cmp.Or(t.ExactTree, t.files()))
+	unlock, err := w.env.layers.lockBuild(ctx, w.layerKey(t)+string(cmp.Or(t.ExactTree, t.files())))
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +108,7 @@ func (w *Worktree) build(ctx context.Context, t Target) (_ *layer, err error) {
 	}
 	w.Pooled.Disturb()
 	made.Files, made.Approved, made.Online = t.files(), e.isApprovedBase(t), e.setupIsOnline(t)
-	if made.Tree, err = e.host.repo.Resolve(ctx, t.files()+"^{tree}"); err != nil {
+	if made.Tree, err = e.host.repo.Resolve(ctx, t.files().TreeOf()); err != nil {
 		return nil, err
 	}
 	policy := w.Policy

@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"belay/internal/fsutil"
+	"belay/internal/git"
 	"belay/internal/sandbox"
 	"belay/internal/workspace"
 )
@@ -29,10 +30,10 @@ type Worktree struct {
 
 // Target says what a worktree is to hold.
 type Target struct {
-	Who     string // the step or role, for progress
-	Head    string // a commit
-	Files   string // a commit or tree; Head if empty
-	Network bool   // setup may use the network, even on files that an agent changed
+	Who     string   // the step or role, for progress
+	Head    git.Hash // a commit
+	Files   git.Hash // a commit or tree; Head if empty
+	Network bool     // setup may use the network, even on files that an agent changed
 	// ByHand prepares it for a person, who works outside the sandbox. Setup then
 	// sees the worktree at its own path, and all that it makes is copied there.
 	ByHand bool
@@ -40,10 +41,10 @@ type Target struct {
 	Lenient   bool
 	SkipSetup bool
 	// ExactTree, if set, is the tree of the files. A setup that was made of any other tree will not do.
-	ExactTree string
+	ExactTree git.Hash
 }
 
-func (t Target) files() string { return cmp.Or(t.Files, t.Head) }
+func (t Target) files() git.Hash { return cmp.Or(t.Files, t.Head) }
 
 // Acquire takes a worktree from the pool. Call Provision next.
 func (e *Env) Acquire(ctx context.Context, kind workspace.Kind) (*Worktree, error) {

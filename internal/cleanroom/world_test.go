@@ -100,15 +100,15 @@ func (w *world) write(name, content string) string {
 }
 
 func (w *world) subject(commit string) Subject {
-	return Subject{Commit: commit, Tree: Must(w.repo.Resolve(w.Context(), commit+"^{tree}")), Base: w.terms.Base}
+	return Subject{Commit: git.Hash(commit), Tree: Must(w.repo.Resolve(w.Context(), commit+"^{tree}")), Base: w.terms.Base}
 }
 
-func (w *world) base() Subject { return w.subject(w.terms.Base) }
+func (w *world) base() Subject { return w.subject(string(w.terms.Base)) }
 
 // change commits what script makes of the base, and leaves the checkout at the base.
 func (w *world) change(script string) Subject {
 	w.Helper()
-	return w.subject(Sh(w, w.repo.Root, script+"\ncommit; git rev-parse HEAD; git reset -q --hard "+w.terms.Base))
+	return w.subject(Sh(w, w.repo.Root, script+"\ncommit; git rev-parse HEAD; git reset -q --hard "+string(w.terms.Base)))
 }
 
 // check gives the last result of some checks.

@@ -24,12 +24,12 @@ func (cl *Cleaner) planRefs(ctx context.Context, c *Plan, runs []*run.Run) error
 		// A later run on the branch has all of this one's work, though perhaps in other commits.
 		owner, branch, snapshots := cmp.Or(owners[r.Branch], r), "", spentSnapshots(r, refs)
 		if owners[r.Branch] == r && !busy[r.Branch] && strings.HasPrefix(r.Branch, "belay/") { // A branch that was only gated is the user's own.
-			branch = refs[r.BranchRef()]
+			branch = string(refs[r.BranchRef()])
 		}
 		if r.IsOpen() || r.Live || branch == "" && len(snapshots) == 0 {
 			continue
 		}
-		var into []string
+		var into []git.Hash
 		for _, ref := range slices.Compact([]string{owner.Onto, head.Branch}) {
 			if refs[ref] != "" && !strings.HasPrefix(ref, "refs/heads/belay/") && ref != r.BranchRef() {
 				into = append(into, refs[ref])
@@ -70,7 +70,7 @@ func branchOwners(runs []*run.Run) (owners map[string]*run.Run, busy map[string]
 }
 
 // spentSnapshots deletes the attempts that a gate supersedes. One that set something aside is the only copy of that.
-func spentSnapshots(r *run.Run, refs map[string]string) (deletions []git.RefUpdate) {
+func spentSnapshots(r *run.Run, refs map[string]git.Hash) (deletions []git.RefUpdate) {
 	for _, s := range r.Steps {
 		for _, a := range s.Attempts {
 			if s.Gate != nil && a.Whole == "" && refs[a.Ref] == a.Commit {
@@ -79,7 +79,7 @@ func spentSnapshots(r *run.Run, refs map[string]string) (deletions []git.RefUpda
 		}
 	}
 	if f := r.Contract.FollowUp; f != nil && len(r.Gates) > 0 {
-		for name, commit := range map[string]string{r.Ref("existing"): f.Tip, r.Ref("start"): f.Start} {
+		for name, commit := range map[string]git.Hash{r.Ref("existing"): f.Tip, r.Ref("start"): f.Start} {
 			if refs[name] == commit {
 				deletions = append(deletions, git.RefUpdate{Name: name, Old: commit})
 			}
@@ -88,7 +88,7 @@ func spentSnapshots(r *run.Run, refs map[string]string) (deletions []git.RefUpda
 	return deletions
 }
 
-func (cl *Cleaner) branchItem(ctx context.Context, r *run.Run, refs map[string]string, merged bool, into []string) (item Item, err error) {
+func (cl *Cleaner) branchItem(ctx context.Context, r *run.Run, refs map[string]git.Hash, merged bool, into []git.Hash) (item Item, err error) {
 	ref := r.BranchRef()
 	at := refs[ref]
 	item = Item{Kind: "branch", Name: r.Branch, Note: "it is not merged"}
@@ -122,8 +122,8 @@ func (cl *Cleaner) branchItem(ctx context.Context, r *run.Run, refs map[string]s
 
 // isMerged reports that one of the commits into contains commit. The gates'
 // own tip, which a ref keeps, also counts if it was rebased or squashed there.
-func (cl *Cleaner) isMerged(ctx context.Context, r *run.Run, commit string, into []string) (bool, error) {
-	needed := []string{commit, r.Contract.Base}
+func (cl *Cleaner) isMerged(ctx context.Context, r *run.Run, commit git.Hash, into []git.Hash) (bool, error) {
+	needed := []git.Hash{commit, r.Contract.Base}
 	if r.Merged != nil {
 		needed = append(needed, r.Merged.To)
 	}
@@ -132,7 +132,7 @@ func (cl *Cleaner) isMerged(ctx context.Context, r *run.Run, commit string, into
 		return false, err
 	}
 	own := commit == r.Tip() && !gone[r.Contract.Base]
-	forms := []string{commit}
+	forms := []git.Hash{commit}
 	if own && r.Merged != nil && !gone[r.Merged.To] {
 		forms = append(forms, r.Merged.To)
 	}
@@ -149,7 +149,7 @@ func (cl *Cleaner) isMerged(ctx context.Context, r *run.Run, commit string, into
 		if err != nil {
 			return false, err
 		}
-		if tree, err := cl.Repo.Resolve(ctx, target+"^{tree}"); err != nil || len(merged.Conflicts) == 0 && merged.Tree == tree {
+		if tree, err := cl.Repo.Resolve(ctx, target.TreeOf()); err != nil || len(merged.Conflicts) == 0 && merged.Tree == tree {
 			return err == nil, err
 		}
 	}

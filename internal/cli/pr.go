@@ -72,7 +72,7 @@ func (a *app) withDetails(err error) error {
 func publishedWords(r pullrequest.Result) string {
 	var b strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintln(&b, text.Line(fmt.Sprintf(format, args...))) }
-	what := text.Short(r.Commit)
+	what := r.Commit.Short()
 	if r.Receipt != "" {
 		what += " and its receipt"
 	}

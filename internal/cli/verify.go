@@ -117,7 +117,7 @@ func (v verifyAnswer) words(style view.Style) string {
 	}
 	line("Goal", "%s", text.Clip(v.Goal, 200))
 	line("Signer", "%s (%s)", v.Signer.Principal, v.Signer.Fingerprint)
-	line("Gates", "%d, from %s to %s", v.Gates, text.Short(v.Base), text.Short(v.Subject.Commit))
+	line("Gates", "%d, from %s to %s", v.Gates, v.Base.Short(), v.Subject.Commit.Short())
 	if len(v.Missing) > 0 {
 		line("Missing", "this clone lacks the commits of: %s", text.List(v.Missing, 5))
 	}
@@ -125,14 +125,14 @@ func (v verifyAnswer) words(style view.Style) string {
 	case c == nil:
 		line("Commit", "not compared; add --commit REV to tie the receipt to your code")
 	case c.Outcome == receipt.Exact:
-		line("Commit", "%s has exactly the gated tree", text.Short(c.ID))
+		line("Commit", "%s has exactly the gated tree", c.ID.Short())
 	case c.Rechecked:
-		line("Commit", "%s is the same change on %s, where the final checks passed when it was merged", text.Short(c.ID), text.Short(c.Base))
+		line("Commit", "%s is the same change on %s, where the final checks passed when it was merged", c.ID.Short(), c.Base.Short())
 	case c.Outcome == receipt.SameChange:
-		line("Commit", "%s is the same change on another base, %s", text.Short(c.ID), text.Short(c.Base))
+		line("Commit", "%s is the same change on another base, %s", c.ID.Short(), c.Base.Short())
 	}
 	if onto := v.Onto; onto != nil && v.Verified {
-		line("Onto", "%s would gain nothing but the gated change", text.Short(onto.Commit))
+		line("Onto", "%s would gain nothing but the gated change", onto.Commit.Short())
 		for _, command := range onto.Required {
 			line("Required", "%s passed", command)
 		}

@@ -39,21 +39,21 @@ func NewCache(repo *git.Repo) *Cache {
 }
 
 // Get describes a commit.
-func (c *Cache) Get(ctx context.Context, commit string) (*Info, error) {
+func (c *Cache) Get(ctx context.Context, commit git.Hash) (*Info, error) {
 	c.mu.Lock()
-	get := c.infos[commit]
+	get := c.infos[string(commit)]
 	if get == nil {
 		get = sync.OnceValues(func() (*Info, error) { return read(context.WithoutCancel(ctx), c.repo, commit) })
-		c.infos[commit] = get
+		c.infos[string(commit)] = get
 	}
 	c.mu.Unlock()
 	return get()
 }
 
-func read(ctx context.Context, repo *git.Repo, commit string) (*Info, error) {
-	entries, err := repo.Files(ctx, commit)
+func read(ctx context.Context, repo *git.Repo, commit git.Hash) (*Info, error) {
+	entries, err := repo.Files(ctx, string(commit))
 	if err != nil {
-		return nil, fmt.Errorf("cannot list the files of %s: %w", text.Short(commit), err)
+		return nil, fmt.Errorf("cannot list the files of %s: %w", commit.Short(), err)
 	}
 	info := &Info{Files: newFiles(ctx, repo, entries)}
 	for _, entry := range entries {
@@ -80,7 +80,7 @@ func isSkill(file string) bool { return path.Base(file) == "SKILL.md" }
 
 // Skills lists a commit's skills by its difference from a base, which costs far
 // less than listing a large tree again. It may also list some that were deleted.
-func (c *Cache) Skills(ctx context.Context, base, commit string) ([]string, error) {
+func (c *Cache) Skills(ctx context.Context, base, commit git.Hash) ([]string, error) {
 	info, err := c.Get(ctx, base)
 	if err != nil {
 		return nil, err
@@ -99,7 +99,7 @@ func (c *Cache) Skills(ctx context.Context, base, commit string) ([]string, erro
 }
 
 // Compare lists the changes between two trees, and their sizes.
-func Compare(ctx context.Context, repo *git.Repo, from, to string) (changes []git.Change, files []run.File, err error) {
+func Compare(ctx context.Context, repo *git.Repo, from, to git.Hash) (changes []git.Change, files []run.File, err error) {
 	var counts []git.LineCount
 	var g errgroup.Group
 	g.Go(func() (err error) { changes, err = repo.Changes(ctx, from, to); return err })

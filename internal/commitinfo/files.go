@@ -73,10 +73,10 @@ func (c *commitFiles) read(ctx context.Context, name string) ([]byte, error) {
 func (c *commitFiles) blob(ctx context.Context, entry git.Entry) ([]byte, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if data, ok := c.blobs[entry.ID]; ok {
+	if data, ok := c.blobs[string(entry.ID)]; ok {
 		return data, nil
 	}
-	ids := append(c.likelyNext(entry), entry.ID)
+	ids := append(c.likelyNext(entry), string(entry.ID))
 	contents, err := c.repo.ReadObjects(ctx, ids...)
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", entry.Path, err)
@@ -86,7 +86,7 @@ func (c *commitFiles) blob(ctx context.Context, entry git.Entry) ([]byte, error)
 			c.blobs[id] = contents[i]
 		}
 	}
-	data, found := c.blobs[entry.ID]
+	data, found := c.blobs[string(entry.ID)]
 	if !found {
 		return nil, fmt.Errorf("git lists %s, but does not have its content", entry.Path)
 	}
@@ -103,8 +103,8 @@ func (c *commitFiles) likelyNext(entry git.Entry) (ids []string) {
 	}
 	for dir := range c.subdirs {
 		other, ok := c.entries[path.Join(dir, name)]
-		if _, read := c.blobs[other.ID]; ok && !read && len(ids) < most {
-			ids = append(ids, other.ID)
+		if _, read := c.blobs[string(other.ID)]; ok && !read && len(ids) < most {
+			ids = append(ids, string(other.ID))
 		}
 	}
 	return ids

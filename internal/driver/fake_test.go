@@ -113,7 +113,7 @@ func (f *fake) work(step string, change attempt.Change, report attempt.Reporter)
 	out := strings.Fields(gittest.Sh(f.t, f.repo.Root, fmt.Sprintf(`export GIT_INDEX_FILE=.git/index-%[1]s; git read-tree %[2]s
 git update-index --add --cacheinfo 100644,$(echo %[3]s | git hash-object -w --stdin),%[1]s
 tree=$(git write-tree); commit=$(git commit-tree -p %[2]s -m work $tree); git update-ref %[3]s $commit; echo $tree $commit`, step, change.Tip, change.Ref)))
-	result.Snapshot = &run.Snapshot{Base: change.Tip, Tree: out[0], Commit: out[1], Files: []run.File{{Path: step, Change: "added"}}}
+	result.Snapshot = &run.Snapshot{Base: change.Tip, Tree: git.Hash(out[0]), Commit: git.Hash(out[1]), Files: []run.File{{Path: step, Change: "added"}}}
 	return result, nil
 }
 
@@ -124,7 +124,7 @@ func (f *fake) check(step string, req *attempt.Check) *run.Checked {
 	f.mu.Unlock()
 	defer func() { f.mu.Lock(); f.checking--; f.mu.Unlock() }()
 	trouble, checked := f.next("check "+step), &run.Checked{}
-	files := strings.Fields(gittest.Sh(f.t, f.repo.Root, "git ls-tree --name-only "+req.On.Tree))
+	files := strings.Fields(gittest.Sh(f.t, f.repo.Root, "git ls-tree --name-only "+string(req.On.Tree)))
 	for _, c := range req.Checks {
 		owner := strings.TrimPrefix(c.Run, "test -f ")
 		passed := trouble == "" && slices.Contains(files, owner) && !slices.Contains(files, f.breaks[owner])

@@ -15,7 +15,7 @@ import (
 
 // Finalize signs the receipt of a run that has passed, and hands its branch to the user.
 // by says how they agreed to that for the commit tip. With merge, their own branch is moved first.
-func (d *Driver) Finalize(ctx context.Context, by, tip string, merge bool) (err error) {
+func (d *Driver) Finalize(ctx context.Context, by string, tip git.Hash, merge bool) (err error) {
 	agreed := func(r *run.Run) error {
 		if !r.Passed() || r.Tip() != tip {
 			return problem.New(problem.Paused, "the run changed while you were looking at it")
@@ -70,7 +70,7 @@ func (d *Driver) renewReceipt(ctx context.Context) error {
 }
 
 // storeReceipt signs the run's evidence, and keeps it under a ref.
-func (d *Driver) storeReceipt(ctx context.Context, by string) (blob string, err error) {
+func (d *Driver) storeReceipt(ctx context.Context, by string) (blob git.Hash, err error) {
 	signer, err := d.config.Store.Signer()
 	if err != nil {
 		return "", err

@@ -9,7 +9,6 @@ import (
 	"belay/internal/git"
 	"belay/internal/problem"
 	"belay/internal/run"
-	"belay/internal/text"
 )
 
 // takeOverCommits makes a follow-up's existing commits the first attempt of its step, unless a worker goes first.
@@ -40,7 +39,8 @@ func (d *Driver) takeOverCommits(ctx context.Context) error {
 
 // moveFollowedBranch puts a follow-up's result on the branch that it began from, unless someone else has moved that.
 func (d *Driver) moveFollowedBranch(ctx context.Context) error {
-	var ref, name, to string
+	var ref, name string
+	var to git.Hash
 	d.ledger.Read(func(r *run.Run) { ref, name, to = r.BranchRef(), r.Branch, r.Tip() })
 	f, repo := d.contract.FollowUp, d.config.Machine.Repo
 	if to == f.BranchAt {
@@ -56,7 +56,7 @@ func (d *Driver) moveFollowedBranch(ctx context.Context) error {
 	}
 	if _, moved := errors.AsType[*git.RefMovedError](err); moved || !expected {
 		return problem.New(problem.Blocked, "%s has moved since the run began, and was left as it is. The run's result is commit %s; "+
-			"cancel the run and give its command again, to include what is new", name, text.Short(to)).Then(d.command("cancel"))
+			"cancel the run and give its command again, to include what is new", name, to.Short()).Then(d.command("cancel"))
 	}
 	if err != nil && problem.KindOf(err) == problem.Paused {
 		cause, _ := problem.Parts(err)

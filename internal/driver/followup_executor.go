@@ -22,7 +22,7 @@ import (
 type followUpExecutor struct {
 	next     attempt.Executor
 	repo     *git.Repo
-	base     string
+	base     git.Hash
 	followUp *run.FollowUp
 }
 
@@ -78,7 +78,7 @@ func (x *followUpExecutor) startOnTop(c *attempt.Change) {
 }
 
 // wholeBranch turns a snapshot that was taken on top of the existing commits into one of the whole change from base.
-func wholeBranch(ctx context.Context, repo *git.Repo, base string, f *run.FollowUp, s run.Snapshot) (_ *run.Snapshot, err error) {
+func wholeBranch(ctx context.Context, repo *git.Repo, base git.Hash, f *run.FollowUp, s run.Snapshot) (_ *run.Snapshot, err error) {
 	added := slices.DeleteFunc(slices.Clone(s.Criteria), func(criterion string) bool { return slices.Contains(f.Criteria, criterion) })
 	s.Base, s.Criteria, s.Holds = base, slices.Concat(f.Criteria, added), slices.Concat(f.Holds, s.Holds)
 	if _, s.Files, err = commitinfo.Compare(ctx, repo, base, s.Tree); err != nil {
@@ -89,7 +89,7 @@ func wholeBranch(ctx context.Context, repo *git.Repo, base string, f *run.Follow
 	}
 	names := make([]string, len(f.Conflicts))
 	for i, path := range f.Conflicts {
-		names[i] = s.Tree + ":" + path
+		names[i] = string(s.Tree) + ":" + path
 	}
 	contents, err := repo.ReadObjects(ctx, names...)
 	if err != nil {

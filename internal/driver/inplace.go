@@ -53,7 +53,7 @@ func (d *Driver) prewalkInPlace(ctx context.Context) error {
 }
 
 // saveCheckout keeps the tree of the user's files as it was before the run's first turn, and says where.
-func (d *Driver) saveCheckout(ctx context.Context, tree string) error {
+func (d *Driver) saveCheckout(ctx context.Context, tree git.Hash) error {
 	repo, ref := d.config.Machine.Repo, run.Ref(d.ledger.ID, "checkout")
 	saved, err := repo.Lookup(ctx, ref)
 	if err == nil && saved == "" {

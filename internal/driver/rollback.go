@@ -12,9 +12,9 @@ import (
 	"belay/internal/text"
 )
 
-// RollBack undoes steps, and keeps the branch as it was under a ref. digest is the
-// contract under which the user agreed. It gives the steps that had gates, for Bounds.Reland.
-func (d *Driver) RollBack(ctx context.Context, undone *run.RolledBack, digest string) (hadGates []string, err error) {
+// RollBack undoes steps, and keeps the branch as it was under a ref. seen is the
+// run's WorkDigest when the user agreed. It gives the steps that had gates, for Bounds.Reland.
+func (d *Driver) RollBack(ctx context.Context, undone *run.RolledBack, seen string) (hadGates []string, err error) {
 	if err := d.recover(ctx); err != nil {
 		return nil, err
 	}
@@ -38,8 +38,8 @@ func (d *Driver) RollBack(ctx context.Context, undone *run.RolledBack, digest st
 		return nil, err
 	}
 	err = d.ledger.DecideDurably(func(r *run.Run) ([]run.Body, error) {
-		if r.Digest != digest {
-			return nil, problem.New(problem.Paused, "the plan changed while you were deciding")
+		if WorkDigest(r) != seen {
+			return nil, problem.New(problem.Paused, "the run changed while you were deciding")
 		}
 		return []run.Body{undone}, r.RequireOpen()
 	})
@@ -47,6 +47,15 @@ func (d *Driver) RollBack(ctx context.Context, undone *run.RolledBack, digest st
 		return nil, err
 	}
 	return hadGates, d.ledger.SyncBranch(ctx)
+}
+
+// WorkDigest changes whenever a run's contract, branch, steps or attempts do.
+func WorkDigest(r *run.Run) string {
+	parts := []string{r.Digest, string(r.Tip())}
+	for _, s := range r.Steps {
+		parts = append(parts, s.ID, strconv.Itoa(s.NextAttempt()))
+	}
+	return run.Digest(parts)
 }
 
 // reland lands the steps that a rollback took off the branch but did not undo.

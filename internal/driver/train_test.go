@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/internal/git"
 	"belay/internal/git/gittest"
 	"belay/internal/run"
 )
@@ -45,7 +46,7 @@ func TestTrainsLandWhatPassesTogether(t *testing.T) {
 			if f.mostChecking > jobs {
 				t.Errorf("%d checks ran at once under --jobs %d", f.mostChecking, jobs)
 			}
-			gittest.Equal(t, gittest.Sh(t, f.repo.Root, "git rev-parse belay/test"), r.Tip())
+			gittest.Equal(t, git.Hash(gittest.Sh(t, f.repo.Root, "git rev-parse belay/test")), r.Tip())
 		})
 	}
 }

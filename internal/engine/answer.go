@@ -46,7 +46,7 @@ func (e *Engine) Answer(ctx context.Context, name, id string, approve bool, note
 		}
 	}
 	by, err := e.consent(ctx, consent.Person, consent.Question{
-		Text: fmt.Sprintf("Do you %s step %q, tree %s?", verb, step.ID, text.Short(a.Tree)),
+		Text: fmt.Sprintf("Do you %s step %q, tree %s?", verb, step.ID, a.Tree.Short()),
 		Details: []string{
 			"Goal: " + step.Goal, "Waits because: " + strings.Join(a.Reviewed.Holds, "; "),
 			"Changes: " + text.List(a.Paths(), 20), "Review: " + a.Reviewed.Verdict.Summary,
@@ -86,11 +86,11 @@ func errNotWaiting(r *run.Run, id string, waiting int) error {
 func (e *Engine) recheckTree(ctx context.Context, step *run.Step, a run.Attempt) error {
 	rev := a.Ref
 	if step.ID == run.FinalID {
-		rev = a.Commit
+		rev = string(a.Commit)
 	}
 	tree, err := e.Repo.Lookup(ctx, rev+"^{tree}")
 	if err == nil && tree != a.Tree {
-		return problem.New(problem.Integrity, "%s no longer holds the tree that was reviewed, %s", rev, text.Short(a.Tree))
+		return problem.New(problem.Integrity, "%s no longer holds the tree that was reviewed, %s", rev, a.Tree.Short())
 	}
 	return err
 }

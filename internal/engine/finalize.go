@@ -90,7 +90,7 @@ func (e *Engine) conclude(ctx context.Context, l *runstore.Ledger, o Order) erro
 		q.Text, q.Command = "Finalize the run, and merge it into "+strings.TrimPrefix(r.Onto, "refs/heads/")+"?", q.Command+" --merge"
 	}
 	for _, g := range r.Gates {
-		q.Details = append(q.Details, text.Short(g.Commit)+" "+g.Step+": "+text.List(r.Step(g.Step).Last().Paths(), 4))
+		q.Details = append(q.Details, g.Commit.Short()+" "+g.Step+": "+text.List(r.Step(g.Step).Last().Paths(), 4))
 	}
 	tip := r.Tip()
 	by, err := e.consent(ctx, consent.ToFinalize(r), q)

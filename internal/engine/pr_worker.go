@@ -24,7 +24,7 @@ func (w roundWorker) Start(ctx context.Context, task pullrequest.Task) error {
 	req := proposal.FollowUp{Parent: parent, Request: proposal.Request{Goal: task.Text, Terms: terms}, Capped: true}
 	var created *run.Created
 	if task.Onto != "" {
-		created, err = e.proposer.DraftRebase(ctx, req, task.Onto)
+		created, err = e.proposer.DraftRebase(ctx, req, string(task.Onto))
 	} else {
 		created, err = e.proposer.DraftAmendment(ctx, req, task.Evidence)
 	}

@@ -179,7 +179,7 @@ func TestRandomPlans(t *testing.T) {
 			}
 			gittest.Equal(t, gittest.Sh(t, repo.Root, "git rev-list --count main.."+r.Branch), fmt.Sprint(len(r.Steps)))
 			for _, step := range r.Steps {
-				for path := range strings.FieldsSeq(gittest.Sh(t, repo.Root, "git show --format= --name-only "+step.Gate.Commit)) {
+				for path := range strings.FieldsSeq(gittest.Sh(t, repo.Root, "git show --format= --name-only "+string(step.Gate.Commit))) {
 					if !slices.Contains(step.Scope, path) {
 						t.Errorf("%s landed %s", step.ID, path)
 					}

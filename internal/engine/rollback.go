@@ -31,7 +31,7 @@ func (e *Engine) Rollback(ctx context.Context, name, id, note string, detach boo
 	case !r.Approved():
 		return nil, problem.New(problem.Paused, "the revised plan needs approval first").Then("belay approve " + l.ID)
 	}
-	digest := r.Digest
+	seen := driver.WorkDigest(r)
 	undone := &run.RolledBack{Steps: append([]string{id}, r.Plan().Dependents(id)...), Note: note}
 	undone.By, err = e.consent(ctx, consent.Person, consent.Question{
 		Text:    fmt.Sprintf("Undo %s? The work is kept under a ref.", text.List(undone.Steps, 8)),
@@ -42,7 +42,7 @@ func (e *Engine) Rollback(ctx context.Context, name, id, note string, detach boo
 	}
 	bounds := run.Bounds{Only: run.Land}
 	err = e.drive(ctx, l, undone.By, bounds, func(ctx context.Context, d *driver.Driver) (err error) {
-		if bounds.Reland, err = d.RollBack(ctx, undone, digest); err != nil {
+		if bounds.Reland, err = d.RollBack(ctx, undone, seen); err != nil {
 			return err
 		}
 		return driver.RolledBack(l)

@@ -48,7 +48,7 @@ func (e *Engine) Try(ctx context.Context, name string, t Trial) error {
 		return err
 	}
 	on := cleanroom.Subject{Commit: change.To, Base: c.Base}
-	if on.Tree, err = e.Repo.Resolve(ctx, on.Commit+"^{tree}"); err != nil {
+	if on.Tree, err = e.Repo.Resolve(ctx, on.Commit.TreeOf()); err != nil {
 		return fmt.Errorf("cannot read the run's work: %w", err)
 	}
 	for _, step := range r.Steps { // Setup has the network where it had for the checks.
@@ -68,7 +68,7 @@ func (e *Engine) Try(ctx context.Context, name string, t Trial) error {
 		fmt.Fprintln(t.Stderr, "belay: setup fails on this work, so its dependencies are missing")
 	}
 	if t.Ready != nil {
-		t.Ready(on.Commit)
+		t.Ready(string(on.Commit))
 	}
 	return runTrial(ctx, env.Confiner(), seat.Policy, t)
 }

@@ -53,8 +53,8 @@ func (w *giteaWorld) push(branch string, fork bool) string {
 	ctx, name := w.t.Context(), map[bool]string{false: "origin", true: "fork"}[fork]
 	commit := Sh(w.t, w.clone.Root, fmt.Sprintf(`git checkout -q --detach origin/main; put file.txt '1\n2\n3\n'; put %s.txt %s; commit; git rev-parse HEAD`, branch, name))
 	remote, receipt := Must(w.clone.Remote(ctx, name)), Sh(w.t, w.clone.Root, "echo receipt | git hash-object -w --stdin")
-	OK(w.t, w.clone.Push(ctx, git.PushRequest{Remote: remote, Branch: branch, Commit: commit, Receipt: receipt}))
-	Equal(w.t, Must(w.clone.RemoteRefs(ctx, remote, "refs/receipts/"+commit))["refs/receipts/"+commit], receipt)
+	OK(w.t, w.clone.Push(ctx, git.PushRequest{Remote: remote, Branch: branch, Commit: git.Hash(commit), Receipt: git.Hash(receipt)}))
+	Equal(w.t, Must(w.clone.RemoteRefs(ctx, remote, "refs/receipts/"+commit))["refs/receipts/"+commit], git.Hash(receipt))
 	return commit
 }
 

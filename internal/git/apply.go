@@ -21,7 +21,7 @@ func ValidPath(p string) bool { return p != "." && fs.ValidPath(strings.ToValidU
 // Apply sets each path in tree to its change's new side. It skips a change
 // that would displace a path which is not listed, such as a file put where a
 // directory still has other files. It reads only the directories on the way.
-func (r *Repo) Apply(ctx context.Context, tree string, changes []Change) (string, error) {
+func (r *Repo) Apply(ctx context.Context, tree Hash, changes []Change) (Hash, error) {
 	dirs, err := r.directoriesOf(ctx, tree, changes)
 	if err != nil {
 		return "", err
@@ -39,14 +39,14 @@ func (r *Repo) Apply(ctx context.Context, tree string, changes []Change) (string
 	return r.writeDirectories(ctx, dirs)
 }
 
-func (r *Repo) directoriesOf(ctx context.Context, tree string, changes []Change) (directories, error) {
-	dirs, paths, names := directories{".": {}}, []string{"."}, []string{tree + "^{tree}"}
+func (r *Repo) directoriesOf(ctx context.Context, tree Hash, changes []Change) (directories, error) {
+	dirs, paths, names := directories{".": {}}, []string{"."}, []string{tree.TreeOf()}
 	for _, c := range changes {
 		if !ValidPath(c.Path) {
 			return nil, fmt.Errorf("%q cannot be a path in a tree", c.Path)
 		}
 		for dir := path.Dir(c.Path); dirs[dir] == nil; dir = path.Dir(dir) {
-			dirs[dir], paths, names = map[string]Entry{}, append(paths, dir), append(names, tree+":"+dir)
+			dirs[dir], paths, names = map[string]Entry{}, append(paths, dir), append(names, string(tree)+":"+dir)
 		}
 	}
 	found, err := r.read(ctx, names)
@@ -63,7 +63,7 @@ func (r *Repo) directoriesOf(ctx context.Context, tree string, changes []Change)
 				return nil, fmt.Errorf("tree %s is damaged", o.id)
 			}
 			mode, name, _ := strings.Cut(string(header), " ")
-			dirs[paths[i]][name], data = Entry{Mode: strings.TrimLeft(mode, "0"), ID: hex.EncodeToString(rest[:size])}, rest[size:]
+			dirs[paths[i]][name], data = Entry{Mode: strings.TrimLeft(mode, "0"), ID: Hash(hex.EncodeToString(rest[:size]))}, rest[size:]
 		}
 	}
 	return dirs, nil
@@ -95,7 +95,7 @@ func (d directories) makeWay(dir string) bool {
 }
 
 // writeDirectories stores the trees, deepest first, with one process a level.
-func (r *Repo) writeDirectories(ctx context.Context, dirs directories) (string, error) {
+func (r *Repo) writeDirectories(ctx context.Context, dirs directories) (Hash, error) {
 	levels := map[int][]string{0: {"."}}
 	for dir, entries := range dirs {
 		if dir != "." && len(entries) > 0 {
@@ -118,10 +118,10 @@ func (r *Repo) writeDirectories(ctx context.Context, dirs directories) (string, 
 		}
 		ids = strings.Fields(out)
 		for i, dir := range levels[depth] {
-			dirs[path.Dir(dir)][path.Base(dir)] = Entry{Mode: modeTree, ID: ids[i]}
+			dirs[path.Dir(dir)][path.Base(dir)] = Entry{Mode: modeTree, ID: Hash(ids[i])}
 		}
 	}
-	return ids[0], nil
+	return Hash(ids[0]), nil
 }
 
 func kindOf(mode string) string {

@@ -48,7 +48,7 @@ func (r *Repo) Ignored(ctx context.Context, paths []string) (map[string]bool, er
 }
 
 // SnapshotCheckout stores the user's files as a tree, leaving their index alone.
-func (r *Repo) SnapshotCheckout(ctx context.Context) (string, error) {
+func (r *Repo) SnapshotCheckout(ctx context.Context) (Hash, error) {
 	dir, err := os.MkdirTemp("", "belay-index-")
 	if err != nil {
 		return "", err
@@ -61,7 +61,7 @@ func (r *Repo) SnapshotCheckout(ctx context.Context) (string, error) {
 	if err := r.git("add", "--all", "--sparse").with("add.ignoreErrors", "false").setenv("GIT_INDEX_FILE=" + index).do(ctx); err != nil {
 		return "", err
 	}
-	return r.git("write-tree").setenv("GIT_INDEX_FILE=" + index).line(ctx)
+	return r.git("write-tree").setenv("GIT_INDEX_FILE=" + index).hash(ctx)
 }
 
 // CheckedOut gives the worktree that has ref checked out or is rebasing it, or "".

@@ -45,11 +45,11 @@ func TestMoveBranchLosesNothing(t *testing.T) {
 	for _, name := range []string{"a", "secret"} {
 		Sh(t, repo.Root, `git reset -q --hard idle; put `+name+` unsaved`)
 		refused(t, repo.MoveBranch(ctx, main, from, to), problem.Paused, name)
-		Equal(t, Sh(t, repo.Root, `git rev-parse HEAD; cat `+name+`; rm -f secret`), from+"\nunsaved")
+		Equal(t, Sh(t, repo.Root, `git rev-parse HEAD; cat `+name+`; rm -f secret`), string(from)+"\nunsaved")
 	}
 	Sh(t, repo.Root, `put mine unsaved; git config branch.main.mergeOptions --squash; git config merge.ff false`)
 	OK(t, repo.MoveBranch(ctx, main, from, to))
-	Equal(t, Sh(t, repo.Root, `git rev-parse HEAD; cat a mine`), to+"\nnewunsaved")
+	Equal(t, Sh(t, repo.Root, `git rev-parse HEAD; cat a mine`), string(to)+"\nnewunsaved")
 
 	_, moved := errors.AsType[*git.RefMovedError](repo.MoveBranch(ctx, main, from, to))
 	Equal(t, moved, true)

@@ -57,11 +57,11 @@ func (r *Repo) Signing() *Repo {
 }
 
 // commitSigned never lets ssh-keygen ask for a passphrase, and waits only so long for any other program.
-func commitSigned(ctx context.Context, c call) (string, error) {
+func commitSigned(ctx context.Context, c call) (Hash, error) {
 	tooSlow := errors.New("the key was not unlocked within " + text.Duration(signPatience))
 	bounded, cancel := context.WithTimeoutCause(ctx, signPatience, tooSlow)
 	defer cancel()
-	id, err := c.setenv("SSH_ASKPASS_REQUIRE=force", "SSH_ASKPASS=false").line(bounded)
+	id, err := c.setenv("SSH_ASKPASS_REQUIRE=force", "SSH_ASKPASS=false").hash(bounded)
 	if err == nil || ctx.Err() != nil {
 		return id, err
 	}
@@ -84,9 +84,9 @@ func (r *Repo) Committer(ctx context.Context) (string, error) {
 }
 
 // RecentMessages gives the messages of the last n commits that are not merges, newest first.
-func (r *Repo) RecentMessages(ctx context.Context, commit string, n int) ([]string, error) {
+func (r *Repo) RecentMessages(ctx context.Context, commit Hash, n int) ([]string, error) {
 	out, err := r.git("rev-list", "--no-merges", "--no-commit-header", "--encoding=UTF-8", "--format=%B%x00",
-		"--max-count="+strconv.Itoa(n), "--end-of-options", commit, "--").line(ctx)
+		"--max-count="+strconv.Itoa(n), "--end-of-options", string(commit), "--").line(ctx)
 	if err != nil {
 		return nil, err
 	}

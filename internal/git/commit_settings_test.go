@@ -35,5 +35,5 @@ func TestSigningWithGPG(t *testing.T) {
 
 	Sh(t, home, `gpg -q --batch --passphrase '' --quick-generate-key jo@example.com ed25519 sign never`)
 	signed, plain := Must(repo.Signing().Commit(t.Context(), "HEAD", "signed")), Must(repo.Commit(t.Context(), "HEAD", "plain"))
-	Equal(t, Sh(t, repo.Root, `git show -s --format=%G? `+signed+" "+plain), "G\nN")
+	Equal(t, Sh(t, repo.Root, `git show -s --format=%G? `+string(signed)+" "+string(plain)), "G\nN")
 }

@@ -13,7 +13,10 @@ import (
 const mostArguments = 100
 
 // Change is one path that differs between two trees. A rename is two changes.
-type Change struct{ Path, OldMode, NewMode, OldID, NewID string }
+type Change struct {
+	Path, OldMode, NewMode string
+	OldID, NewID           Hash
+}
 
 // Added tells whether the path is new.
 func (c Change) Added() bool { return c.OldID == "" }
@@ -24,15 +27,15 @@ func (c Change) Deleted() bool { return c.NewID == "" }
 // Symlink tells whether the path is now a symbolic link.
 func (c Change) Symlink() bool { return c.NewMode == ModeSymlink }
 
-func (r *Repo) diffTree(from, to string, options ...string) call {
+func (r *Repo) diffTree(from, to Hash, options ...string) call {
 	return r.objects(slices.Concat(
 		[]string{"diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none"},
-		options, []string{"--end-of-options", from, to, "--"},
+		options, []string{"--end-of-options", string(from), string(to), "--"},
 	)...).with("diff.suppressBlankEmpty", "false", "diff.indentHeuristic", "true", "diff.default.binary", "auto")
 }
 
 // Changes compares two trees.
-func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
+func (r *Repo) Changes(ctx context.Context, from, to Hash) ([]Change, error) {
 	records, err := r.diffTree(from, to, "--raw", "--no-abbrev", "-z").records(ctx)
 	if err != nil {
 		return nil, err
@@ -45,14 +48,14 @@ func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 				fields[i] = ""
 			}
 		}
-		changes = append(changes, Change{Path: pair[1], OldMode: fields[0], NewMode: fields[1], OldID: fields[2], NewID: fields[3]})
+		changes = append(changes, Change{Path: pair[1], OldMode: fields[0], NewMode: fields[1], OldID: Hash(fields[2]), NewID: Hash(fields[3])})
 	}
 	return changes, nil
 }
 
 // DiffRequest asks for a patch, or with Stat for a summary.
 type DiffRequest struct {
-	From, To string
+	From, To Hash
 	Paths    []string // literal files or directories; none means all
 	Stat     bool
 	Text     bool // show even binary files as lines
@@ -83,7 +86,7 @@ func (r *Repo) Diff(ctx context.Context, req DiffRequest, w io.Writer) error {
 	return c.do(ctx)
 }
 
-func (r *Repo) changesUnder(ctx context.Context, from, to string, paths []string) ([]Change, error) {
+func (r *Repo) changesUnder(ctx context.Context, from, to Hash, paths []string) ([]Change, error) {
 	wanted := map[string]bool{}
 	for _, p := range paths {
 		wanted[path.Clean(p)] = true
@@ -106,7 +109,7 @@ type LineCount struct {
 }
 
 // LineCounts measures each change between two trees.
-func (r *Repo) LineCounts(ctx context.Context, from, to string) ([]LineCount, error) {
+func (r *Repo) LineCounts(ctx context.Context, from, to Hash) ([]LineCount, error) {
 	records, err := r.diffTree(from, to, "--numstat", "-z").records(ctx)
 	if err != nil {
 		return nil, err

@@ -73,7 +73,7 @@ func (x Exchange) List(ctx context.Context, pattern string) (refs []string, err 
 }
 
 // InitEmpty makes dir a repository with no commits, unless it is one. like is an object id in the format that it is to have, or "".
-func InitEmpty(ctx context.Context, dir, like string) (*Repo, error) {
+func InitEmpty(ctx context.Context, dir string, like Hash) (*Repo, error) {
 	format := cmp.Or(map[int]string{64: "sha256"}[len(like)], "sha1")
 	if err := (call{args: []string{"init", "--quiet", "--template=", "--initial-branch=main", "--object-format=" + format, "--", dir}}).do(ctx); err != nil {
 		return nil, err
@@ -90,8 +90,8 @@ func InitEmpty(ctx context.Context, dir, like string) (*Repo, error) {
 }
 
 // BranchesIn gives the local and remote-tracking branches whose commits are in a commit's history.
-func (r *Repo) BranchesIn(ctx context.Context, commit string) (map[string]string, error) {
-	out, err := r.git("for-each-ref", "--format=%(objectname) %(refname)", "--merged="+commit, "refs/heads", "refs/remotes").line(ctx)
+func (r *Repo) BranchesIn(ctx context.Context, commit Hash) (map[string]string, error) {
+	out, err := r.git("for-each-ref", "--format=%(objectname) %(refname)", "--merged="+string(commit), "refs/heads", "refs/remotes").line(ctx)
 	branches := map[string]string{}
 	for line := range strings.Lines(out) {
 		id, name, _ := strings.Cut(strings.TrimSpace(line), " ")

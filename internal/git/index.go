@@ -52,8 +52,8 @@ func (x Index) CheckoutTree(ctx context.Context, tree string) error {
 }
 
 // ReadTree makes the index hold tree, and writes no file.
-func (x Index) ReadTree(ctx context.Context, tree string) error {
-	return x.git("read-tree", "--end-of-options", tree).do(ctx)
+func (x Index) ReadTree(ctx context.Context, tree Hash) error {
+	return x.git("read-tree", "--end-of-options", string(tree)).do(ctx)
 }
 
 // Set gives each path its change's new side, and writes no file.
@@ -61,9 +61,9 @@ func (x Index) Set(ctx context.Context, changes []Change) error {
 	var deleted, kept []string
 	for _, c := range changes {
 		if c.Deleted() {
-			deleted = append(deleted, "0 "+c.OldID+"\t"+c.Path)
+			deleted = append(deleted, "0 "+string(c.OldID)+"\t"+c.Path)
 		} else {
-			kept = append(kept, c.NewMode+" "+c.NewID+"\t"+c.Path)
+			kept = append(kept, c.NewMode+" "+string(c.NewID)+"\t"+c.Path)
 		}
 	}
 	return x.each(ctx, append(deleted, kept...), "update-index", "-z", "--index-info")
@@ -88,8 +88,8 @@ func (x Index) each(ctx context.Context, records []string, args ...string) error
 }
 
 // WriteTree stores the index as a tree.
-func (x Index) WriteTree(ctx context.Context) (string, error) {
-	return x.git("write-tree", "--missing-ok").line(ctx) // a partial clone may lack blobs
+func (x Index) WriteTree(ctx context.Context) (Hash, error) {
+	return x.git("write-tree", "--missing-ok").hash(ctx) // a partial clone may lack blobs
 }
 
 // Ignored gives those of paths that the directory's .gitignore files or the

@@ -12,13 +12,13 @@ import (
 
 // MergeResult is a merged tree. Where there are conflicts, its files hold markers.
 type MergeResult struct {
-	Tree      string
+	Tree      Hash
 	Conflicts []string
 }
 
 // Merge combines what ours and theirs each changed since base, whatever their history.
 // Its result is the same in every clone, as no attribute or setting counts.
-func (r *Repo) Merge(ctx context.Context, base, ours, theirs string) (MergeResult, error) {
+func (r *Repo) Merge(ctx context.Context, base, ours, theirs Hash) (MergeResult, error) {
 	return r.merge(ctx, base, ours, theirs, func(c call) call {
 		return c.with("merge.renames", "true", "merge.renameLimit", "7000", "merge.default", "text",
 			"merge.renormalize", "false", "diff.algorithm", "histogram")
@@ -27,13 +27,13 @@ func (r *Repo) Merge(ctx context.Context, base, ours, theirs string) (MergeResul
 
 // MergeAsGitWould is Merge under the attributes of ours and the user's settings, as git merge
 // is in a checkout of ours. So merge=union counts. A driver that is a program is not run: git's own stands in.
-func (r *Repo) MergeAsGitWould(ctx context.Context, base, ours, theirs string) (MergeResult, error) {
+func (r *Repo) MergeAsGitWould(ctx context.Context, base, ours, theirs Hash) (MergeResult, error) {
 	dir, err := os.MkdirTemp("", "belay-attributes-")
 	if err != nil {
 		return MergeResult{}, err
 	}
 	defer os.RemoveAll(dir)
-	if err := r.writeAttributes(ctx, ours, dir); err != nil {
+	if err := r.writeAttributes(ctx, string(ours), dir); err != nil {
 		return MergeResult{}, fmt.Errorf("cannot read the attributes for a merge: %w", err)
 	}
 	drivers, err := r.git("config", "-z", "--name-only", "--get-regexp", `^merge\..*\.driver$`).records(ctx)
@@ -61,7 +61,7 @@ func (r *Repo) writeAttributes(ctx context.Context, rev, dir string) error {
 	})
 	ids := make([]string, len(files))
 	for i, file := range files {
-		ids[i] = file.ID
+		ids[i] = string(file.ID)
 	}
 	contents, err := r.ReadObjects(ctx, ids...)
 	if err != nil {
@@ -77,31 +77,31 @@ func (r *Repo) writeAttributes(ctx context.Context, rev, dir string) error {
 }
 
 // merge runs git merge-tree, as adjust sets it up.
-func (r *Repo) merge(ctx context.Context, base, ours, theirs string, adjust func(call) call) (MergeResult, error) {
+func (r *Repo) merge(ctx context.Context, base, ours, theirs Hash, adjust func(call) call) (MergeResult, error) {
 	// Git 2.39 takes no explicit base, so the three trees get a history that implies it.
-	var commits []string
-	for _, rev := range []string{base, ours, theirs} {
+	var commits []Hash
+	for _, rev := range []Hash{base, ours, theirs} {
 		c := r.commitTree(rev, "merge", commits[:min(len(commits), 1)]...)
 		for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
 			c = c.setenv(role+"_NAME=belay", role+"_EMAIL=belay@localhost", role+"_DATE=@1 +0000")
 		}
-		id, err := c.line(ctx)
+		id, err := c.hash(ctx)
 		if err != nil {
 			return MergeResult{}, err
 		}
 		commits = append(commits, id)
 	}
 	// Following a renamed directory would move a new file to a path that nobody approved.
-	records, err := adjust(r.objects("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", commits[1], commits[2])).
+	records, err := adjust(r.objects("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", string(commits[1]), string(commits[2]))).
 		with("merge.directoryRenames", "false", "merge.conflictStyle", "merge").records(ctx)
 	if err != nil && (!saidNo(err) || len(records) < 2) {
 		return MergeResult{}, err
 	}
-	return MergeResult{Tree: records[0], Conflicts: records[1:]}, nil
+	return MergeResult{Tree: Hash(records[0]), Conflicts: records[1:]}, nil
 }
 
 // SameChange tells whether making change A on fromB gives exactly toB.
-func (r *Repo) SameChange(ctx context.Context, fromA, toA, fromB, toB string) (bool, error) {
+func (r *Repo) SameChange(ctx context.Context, fromA, toA, fromB, toB Hash) (bool, error) {
 	a, err := r.Changes(ctx, fromA, toA)
 	if err != nil {
 		return false, err

@@ -22,8 +22,8 @@ import (
 // checkoutUpdate is a move of the user's checkout. It is kept in a file from before git
 // starts until git has finished, so that the next move can tell git's writes from the user's edits.
 type checkoutUpdate struct {
-	From string `json:"from"`
-	To   string `json:"to"`
+	From Hash `json:"from"`
+	To   Hash `json:"to"`
 }
 
 // updateCheckout runs the command that makes an update, and first mends what an unfinished one left.
@@ -67,7 +67,7 @@ func refused(err error) bool {
 
 // removeUnfinished deletes the files that the recorded update had written, in whole or in part, and gives
 // every path that it was to change. A file with any other content is the user's edit, and stays.
-func (r *Repo) removeUnfinished(ctx context.Context, record, head string) (paths []string, err error) {
+func (r *Repo) removeUnfinished(ctx context.Context, record string, head Hash) (paths []string, err error) {
 	began, err := os.Stat(record)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -126,14 +126,14 @@ func (r *Repo) wroteFile(ctx context.Context, c Change) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		want, err := r.git("cat-file", "blob", c.NewID).run(ctx)
+		want, err := r.git("cat-file", "blob", string(c.NewID)).run(ctx)
 		return target == string(want), err
 	}
 	have, err := os.ReadFile(path)
 	if err != nil {
 		return false, err
 	}
-	want, err := r.git("cat-file", "--filters", "--path="+c.Path, c.NewID).run(ctx)
+	want, err := r.git("cat-file", "--filters", "--path="+c.Path, string(c.NewID)).run(ctx)
 	return bytes.HasPrefix(want, have), err
 }
 

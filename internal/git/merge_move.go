@@ -13,7 +13,7 @@ import (
 // MoveBranch moves a branch to any commit, and its files if it is checked out. from is "" for a new branch.
 // It refuses, changing nothing, if an edit or an untracked or ignored file is in the way.
 // It completes an earlier move that was cut short, also if from and to are the same.
-func (r *Repo) MoveBranch(ctx context.Context, branchRef, from, to string) error {
+func (r *Repo) MoveBranch(ctx context.Context, branchRef string, from, to Hash) error {
 	dir, err := r.CheckedOut(ctx, branchRef)
 	if err != nil {
 		return err
@@ -40,9 +40,9 @@ func (r *Repo) MoveBranch(ctx context.Context, branchRef, from, to string) error
 		return err
 	}
 	// Of git's commands, only merge and switch can protect ignored files.
-	update := there.git("switch", "--quiet", "--no-overwrite-ignore", "--no-track", "--force-create", branch, to)
+	update := there.git("switch", "--quiet", "--no-overwrite-ignore", "--no-track", "--force-create", branch, string(to))
 	if forward {
-		update = there.git("merge", "--ff-only", "--quiet", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", "--end-of-options", to).
+		update = there.git("merge", "--ff-only", "--quiet", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", "--end-of-options", string(to)).
 			with("branch."+branch+".mergeOptions", "")
 	}
 	// Once begun it is left to finish, if this process lives that long.

@@ -10,7 +10,8 @@ import (
 
 // RangeCommit is one commit of a range.
 type RangeCommit struct {
-	ID, Message                         string
+	ID                                  Hash
+	Message                             string
 	Parents                             []string
 	AuthorName, AuthorEmail, AuthorDate string
 }
@@ -22,10 +23,10 @@ func (c RangeCommit) Subject() string {
 }
 
 // Range lists the commits that to has and from lacks, parents first.
-func (r *Repo) Range(ctx context.Context, from, to string) ([]RangeCommit, error) {
+func (r *Repo) Range(ctx context.Context, from, to Hash) ([]RangeCommit, error) {
 	const fields = 6
 	out, err := r.git("rev-list", "--reverse", "--topo-order", "--no-commit-header", "--encoding=UTF-8", "--date=raw",
-		"--format=%H%x00%P%x00%an%x00%ae%x00%ad%x00%B%x00", "--end-of-options", to, "^"+from, "--").line(ctx)
+		"--format=%H%x00%P%x00%an%x00%ae%x00%ad%x00%B%x00", "--end-of-options", string(to), "^"+string(from), "--").line(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +34,7 @@ func (r *Repo) Range(ctx context.Context, from, to string) ([]RangeCommit, error
 	for f := range slices.Chunk(strings.Split(out, "\x00"), fields) {
 		if len(f) == fields {
 			commits = append(commits, RangeCommit{
-				ID: strings.TrimSpace(f[0]), Parents: strings.Fields(f[1]), AuthorName: f[2], AuthorEmail: f[3], AuthorDate: f[4], Message: f[5],
+				ID: Hash(strings.TrimSpace(f[0])), Parents: strings.Fields(f[1]), AuthorName: f[2], AuthorEmail: f[3], AuthorDate: f[4], Message: f[5],
 			})
 		}
 	}
@@ -45,7 +46,7 @@ func (r *Repo) RangePatches(ctx context.Context, commits []RangeCommit, w io.Wri
 	var ids strings.Builder
 	for _, c := range commits {
 		if len(c.Parents) < 2 {
-			ids.WriteString(c.ID + "\n")
+			ids.WriteString(string(c.ID) + "\n")
 		}
 	}
 	c := r.objects("diff-tree", "--stdin", "--root", "-r", "--patch", "--text", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color").
@@ -56,9 +57,9 @@ func (r *Repo) RangePatches(ctx context.Context, commits []RangeCommit, w io.Wri
 
 // ReplayRequest asks for the commits From..To to be made again on Onto.
 type ReplayRequest struct {
-	From, To, Onto string
+	From, To, Onto Hash
 	// Resolved is the tree that the whole is to end in. A file in which a commit conflicts takes its content from there.
-	Resolved string
+	Resolved Hash
 }
 
 // Replay does what git rebase would, without a checkout, and moves no ref. Commits keep their
@@ -70,7 +71,7 @@ func (r *Repo) Replay(ctx context.Context, req ReplayRequest) (last Head, err er
 		return Head{}, err
 	}
 	last.Commit = req.Onto
-	if last.Tree, err = r.Resolve(ctx, req.Onto+"^{tree}"); err != nil {
+	if last.Tree, err = r.Resolve(ctx, req.Onto.TreeOf()); err != nil {
 		return Head{}, err
 	}
 	for _, c := range commits {
@@ -94,7 +95,7 @@ func (r *Repo) Replay(ctx context.Context, req ReplayRequest) (last Head, err er
 }
 
 // commitLike writes a commit that has the author and the message of another.
-func (r *Repo) commitLike(ctx context.Context, like RangeCommit, tree, parent string) (string, error) {
+func (r *Repo) commitLike(ctx context.Context, like RangeCommit, tree, parent Hash) (Hash, error) {
 	c := r.commitTree(tree, like.Message, parent).
 		setenv("GIT_AUTHOR_NAME="+like.AuthorName, "GIT_AUTHOR_EMAIL="+like.AuthorEmail, "GIT_AUTHOR_DATE=@"+like.AuthorDate)
 	if r.signs {
@@ -104,12 +105,12 @@ func (r *Repo) commitLike(ctx context.Context, like RangeCommit, tree, parent st
 	if err != nil {
 		return "", identityFailure(err)
 	}
-	return id, nil
+	return Hash(id), nil
 }
 
 // pick gives the tree of one commit's change made on onto.
-func (r *Repo) pick(ctx context.Context, c RangeCommit, onto, resolved string) (string, error) {
-	merged, err := r.MergeAsGitWould(ctx, c.Parents[0], onto, c.ID)
+func (r *Repo) pick(ctx context.Context, c RangeCommit, onto, resolved Hash) (Hash, error) {
+	merged, err := r.MergeAsGitWould(ctx, Hash(c.Parents[0]), onto, c.ID)
 	if err != nil || len(merged.Conflicts) == 0 {
 		return merged.Tree, err
 	}

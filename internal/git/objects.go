@@ -18,32 +18,32 @@ const (
 )
 
 // Commit writes a commit as the user. It moves no ref.
-func (r *Repo) Commit(ctx context.Context, tree, message string, parents ...string) (string, error) {
+func (r *Repo) Commit(ctx context.Context, tree Hash, message string, parents ...Hash) (Hash, error) {
 	if r.signs {
 		return commitSigned(ctx, r.commitTree(tree, message, parents...))
 	}
-	id, err := r.commitTree(tree, message, parents...).line(ctx)
+	id, err := r.commitTree(tree, message, parents...).hash(ctx)
 	if err != nil {
 		return "", identityFailure(err)
 	}
 	return id, nil
 }
 
-func (r *Repo) commitTree(tree, message string, parents ...string) call {
+func (r *Repo) commitTree(tree Hash, message string, parents ...Hash) call {
 	args := []string{"commit-tree", "--no-gpg-sign"}
 	if r.signs {
 		args[1] = "-S"
 	}
 	for _, parent := range parents {
-		args = append(args, "-p", parent)
+		args = append(args, "-p", string(parent))
 	}
 	message = strings.TrimRight(strings.ReplaceAll(message, "\x00", ""), "\n") + "\n"
-	return r.git(append(args, "--end-of-options", tree+"^{tree}")...).input([]byte(message))
+	return r.git(append(args, "--end-of-options", tree.TreeOf())...).input([]byte(message))
 }
 
 // WriteBlob stores data exactly as it is.
-func (r *Repo) WriteBlob(ctx context.Context, data []byte) (string, error) {
-	return r.git("hash-object", "-w", "--no-filters", "--stdin").input(data).line(ctx)
+func (r *Repo) WriteBlob(ctx context.Context, data []byte) (Hash, error) {
+	return r.git("hash-object", "-w", "--no-filters", "--stdin").input(data).hash(ctx)
 }
 
 // ReadFile gives the stored content of a file, or ErrNotFound.
@@ -104,7 +104,10 @@ func (r *Repo) read(ctx context.Context, names []string) ([]object, error) {
 }
 
 // Entry is a file, symlink or submodule in a tree.
-type Entry struct{ Path, Mode, ID string }
+type Entry struct {
+	Path, Mode string
+	ID         Hash
+}
 
 // Files lists everything in a tree.
 func (r *Repo) Files(ctx context.Context, rev string) ([]Entry, error) {
@@ -116,19 +119,23 @@ func (r *Repo) Files(ctx context.Context, rev string) ([]Entry, error) {
 	for i, record := range records {
 		about, path, _ := strings.Cut(record, "\t")
 		mode, _, _ := strings.Cut(about, " ")
-		entries[i] = Entry{Path: path, Mode: mode, ID: about[strings.LastIndexByte(about, ' ')+1:]}
+		entries[i] = Entry{Path: path, Mode: mode, ID: Hash(about[strings.LastIndexByte(about, ' ')+1:])}
 	}
 	return entries, nil
 }
 
 // Absent picks the objects that git does not have. A commit needs its tree too.
-func (r *Repo) Absent(ctx context.Context, commits []string, blobs ...string) (map[string]bool, error) {
-	ids, names := slices.Concat(blobs, commits), slices.Clone(blobs)
+func (r *Repo) Absent(ctx context.Context, commits []Hash, blobs ...Hash) (map[Hash]bool, error) {
+	ids := slices.Concat(blobs, commits)
+	var names []string
+	for _, blob := range blobs {
+		names = append(names, string(blob))
+	}
 	for _, commit := range commits {
-		names = append(names, commit+"^{tree}")
+		names = append(names, commit.TreeOf())
 	}
 	found, err := r.ReadObjects(ctx, names...)
-	gone := map[string]bool{}
+	gone := map[Hash]bool{}
 	for i, data := range found {
 		if data == nil {
 			gone[ids[i]] = true

@@ -7,10 +7,10 @@ import (
 )
 
 // ReceiptRef is where the receipt of a commit is published.
-func ReceiptRef(commit string) string { return "refs/receipts/" + commit }
+func ReceiptRef(commit Hash) string { return "refs/receipts/" + string(commit) }
 
 // FetchReceipt copies a commit's ReceiptRef from a remote's name or a URL, or gives ErrNotFound.
-func (r *Repo) FetchReceipt(ctx context.Context, from, commit string) error {
+func (r *Repo) FetchReceipt(ctx context.Context, from string, commit Hash) error {
 	ref, shown := ReceiptRef(commit), withoutLogins(from)
 	err := r.network(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=",
 		"--", from, "+"+ref+":"+ref).do(ctx)

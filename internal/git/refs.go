@@ -22,7 +22,7 @@ func IsID(rev string) bool {
 }
 
 // Resolve gives the id of the object that rev names, or ErrNotFound.
-func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
+func (r *Repo) Resolve(ctx context.Context, rev string) (Hash, error) {
 	name := rev
 	if IsID(rev) {
 		name += "^{object}" // git accepts any well-formed id unless it must read the object
@@ -31,19 +31,19 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
 	if saidNo(err) || err == nil && !IsID(id) {
 		return "", fmt.Errorf("revision %s: %w", text.Line(rev), ErrNotFound)
 	}
-	return id, err
+	return Hash(id), err
 }
 
 // Refs maps full ref names to ids. A pattern is a name, a directory of refs or a glob.
-func (r *Repo) Refs(ctx context.Context, patterns ...string) (map[string]string, error) {
+func (r *Repo) Refs(ctx context.Context, patterns ...string) (map[string]Hash, error) {
 	out, err := r.git(append([]string{"for-each-ref", "--format=%(objectname) %(refname)", "--"}, patterns...)...).line(ctx)
 	if err != nil {
 		return nil, err
 	}
-	refs := map[string]string{}
+	refs := map[string]Hash{}
 	for line := range strings.SplitSeq(out, "\n") {
 		if id, name, ok := strings.Cut(line, " "); ok {
-			refs[name] = id
+			refs[name] = Hash(id)
 		}
 	}
 	return refs, nil
@@ -52,15 +52,19 @@ func (r *Repo) Refs(ctx context.Context, patterns ...string) (map[string]string,
 // RefUpdate moves a ref from Old to New. An empty Old means that the ref must
 // not exist, and an empty New deletes it. Force ignores Old.
 type RefUpdate struct {
-	Name, New, Old string
-	Force          bool
+	Name     string
+	New, Old Hash
+	Force    bool
 }
 
 // RefMovedError reports a ref that was not where an update expected it.
-type RefMovedError struct{ Name, Want, Got string }
+type RefMovedError struct {
+	Name      string
+	Want, Got Hash
+}
 
 func (e *RefMovedError) Error() string {
-	return fmt.Sprintf("%s has moved: expected %s, found %s", e.Name, cmp.Or(text.Short(e.Want), "nothing"), cmp.Or(text.Short(e.Got), "nothing"))
+	return fmt.Sprintf("%s has moved: expected %s, found %s", e.Name, cmp.Or(e.Want.Short(), "nothing"), cmp.Or(e.Got.Short(), "nothing"))
 }
 
 func (u RefUpdate) records() []string {
@@ -68,15 +72,15 @@ func (u RefUpdate) records() []string {
 	case u.Force && u.New == "":
 		return []string{"delete " + u.Name, ""}
 	case u.Force:
-		return []string{"update " + u.Name, u.New, ""}
+		return []string{"update " + u.Name, string(u.New), ""}
 	case u.New == "" && u.Old == "":
 		return []string{"verify " + u.Name, ""}
 	case u.New == "":
-		return []string{"delete " + u.Name, u.Old}
+		return []string{"delete " + u.Name, string(u.Old)}
 	case u.Old == "":
-		return []string{"create " + u.Name, u.New}
+		return []string{"create " + u.Name, string(u.New)}
 	}
-	return []string{"update " + u.Name, u.New, u.Old}
+	return []string{"update " + u.Name, string(u.New), string(u.Old)}
 }
 
 // UpdateRefs makes all of the updates or none.
@@ -125,26 +129,26 @@ func (r *Repo) breakStaleLocks(names []string) (broke bool) {
 }
 
 // LatestTag names the nearest tag that a commit contains, or gives ErrNotFound.
-func (r *Repo) LatestTag(ctx context.Context, commit string) (string, error) {
-	name, err := r.git("describe", "--tags", "--abbrev=0", "--always", "--end-of-options", commit).line(ctx)
+func (r *Repo) LatestTag(ctx context.Context, commit Hash) (string, error) {
+	name, err := r.git("describe", "--tags", "--abbrev=0", "--always", "--end-of-options", string(commit)).line(ctx)
 	if err == nil && IsID(name) {
-		return "", fmt.Errorf("a tag before %s: %w", text.Line(commit), ErrNotFound)
+		return "", fmt.Errorf("a tag before %s: %w", text.Line(string(commit)), ErrNotFound)
 	}
 	return "refs/tags/" + name, err
 }
 
 // MergeBase gives the best common ancestor, or ErrNotFound.
-func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
-	id, err := r.git("merge-base", "--end-of-options", a, b).line(ctx)
+func (r *Repo) MergeBase(ctx context.Context, a, b Hash) (Hash, error) {
+	id, err := r.git("merge-base", "--end-of-options", string(a), string(b)).line(ctx)
 	if saidNo(err) {
-		return "", fmt.Errorf("common ancestor of %s and %s: %w", text.Line(a), text.Line(b), ErrNotFound)
+		return "", fmt.Errorf("common ancestor of %s and %s: %w", text.Line(string(a)), text.Line(string(b)), ErrNotFound)
 	}
-	return id, err
+	return Hash(id), err
 }
 
 // IsAncestor tells whether b contains a.
-func (r *Repo) IsAncestor(ctx context.Context, a, b string) (bool, error) {
-	err := r.git("merge-base", "--is-ancestor", "--end-of-options", a, b).do(ctx)
+func (r *Repo) IsAncestor(ctx context.Context, a, b Hash) (bool, error) {
+	err := r.git("merge-base", "--is-ancestor", "--end-of-options", string(a), string(b)).do(ctx)
 	if saidNo(err) {
 		return false, nil
 	}
@@ -152,7 +156,7 @@ func (r *Repo) IsAncestor(ctx context.Context, a, b string) (bool, error) {
 }
 
 // Lookup is Resolve for a revision that may be absent. It gives its id, or "" if there is no such revision.
-func (r *Repo) Lookup(ctx context.Context, ref string) (string, error) {
+func (r *Repo) Lookup(ctx context.Context, ref string) (Hash, error) {
 	commit, err := r.Resolve(ctx, ref)
 	if errors.Is(err, ErrNotFound) {
 		return "", nil

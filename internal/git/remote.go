@@ -91,12 +91,12 @@ func (r *Repo) RemoteDefaultBranch(ctx context.Context, remote Remote) (string, 
 }
 
 // RemoteRefs asks a remote for the ids of the refs with these full names. Absent ones are left out.
-func (r *Repo) RemoteRefs(ctx context.Context, remote Remote, names ...string) (map[string]string, error) {
+func (r *Repo) RemoteRefs(ctx context.Context, remote Remote, names ...string) (map[string]Hash, error) {
 	return listRefs(ctx, r.network(ctx, append([]string{"ls-remote", "--refs", "--", remote.Name}, names...)...), remote, names)
 }
 
 // PushedRefs is RemoteRefs for the repository that gets the remote's pushes, which may be another.
-func (r *Repo) PushedRefs(ctx context.Context, remote Remote, names ...string) (map[string]string, error) {
+func (r *Repo) PushedRefs(ctx context.Context, remote Remote, names ...string) (map[string]Hash, error) {
 	if remote.PushURL == remote.FetchURL {
 		return r.RemoteRefs(ctx, remote, names...)
 	}
@@ -110,23 +110,23 @@ func (r *Repo) PushedRefs(ctx context.Context, remote Remote, names ...string) (
 	return listRefs(ctx, list, remote, names)
 }
 
-func listRefs(ctx context.Context, list call, remote Remote, names []string) (map[string]string, error) {
+func listRefs(ctx context.Context, list call, remote Remote, names []string) (map[string]Hash, error) {
 	out, err := list.line(ctx)
 	if err != nil {
 		return nil, remoteFailure(remote, err)
 	}
-	refs := map[string]string{}
+	refs := map[string]Hash{}
 	for line := range strings.SplitSeq(out, "\n") {
 		// Git also lists the refs that only end in one of the names.
 		if id, name, _ := strings.Cut(line, "\t"); slices.Contains(names, name) {
-			refs[name] = id
+			refs[name] = Hash(id)
 		}
 	}
 	return refs, nil
 }
 
 // FetchBranch updates one remote-tracking branch and gives its commit, or ErrNotFound.
-func (r *Repo) FetchBranch(ctx context.Context, remote Remote, branch string) (string, error) {
+func (r *Repo) FetchBranch(ctx context.Context, remote Remote, branch string) (Hash, error) {
 	if err := r.vetBranch(ctx, branch); err != nil {
 		return "", err
 	}
@@ -155,11 +155,11 @@ func (r *Repo) vetBranch(ctx context.Context, branch string) error {
 type PushRequest struct {
 	Remote  Remote
 	Branch  string // its name on the remote, without refs/heads/
-	Commit  string // a full id
-	Receipt string // the id of the object for refs/receipts/COMMIT, or "" to push none
+	Commit  Hash   // a full id
+	Receipt Hash   // the id of the object for refs/receipts/COMMIT, or "" to push none
 	// Lease allows the push to discard commits, if the branch is still at this full id.
 	// Without it the push only moves the branch forward. A receipt is never replaced.
-	Lease string
+	Lease Hash
 }
 
 // Push sends the branch and its receipt together. If the remote cannot take both at once, the
@@ -168,7 +168,7 @@ type PushRequest struct {
 // either way the caller can push again without the receipt. The user's pre-push hook does not run.
 func (r *Repo) Push(ctx context.Context, request PushRequest) error {
 	// An empty source would delete the ref.
-	if !IsID(request.Commit) || !IsID(cmp.Or(request.Receipt, request.Commit)) || !IsID(cmp.Or(request.Lease, request.Commit)) {
+	if !IsID(string(request.Commit)) || !IsID(string(cmp.Or(request.Receipt, request.Commit))) || !IsID(string(cmp.Or(request.Lease, request.Commit))) {
 		return errors.New("a push needs full object ids")
 	}
 	if err := r.vetBranch(ctx, request.Branch); err != nil {
@@ -177,11 +177,11 @@ func (r *Repo) Push(ctx context.Context, request PushRequest) error {
 	if err := r.pushLargeFiles(ctx, request); err != nil {
 		return err
 	}
-	branch := request.Commit + ":refs/heads/" + request.Branch
+	branch := string(request.Commit) + ":refs/heads/" + request.Branch
 	if request.Receipt == "" {
 		return r.push(ctx, request, branch)
 	}
-	receipt := request.Receipt + ":refs/receipts/" + request.Commit
+	receipt := string(request.Receipt) + ":refs/receipts/" + string(request.Commit)
 	err := r.push(ctx, request, branch, receipt)
 	if !errors.Is(err, errNotAtomic) {
 		return err
@@ -199,7 +199,7 @@ func (r *Repo) pushLargeFiles(ctx context.Context, request PushRequest) error {
 	if stored, _ := os.ReadDir(filepath.Join(r.CommonDir, "lfs", "objects")); len(stored) == 0 {
 		return nil
 	}
-	return remoteFailure(request.Remote, r.network(ctx, "lfs", "push", "--", request.Remote.Name, request.Commit).do(ctx))
+	return remoteFailure(request.Remote, r.network(ctx, "lfs", "push", "--", request.Remote.Name, string(request.Commit)).do(ctx))
 }
 
 func (r *Repo) push(ctx context.Context, request PushRequest, refspecs ...string) error {
@@ -208,7 +208,7 @@ func (r *Repo) push(ctx context.Context, request PushRequest, refspecs ...string
 		args = append(args, "--atomic")
 	}
 	if request.Lease != "" {
-		args = append(args, "--force-with-lease=refs/heads/"+request.Branch+":"+request.Lease)
+		args = append(args, "--force-with-lease=refs/heads/"+request.Branch+":"+string(request.Lease))
 	}
 	out, err := r.network(ctx, slices.Concat(args, []string{"--", request.Remote.Name}, refspecs)...).
 		with("remote."+request.Remote.Name+".mirror", "false", "advice.pushUpdateRejected", "false").line(ctx)
@@ -244,10 +244,10 @@ func pushFailure(request PushRequest, out string, err error) error {
 		return remoteFailure(request.Remote, err)
 	case containsAny(branch, "(fetch first)", "(non-fast-forward)", "(stale info)", "incorrect old value") || strings.Contains(stderr, " but expected "):
 		return problem.New(problem.Blocked, "%w %s on %s", ErrRemoteMoved, request.Branch, name).
-			Then(fmt.Sprintf("git fetch %s %s && git log %s..FETCH_HEAD", name, request.Branch, text.Short(request.Commit)))
+			Then(fmt.Sprintf("git fetch %s %s && git log %s..FETCH_HEAD", name, request.Branch, request.Commit.Short()))
 	case receipt != "" && !strings.Contains(receipt, "atomic") && (branchBlameless || strings.Contains(said, "refs/receipts/")):
 		return problem.New(problem.Blocked, "%w by %s: %s %s", ErrReceiptRefused, name, text.Line(receipt), said).
-			Then(fmt.Sprintf("git push %s %s:refs/heads/%s", name, text.Short(request.Commit), request.Branch))
+			Then(fmt.Sprintf("git push %s %s:refs/heads/%s", name, request.Commit.Short(), request.Branch))
 	}
 	return problem.New(problem.Blocked, "%w by %s: %s %s", ErrPushRefused, name, text.Line(branch), said).
 		Then("check the rules for " + request.Branch + " at " + text.Line(request.Remote.PushURL))

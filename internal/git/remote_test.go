@@ -17,7 +17,7 @@ func withOrigin(t *testing.T, script string) (*git.Repo, git.PushRequest) {
 	repo := New(t, "git init -q --bare -b main ../origin; git remote add origin \"file://$PWD/../origin\"; commit first\n"+script)
 	return repo, git.PushRequest{
 		Remote: Must(repo.PushRemote(t.Context(), "topic")), Branch: "topic", Commit: Must(repo.Resolve(t.Context(), "HEAD")),
-		Receipt: Sh(t, repo.Root, "echo receipt | git hash-object -w --stdin"),
+		Receipt: git.Hash(Sh(t, repo.Root, "echo receipt | git hash-object -w --stdin")),
 	}
 }
 
@@ -54,20 +54,20 @@ func TestPushDiscardsCommitsOnlyWithTheRightLease(t *testing.T) {
 		Equal(t, errors.Is(err, git.ErrNotFound), true)
 		OK(t, repo.Push(ctx, push))
 		OK(t, repo.Push(ctx, push))
-		refs := Must(repo.RemoteRefs(ctx, push.Remote, "refs/heads/topic", "refs/receipts/"+ours))
-		Equal(t, refs["refs/heads/topic"]+refs["refs/receipts/"+ours], ours+push.Receipt)
+		refs := Must(repo.RemoteRefs(ctx, push.Remote, "refs/heads/topic", "refs/receipts/"+string(ours)))
+		Equal(t, string(refs["refs/heads/topic"])+string(refs["refs/receipts/"+string(ours)]), string(ours)+string(push.Receipt))
 
 		theirs := Sh(t, repo.Root, "cd ../origin; git update-ref refs/heads/topic $(git commit-tree -m theirs -p topic topic^{tree}); git rev-parse topic")
-		push.Commit = Sh(t, repo.Root, "commit next; git rev-parse HEAD")
+		push.Commit = git.Hash(Sh(t, repo.Root, "commit next; git rev-parse HEAD"))
 		wantRemoteError(t, repo.Push(ctx, push), git.ErrRemoteMoved)
-		Equal(t, Must(repo.FetchBranch(ctx, push.Remote, "topic")), theirs)
+		Equal(t, Must(repo.FetchBranch(ctx, push.Remote, "topic")), git.Hash(theirs))
 		push.Lease = ours
 		wantRemoteError(t, repo.Push(ctx, push), git.ErrRemoteMoved)
-		push.Lease = theirs
+		push.Lease = git.Hash(theirs)
 		OK(t, repo.Push(ctx, push))
 		Equal(t, Must(repo.FetchBranch(ctx, push.Remote, "topic")), push.Commit)
 
-		push.Receipt = Sh(t, repo.Root, "echo another | git hash-object -w --stdin")
+		push.Receipt = git.Hash(Sh(t, repo.Root, "echo another | git hash-object -w --stdin"))
 		wantRemoteError(t, repo.Push(ctx, push), git.ErrReceiptRefused)
 		push.Commit = ""
 		Equal(t, repo.Push(ctx, push) != nil, true)

@@ -129,7 +129,7 @@ func (r *Repo) objects(args ...string) call {
 
 // Head is where the user's checkout stands.
 type Head struct {
-	Commit, Tree string
+	Commit, Tree Hash
 	Branch       string // a full ref, or "" if detached
 }
 
@@ -144,7 +144,7 @@ func (r *Repo) Head(ctx context.Context) (Head, error) {
 		return Head{}, err
 	}
 	lines := strings.Split(out, "\n")
-	head := Head{Commit: lines[0], Tree: lines[1]}
+	head := Head{Commit: Hash(lines[0]), Tree: Hash(lines[1])}
 	if strings.HasPrefix(lines[2], "refs/") {
 		head.Branch = lines[2]
 	}

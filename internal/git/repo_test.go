@@ -35,7 +35,7 @@ func TestOpen(t *testing.T) {
 	linked := At(t, Sh(t, repo.Root, `git worktree add -q --detach ../linked; cd ../linked; put HEAD; commit; pwd`))
 	Equal(t, linked.CommonDir, repo.CommonDir)
 	head := Must(linked.Head(t.Context()))
-	Equal(t, head.Commit+"\n"+head.Tree+head.Branch, Sh(t, linked.Root, `git rev-parse HEAD HEAD^{tree}`))
+	Equal(t, string(head.Commit)+"\n"+string(head.Tree)+head.Branch, Sh(t, linked.Root, `git rev-parse HEAD HEAD^{tree}`))
 }
 
 func TestUnusableRepositoriesSayWhatToDo(t *testing.T) {
@@ -67,7 +67,7 @@ func TestResultsDoNotDependOnTheUsersSettings(t *testing.T) {
 		OK(t, repo.Diff(t.Context(), git.DiffRequest{From: "HEAD~", To: "HEAD"}, &patch))
 		commit := Must(repo.Commit(t.Context(), "HEAD", "# é\n", "HEAD"))
 		OK(t, repo.UpdateRefs(t.Context(), git.RefUpdate{Name: "refs/belay/x", New: commit, Force: true}))
-		_, message, _ := strings.Cut(string(Must(repo.ReadObjects(t.Context(), commit))[0]), "\n\n")
+		_, message, _ := strings.Cut(string(Must(repo.ReadObjects(t.Context(), string(commit)))[0]), "\n\n")
 		return patch.String() + message + Changes(t, repo, "HEAD~", "HEAD") + strings.Join(Must(repo.Dirty(t.Context())), " ")
 	}
 	Sh(t, repo.Root, `put .gitattributes '* -diff'; put stray/a`)
@@ -89,7 +89,7 @@ func TestReadingObjects(t *testing.T) {
 	for _, name := range []string{"absent", "a b", "line\nbreak", "nul\x00"} {
 		Equal(t, errors.Is(second(repo.ReadFile(ctx, "HEAD", name)), git.ErrNotFound), true)
 	}
-	found := Must(repo.ReadObjects(ctx, "HEAD:no\nsuch", "HEAD:empty", Must(repo.WriteBlob(ctx, []byte("\r\n\x00")))))
+	found := Must(repo.ReadObjects(ctx, "HEAD:no\nsuch", "HEAD:empty", string(Must(repo.WriteBlob(ctx, []byte("\r\n\x00"))))))
 	Equal(t, found[0] == nil && found[1] != nil && string(found[2]) == "\r\n\x00", true)
 	files := Must(repo.Files(ctx, "HEAD"))
 	Equal(t, files[0].Path+" "+files[2].Mode, "a b/-c "+git.ModeSymlink)

@@ -14,7 +14,7 @@ import (
 func (r *Repo) Revision(ctx context.Context, rev string) (head Head, err error) {
 	// Two steps, because a revision such as :/text would swallow a suffix.
 	if head.Commit, err = r.Resolve(ctx, rev); err == nil {
-		head.Commit, err = r.Resolve(ctx, head.Commit+"^{commit}")
+		head.Commit, err = r.Resolve(ctx, string(head.Commit)+"^{commit}")
 	}
 	if errors.Is(err, ErrNotFound) {
 		return Head{}, problem.New(problem.Usage, "this repository has no commit %q", text.Line(rev)).Then("git branch --all", "git fetch")
@@ -22,7 +22,7 @@ func (r *Repo) Revision(ctx context.Context, rev string) (head Head, err error) 
 	if err != nil {
 		return Head{}, err
 	}
-	if head.Tree, err = r.Resolve(ctx, head.Commit+"^{tree}"); err != nil {
+	if head.Tree, err = r.Resolve(ctx, head.Commit.TreeOf()); err != nil {
 		return Head{}, err
 	}
 	name, err := r.git("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", rev).line(ctx)
@@ -74,11 +74,11 @@ func (r *Repo) UpstreamOf(ctx context.Context, branchRef string) (string, error)
 }
 
 // ForkPoint gives the newest ancestor of tip that any of the others has, or ErrNotFound.
-func (r *Repo) ForkPoint(ctx context.Context, tip string, others ...string) (string, error) {
+func (r *Repo) ForkPoint(ctx context.Context, tip Hash, others ...string) (Hash, error) {
 	if len(others) == 0 {
 		return "", ErrNotFound
 	}
-	id, err := r.git(append([]string{"merge-base", "--end-of-options", tip}, others...)...).line(ctx)
+	id, err := r.git(append([]string{"merge-base", "--end-of-options", string(tip)}, others...)...).hash(ctx)
 	if saidNo(err) {
 		return "", ErrNotFound
 	}
@@ -100,15 +100,15 @@ func (r *Repo) NewestOf(ctx context.Context, branchRef string) (Head, error) {
 		return Head{}, err
 	}
 	if upstream != "" {
-		behind, err := r.IsAncestor(ctx, newest, upstream)
+		behind, err := r.IsAncestor(ctx, newest, Hash(upstream))
 		if err != nil {
 			return Head{}, err
 		}
 		if behind {
-			newest = upstream
+			newest = Hash(upstream)
 		}
 	}
-	head, err := r.Revision(ctx, newest)
+	head, err := r.Revision(ctx, string(newest))
 	head.Branch = branchRef
 	return head, err
 }

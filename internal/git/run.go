@@ -110,6 +110,12 @@ func (c call) line(ctx context.Context) (string, error) {
 	return strings.TrimSuffix(string(out), "\n"), err
 }
 
+// hash is line for a command that prints one id.
+func (c call) hash(ctx context.Context) (Hash, error) {
+	id, err := c.line(ctx)
+	return Hash(id), err
+}
+
 // records splits output that was asked for with -z.
 func (c call) records(ctx context.Context) ([]string, error) {
 	out, err := c.run(ctx)

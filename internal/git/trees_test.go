@@ -28,7 +28,7 @@ func TestApplyKeepsOnlyTheChosenChanges(t *testing.T) {
 		some := slices.DeleteFunc(slices.Clone(changes), func(c git.Change) bool { return !slices.Contains(strings.Split(chosen, ","), c.Path) })
 		tree := Must(repo.Apply(ctx, "HEAD~", some))
 		Equal(t, Changes(t, repo, "HEAD~", tree), want)
-		Equal(t, Sh(t, repo.Root, `git read-tree `+tree+`; git write-tree`), tree) // no empty directory is left
+		Equal(t, git.Hash(Sh(t, repo.Root, `git read-tree `+string(tree)+`; git write-tree`)), tree) // no empty directory is left
 	}
 	empty := Must(repo.Resolve(ctx, Sh(t, repo.Root, `git mktree </dev/null`)))
 	Equal(t, Must(repo.Apply(ctx, "HEAD", Must(repo.Changes(ctx, "HEAD", empty)))), empty)
@@ -63,11 +63,11 @@ func TestMerge(t *testing.T) {
 	clean := Must(repo.Merge(ctx, "base", "top", "end"))
 	Equal(t, len(clean.Conflicts), 0)
 	Equal(t, Changes(t, repo, "top", clean.Tree), "~f +old/b")
-	Equal(t, string(Must(repo.ReadFile(ctx, clean.Tree, "f"))), "one\n2\n3\n4\nfive\n")
+	Equal(t, string(Must(repo.ReadFile(ctx, string(clean.Tree), "f"))), "one\n2\n3\n4\nfive\n")
 
 	clash := Must(repo.Merge(ctx, "base", "top", "clash"))
 	Equal(t, strings.Join(clash.Conflicts, " "), "f")
-	Equal(t, strings.HasPrefix(string(Must(repo.ReadFile(ctx, clash.Tree, "f"))), "<<<<<<<"), true)
+	Equal(t, strings.HasPrefix(string(Must(repo.ReadFile(ctx, string(clash.Tree), "f"))), "<<<<<<<"), true)
 
 	Equal(t, Must(repo.SameChange(ctx, "base", "end", "top", clean.Tree)), true)
 	Equal(t, Must(repo.SameChange(ctx, "base", "end", "base", clean.Tree)), false)

@@ -30,7 +30,7 @@ type CloneInfo struct {
 
 // CloneInfo reads the repository's branches, tags and harmless settings.
 func (r *Repo) CloneInfo(ctx context.Context) (*CloneInfo, error) {
-	var refs map[string]string
+	var refs map[string]Hash
 	var settings []string
 	var g errgroup.Group
 	g.Go(func() (err error) { refs, err = r.Refs(ctx, "refs/heads", "refs/remotes", "refs/tags"); return err })
@@ -117,12 +117,12 @@ func withoutLogin(remote string) string {
 
 // Init makes dir a repository of its own with HEAD detached at commit. It borrows
 // objects from the directory objects, which is Objects[0] or a link to it.
-func (c *CloneInfo) Init(dir, commit, objects string) (err error) {
+func (c *CloneInfo) Init(dir string, commit Hash, objects string) (err error) {
 	for _, name := range []string{"objects/info", "objects/pack", "refs/heads", "refs/tags", "hooks", "info"} {
 		err = errors.Join(err, os.MkdirAll(filepath.Join(dir, name), 0o700))
 	}
 	files := maps.Clone(c.files)
-	files["HEAD"] = commit + "\n"
+	files["HEAD"] = string(commit) + "\n"
 	files[AlternatesFile] = strings.Join(append([]string{objects}, c.Objects[1:]...), "\n") + "\n"
 	for name, content := range files {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))

@@ -34,14 +34,14 @@ func (in *Inspector) Conflict(ctx context.Context, r *run.Run) (*Conflict, error
 	if err != nil || target == "" || tip == "" || target == r.Contract.Base {
 		return nil, err
 	}
-	base, err := in.Repo.ForkPoint(ctx, tip, target)
-	if errors.Is(err, git.ErrNotFound) || base == tip || base == target {
+	base, err := in.Repo.ForkPoint(ctx, tip, string(target))
+	if errors.Is(err, git.ErrNotFound) || git.Hash(base) == tip || git.Hash(base) == target {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	merged, err := in.Repo.MergeAsGitWould(ctx, base, target, tip)
+	merged, err := in.Repo.MergeAsGitWould(ctx, git.Hash(base), target, tip)
 	if err != nil || len(merged.Conflicts) == 0 {
 		return nil, err
 	}

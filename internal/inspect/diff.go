@@ -17,8 +17,8 @@ type DiffQuery struct {
 
 // Change is a range of commits, and the files that differ.
 type Change struct {
-	From  string     `json:"from"`
-	To    string     `json:"to"`
+	From  git.Hash   `json:"from"`
+	To    git.Hash   `json:"to"`
 	Files []run.File `json:"files"`
 }
 
@@ -72,7 +72,7 @@ func (in *Inspector) stepChange(ctx context.Context, r *run.Run, step *run.Step,
 	if err != nil || partial == "" {
 		return none, err
 	}
-	base, err := in.Repo.Resolve(ctx, partial+"^")
+	base, err := in.Repo.Resolve(ctx, string(partial)+"^")
 	return Change{From: base, To: partial}, err
 }
 

@@ -15,7 +15,6 @@ import (
 	"belay/internal/ctxutil"
 	"belay/internal/run"
 	"belay/internal/runstore"
-	"belay/internal/text"
 )
 
 // LogQuery chooses logs. With neither an agent nor a step, it is all of them.
@@ -96,7 +95,7 @@ func (in *Inspector) readLog(r *run.Run, source run.LogSource, offset int64, eac
 		if !c.Passed {
 			title = c.Fault()
 		}
-		title += ", on tree " + text.Short(c.Tree)
+		title += ", on tree " + c.Tree.Short()
 		return 0, errors.Join(err, each(LogLine{source.Owner, run.LogEntry{Time: source.Time, Kind: agent.Checking, Text: title}}),
 			each(LogLine{source.Owner, run.LogEntry{Time: source.Time, Kind: agent.Output, Text: string(output)}}))
 	}

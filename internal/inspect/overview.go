@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"belay/internal/git"
 	"belay/internal/journal"
 	"belay/internal/plan"
 	"belay/internal/run"
@@ -17,7 +18,7 @@ type Overview struct {
 	Head      journal.Head
 	Live      bool
 	Request   *run.Requested // a pause or a stop that the driver has yet to heed
-	Tip       string
+	Tip       git.Hash
 	Phase     string // "" once the script has returned
 	Budget    run.BudgetStatus
 	Uncounted bool      // some turns reported no usage
@@ -33,7 +34,7 @@ type Step struct {
 	run.StepStatus
 	Key      ExactID
 	Unmet    []string // the steps that it needs, and that are not gated
-	Snapshot string   // the commit of its latest attempt, or ""
+	Snapshot git.Hash // the commit of its latest attempt, or ""
 	Version  string   // changes when it gets a new snapshot, new results of checks or a gate
 	Actions  Actions
 }

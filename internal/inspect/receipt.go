@@ -43,7 +43,7 @@ func (in *Inspector) Receipt(ctx context.Context, r *run.Run, format receipt.For
 // checks it against its ref, the journal and the trusted keys.
 func (in *Inspector) StoredReceipt(ctx context.Context, r *run.Run) (*receipt.Receipt, error) {
 	ref, blob := r.Ref("receipt"), r.Finalized.Receipt
-	objects, err := in.Repo.ReadObjects(ctx, blob, ref)
+	objects, err := in.Repo.ReadObjects(ctx, string(blob), ref)
 	switch {
 	case err != nil:
 		return nil, err
@@ -51,7 +51,7 @@ func (in *Inspector) StoredReceipt(ctx context.Context, r *run.Run) (*receipt.Re
 		return nil, problem.New(problem.Integrity, "run %s does not verify: its receipt is gone from this repository. Fetch %s from a copy that has it", r.ID, ref)
 	case !bytes.Equal(objects[0], objects[1]):
 		return nil, problem.New(problem.Integrity, "run %s does not verify: %s is not the receipt that the journal names", r.ID, ref).
-			Then("git update-ref " + ref + " " + blob)
+			Then("git update-ref " + ref + " " + string(blob))
 	}
 	signers, err := in.Store.Trusted()
 	if err != nil {

@@ -40,12 +40,14 @@ func (in *Inspector) Verify(ctx context.Context, r *receipt.Receipt, q VerifyQue
 	if err != nil {
 		return nil, err
 	}
+	var rev git.Hash // the commit, once there is a target to compare it with
 	if q.Onto != "" {
-		if q.Commit, err = receipt.ResolveCommit(ctx, in.Repo, cmp.Or(q.Commit, "HEAD")); err != nil {
+		if rev, err = receipt.ResolveCommit(ctx, in.Repo, cmp.Or(q.Commit, "HEAD")); err != nil {
 			return nil, err
 		}
+		q.Commit = string(rev)
 	}
-	signers, err := in.signers(ctx, q.Signers, onto, q.Commit)
+	signers, err := in.signers(ctx, q.Signers, onto, rev)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +83,7 @@ func (in *Inspector) compare(ctx context.Context, r *receipt.Receipt, v *receipt
 	if onto.commit == "" {
 		v.Commit, err = r.Compare(ctx, in.Repo, q.Commit)
 	} else {
-		v.Commit, v.Onto, err = in.compareOnto(ctx, r, q.Commit, onto)
+		v.Commit, v.Onto, err = in.compareOnto(ctx, r, git.Hash(q.Commit), onto)
 	}
 	if err != nil {
 		return err
@@ -92,16 +94,16 @@ func (in *Inspector) compare(ctx context.Context, r *receipt.Receipt, v *receipt
 	}
 	switch {
 	case c.Outcome == receipt.Different:
-		return problem.New(problem.Integrity, "commit %s is not the code that was gated: %s", text.Short(c.ID), c.Detail)
+		return problem.New(problem.Integrity, "commit %s is not the code that was gated: %s", c.ID.Short(), c.Detail)
 	case c.Outcome == receipt.SameChange && !c.Rechecked && !q.Rerun:
 		return problem.New(problem.Integrity, "commit %s is the same change on another base, %s, where the receipt's checks never ran",
-			text.Short(c.ID), text.Short(c.Base)).Then("run the same command with --rerun")
+			c.ID.Short(), c.Base.Short()).Then("run the same command with --rerun")
 	}
 	return nil
 }
 
-func (in *Inspector) compareOnto(ctx context.Context, r *receipt.Receipt, commit string, t target) (*receipt.Comparison, *receipt.Onto, error) {
-	c, err := r.CompareOnto(ctx, in.Repo, commit, t.commit)
+func (in *Inspector) compareOnto(ctx context.Context, r *receipt.Receipt, commit git.Hash, t target) (*receipt.Comparison, *receipt.Onto, error) {
+	c, err := r.CompareOnto(ctx, in.Repo, string(commit), t.commit)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -112,8 +114,8 @@ func (in *Inspector) compareOnto(ctx context.Context, r *receipt.Receipt, commit
 // rerun runs the final checks, and then the further ones. It takes only commands and their known
 // failures from the receipt. What they may read and write is the verifier's to say.
 func (in *Inspector) rerun(ctx context.Context, p receipt.Predicate, further []plan.Check, on cleanroom.Subject, ports []int) (results run.Results, err error) {
-	if on.Tree, err = in.Repo.Resolve(ctx, on.Commit+"^{tree}"); errors.Is(err, git.ErrNotFound) {
-		return nil, problem.New(problem.Usage, "this clone lacks the receipt's commit %s, so there is nothing to run the checks on", text.Short(on.Commit)).
+	if on.Tree, err = in.Repo.Resolve(ctx, on.Commit.TreeOf()); errors.Is(err, git.ErrNotFound) {
+		return nil, problem.New(problem.Usage, "this clone lacks the receipt's commit %s, so there is nothing to run the checks on", on.Commit.Short()).
 			Then("run the same command with --commit REV")
 	} else if err != nil {
 		return nil, err
@@ -144,7 +146,7 @@ func (in *Inspector) rerun(ctx context.Context, p receipt.Predicate, further []p
 		err = obstacle
 	} else if failure := results.Failure(); failure != nil {
 		err = problem.New(problem.Integrity, "the checks do not pass on %s: %s",
-			text.Short(on.Commit), strings.TrimSpace(failure.Fault()+"\n"+text.Block(failure.Tail)))
+			on.Commit.Short(), strings.TrimSpace(failure.Fault()+"\n"+text.Block(failure.Tail)))
 	}
 	return results, cleanroom.Explain(err, c.Sandbox, "run the same command")
 }

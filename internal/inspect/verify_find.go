@@ -23,7 +23,7 @@ func (in *Inspector) FindReceipt(ctx context.Context, rev, fetch string) (*recei
 	ref := git.ReceiptRef(commit)
 	if fetch != "" {
 		if err := in.Repo.FetchReceipt(ctx, fetch, commit); errors.Is(err, git.ErrNotFound) {
-			return nil, problem.New(problem.Integrity, "commit %s has no receipt: %w", text.Short(commit), err).Then("its author publishes one with: belay pr")
+			return nil, problem.New(problem.Integrity, "commit %s has no receipt: %w", commit.Short(), err).Then("its author publishes one with: belay pr")
 		} else if err != nil {
 			return nil, err
 		}
@@ -42,20 +42,20 @@ func (in *Inspector) FindReceipt(ctx context.Context, rev, fetch string) (*recei
 	if usual, err := in.Repo.FetchRemote(ctx, ""); err == nil {
 		remote = usual.Name
 	}
-	return nil, problem.New(problem.Integrity, "this clone has no receipt for commit %s", text.Short(commit)).
+	return nil, problem.New(problem.Integrity, "this clone has no receipt for commit %s", commit.Short()).
 		Then("git fetch " + text.ShellWord(remote) + " " + ref + ":" + ref)
 }
 
 // ownReceipt gives the newest receipt of this repository's runs that is about a commit, or nil.
-func (in *Inspector) ownReceipt(ctx context.Context, commit string) (*receipt.Receipt, error) {
+func (in *Inspector) ownReceipt(ctx context.Context, commit git.Hash) (*receipt.Receipt, error) {
 	refs, err := in.Repo.Refs(ctx, run.Ref("*", "receipt"))
 	if err != nil {
 		return nil, err
 	}
 	const batch = 32 // receipts in memory at once
 	var all []*receipt.Receipt
-	for ids := range slices.Chunk(slices.Collect(maps.Values(refs)), batch) {
-		blobs, err := in.Repo.ReadObjects(ctx, ids...)
+	for names := range slices.Chunk(slices.Collect(maps.Keys(refs)), batch) {
+		blobs, err := in.Repo.ReadObjects(ctx, names...)
 		if err != nil {
 			return nil, err
 		}

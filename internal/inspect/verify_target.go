@@ -17,7 +17,7 @@ import (
 
 // target is the branch that a change would be merged into, with its rules. The zero value is none.
 type target struct {
-	commit   string
+	commit   git.Hash
 	required []plan.Check
 	allow    []string
 }
@@ -43,7 +43,7 @@ func (in *Inspector) readTarget(ctx context.Context, rev string) (t target, err 
 
 // signers gives the keys to trust: those in file, or else those that the target lists, or else the user's.
 // With a target, a file of the checkout is read from the target, since the checkout may be the change.
-func (in *Inspector) signers(ctx context.Context, file string, t target, commit string) (sign.Signers, error) {
+func (in *Inspector) signers(ctx context.Context, file string, t target, commit git.Hash) (sign.Signers, error) {
 	var names []string
 	switch name := in.nameInCheckout(file); {
 	case t.commit == "":
@@ -56,14 +56,14 @@ func (in *Inspector) signers(ctx context.Context, file string, t target, commit 
 		if data, found, err := in.committedFile(ctx, t.commit, name); err != nil {
 			return sign.Signers{}, err
 		} else if found {
-			return sign.ParseSigners(text.Short(t.commit)+":"+name, data)
+			return sign.ParseSigners(t.commit.Short()+":"+name, data)
 		}
 	}
 	if file == "" {
 		return in.Store.Trusted()
 	}
 	for _, name := range names {
-		for _, rev := range []string{commit, "HEAD"} {
+		for _, rev := range []string{string(commit), "HEAD"} {
 			if id, err := in.Repo.Lookup(ctx, rev+":"+name); err != nil {
 				return sign.Signers{}, err
 			} else if id != "" {
@@ -92,7 +92,7 @@ func (in *Inspector) nameInCheckout(file string) string {
 	}
 }
 
-func (in *Inspector) committedFile(ctx context.Context, commit, name string) (data []byte, found bool, err error) {
+func (in *Inspector) committedFile(ctx context.Context, commit git.Hash, name string) (data []byte, found bool, err error) {
 	info, err := in.Proposer.Commits.Get(ctx, commit)
 	if err != nil {
 		return nil, false, err
@@ -100,7 +100,7 @@ func (in *Inspector) committedFile(ctx context.Context, commit, name string) (da
 	if data, err = info.Files.Read(name); errors.Is(err, git.ErrNotFound) {
 		return nil, false, nil
 	} else if err != nil {
-		return nil, false, fmt.Errorf("cannot read %s in %s: %w", name, text.Short(commit), err)
+		return nil, false, fmt.Errorf("cannot read %s in %s: %w", name, commit.Short(), err)
 	}
 	return data, true, nil
 }

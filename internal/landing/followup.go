@@ -35,7 +35,7 @@ func (f *FollowUpLander) Land(ctx context.Context, step run.Step) (err error) {
 	if claim.Commit, err = l.completeWith(ctx, last, a.Tree, step); err != nil {
 		return err
 	}
-	if claim.Parent, err = l.repo.Resolve(ctx, claim.Commit+"^"); err != nil {
+	if claim.Parent, err = l.repo.Resolve(ctx, string(claim.Commit)+"^"); err != nil {
 		return err
 	}
 	if err := l.signGate(claim); err != nil {
@@ -45,7 +45,7 @@ func (f *FollowUpLander) Land(ctx context.Context, step run.Step) (err error) {
 }
 
 // completeWith gives a commit that has tree: last itself, or else the step's commit on top of it.
-func (l *Lander) completeWith(ctx context.Context, last git.Head, tree string, step run.Step) (string, error) {
+func (l *Lander) completeWith(ctx context.Context, last git.Head, tree git.Hash, step run.Step) (git.Hash, error) {
 	if last.Tree == tree {
 		return last.Commit, nil
 	}

@@ -6,6 +6,7 @@ import (
 
 	"belay/internal/cleanroom"
 	"belay/internal/commitinfo"
+	"belay/internal/git"
 	"belay/internal/plan"
 	"belay/internal/problem"
 	"belay/internal/run"
@@ -13,7 +14,7 @@ import (
 
 // commitOnto makes the commit that an attempt would land as on top of tip. If that takes a
 // merge, combined describes it. If the merge is of no use, there is no commit.
-func (l *Lander) commitOnto(ctx context.Context, step run.Step, tip string) (combined *run.Combined, commit string, err error) {
+func (l *Lander) commitOnto(ctx context.Context, step run.Step, tip git.Hash) (combined *run.Combined, commit git.Hash, err error) {
 	a := step.Last()
 	if tip == a.Base {
 		commit, err = l.repo.Commit(ctx, a.Tree, l.commitMessage(step), tip)
@@ -23,7 +24,7 @@ func (l *Lander) commitOnto(ctx context.Context, step run.Step, tip string) (com
 	if err != nil {
 		return nil, "", err
 	}
-	before, err := l.repo.Resolve(ctx, tip+"^{tree}")
+	before, err := l.repo.Resolve(ctx, tip.TreeOf())
 	if err != nil {
 		return nil, "", err
 	}
@@ -40,7 +41,7 @@ func (l *Lander) commitOnto(ctx context.Context, step run.Step, tip string) (com
 
 // outOfScope lists what a merge changed that the step may not: a merge follows renames.
 // The protected files that a person approved with its attempt may land.
-func (l *Lander) outOfScope(ctx context.Context, step plan.Step, onto, merged string) (paths []string, err error) {
+func (l *Lander) outOfScope(ctx context.Context, step plan.Step, onto, merged git.Hash) (paths []string, err error) {
 	base, err := commitinfo.NewCache(l.repo).Get(ctx, onto)
 	if err != nil {
 		return nil, err

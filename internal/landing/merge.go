@@ -15,7 +15,8 @@ import (
 
 // Merge fast-forwards the user's branch. If that has moved, the gates land on it again through the final checks.
 func (l *Lander) Merge(ctx context.Context) error {
-	var onto, tip string
+	var onto string
+	var tip git.Hash
 	var byHand []string
 	l.ledger.Read(func(r *run.Run) {
 		if onto, tip = r.Onto, r.Tip(); r.Finalized == nil {
@@ -49,7 +50,7 @@ func (l *Lander) Merge(ctx context.Context) error {
 }
 
 // landAgain replays each gate on another commit, and runs the final checks on the result.
-func (l *Lander) landAgain(ctx context.Context, from, tip string) (to string, results run.Results, err error) {
+func (l *Lander) landAgain(ctx context.Context, from, tip git.Hash) (to git.Hash, results run.Results, err error) {
 	if has, err := l.repo.IsAncestor(ctx, tip, from); err != nil || has {
 		return from, nil, err
 	}
@@ -66,7 +67,7 @@ func (l *Lander) landAgain(ctx context.Context, from, tip string) (to string, re
 		}
 		checks = r.ChecksFor(r.Final, from)
 	})
-	last, err := l.repo.Revision(ctx, from)
+	last, err := l.repo.Revision(ctx, string(from))
 	if err != nil {
 		return "", nil, err
 	}
@@ -110,7 +111,7 @@ func (l *Lander) landGateAgain(ctx context.Context, step run.Step, onto git.Head
 }
 
 // vetRenames refuses a merge that follows a rename to a file which the step may not change, and which no review saw.
-func (l *Lander) vetRenames(ctx context.Context, step run.Step, onto, merged string) error {
+func (l *Lander) vetRenames(ctx context.Context, step run.Step, onto, merged git.Hash) error {
 	outside, err := l.outOfScope(ctx, step.Step, onto, merged)
 	if err != nil {
 		return err

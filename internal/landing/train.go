@@ -7,6 +7,7 @@ import (
 
 	"belay/internal/cleanroom"
 	"belay/internal/ctxutil"
+	"belay/internal/git"
 	"belay/internal/plan"
 	"belay/internal/run"
 )
@@ -24,11 +25,11 @@ type entry struct {
 	err  error
 
 	// These describe its place in the current train.
-	parent, commit string
+	parent, commit git.Hash
 	combined       *run.Combined // nil if the step was written on parent, and so needs no merge
 }
 
-func (e *entry) tree() string {
+func (e *entry) tree() git.Hash {
 	if e.combined == nil {
 		return e.step.Last().Tree
 	}
@@ -77,7 +78,10 @@ type train struct {
 }
 
 // checkedCommit is a group of checks, by its digest, on a commit.
-type checkedCommit struct{ commit, checks string }
+type checkedCommit struct {
+	commit git.Hash
+	checks string
+}
 
 // advance lands some of the waiting steps, or settles the first of them. An error is one for all of them.
 func (t *train) advance(ctx context.Context) error {
@@ -157,7 +161,9 @@ func (t *train) check(ctx context.Context, steps []*entry) (sound int, err error
 	for _, j := range jobs {
 		combined := steps[j.position].combined
 		combined.Results = combined.Results.Join(j.results)
-		if j.err == nil && j.results.Failure() == nil || sound < len(steps) {
+		// A failure that is excused as old may be the work of an earlier step of this very train.
+		excused := !j.own && len(steps) > 1 && slices.ContainsFunc(j.results, func(r run.CheckResult) bool { return r.Exit != 0 })
+		if j.err == nil && j.results.Failure() == nil && !excused || sound < len(steps) {
 			continue
 		}
 		// Own checks come first and in order, so this is the earliest step that can be blamed.

@@ -64,9 +64,9 @@ func TestGateAmendAndRebase(t *testing.T) {
 	const gate = `{"rev":"feature","checks":["grep -q good src/a.txt"]}`
 	has(t, w.connect(w.repo, inCall, nil).fails("belay_gate", gate), "user_must_type")
 	c.call("belay_cancel", `{}`)
-	equal(t, finish("belay_gate", gate).Tip+"\n", w.sh("git rev-parse feature"))
+	equal(t, string(finish("belay_gate", gate).Tip)+"\n", w.sh("git rev-parse feature"))
 	has(t, c.fails("belay_amend", `{}`), `needs the argument \"text\"`)
-	equal(t, w.sh(`git show "$1":src/b.txt`, finish("belay_amend", `{"text":"Add more","scope":["src"]}`).Tip), "more\n")
+	equal(t, w.sh(`git show "$1":src/b.txt`, string(finish("belay_amend", `{"text":"Add more","scope":["src"]}`).Tip)), "more\n")
 	w.sh("echo moved > other.txt; git add other.txt; git commit -qm moved")
-	equal(t, w.sh(`git show "$1":other.txt "$1":src/b.txt`, finish("belay_rebase", `{}`).Tip), "moved\nmore\n")
+	equal(t, w.sh(`git show "$1":other.txt "$1":src/b.txt`, string(finish("belay_rebase", `{}`).Tip)), "moved\nmore\n")
 }

@@ -23,9 +23,9 @@ belay run Greet --scope src --check true --yes; belay policy set full-authority 
 
 	c := w.connect(w.repo, roundTrip, agrees)
 	has(t, c.fails("belay_pr", `{"rounds":2}`), "rounds needs follow")
-	has(t, c.text("belay_pr", `{}`), `"commit":"`+s.Tip, `"title":"`)
+	has(t, c.text("belay_pr", `{}`), `"commit":"`+string(s.Tip), `"title":"`)
 	has(t, c.lastAsked(), "Push "+s.Branch+" to origin")
-	has(t, w.sh("git ls-remote origin"), s.Tip+"\trefs/heads/"+s.Branch, "refs/receipts/"+s.Tip)
+	has(t, w.sh("git ls-remote origin"), string(s.Tip)+"\trefs/heads/"+s.Branch, "refs/receipts/"+string(s.Tip))
 }
 
 func TestAPullRequestIsFollowedInTheBackground(t *testing.T) {

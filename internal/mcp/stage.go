@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 
+	"belay/internal/git"
 	"belay/internal/inspect"
 	"belay/internal/run"
 )
@@ -16,7 +17,7 @@ type staged struct {
 // evidence is what a step's latest snapshot has earned.
 type evidence struct {
 	Step     string        `json:"step"`
-	Tree     string        `json:"tree"`
+	Tree     git.Hash      `json:"tree"`
 	Checks   []checkResult `json:"checks,omitempty"`
 	Decision run.Decision  `json:"decision,omitempty"`
 	Review   string        `json:"review,omitempty"`

@@ -36,7 +36,7 @@ func (p *Proposer) fillCommits(ctx context.Context, c *run.Contract, _ Terms) er
 	}
 	var g errgroup.Group
 	g.Go(func() error {
-		return p.Repo.UpdateRefs(ctx, git.RefUpdate{Name: "refs/belay/bases/" + c.Base, New: c.Base, Force: true})
+		return p.Repo.UpdateRefs(ctx, git.RefUpdate{Name: "refs/belay/bases/" + string(c.Base), New: c.Base, Force: true})
 	})
 	if c.ReadOnly() {
 		return g.Wait()
@@ -67,7 +67,7 @@ func (p *Proposer) fillCommits(ctx context.Context, c *run.Contract, _ Terms) er
 }
 
 // trySigning signs a commit that no ref holds, while the user is still there to unlock the key.
-func (p *Proposer) trySigning(ctx context.Context, base string) error {
+func (p *Proposer) trySigning(ctx context.Context, base git.Hash) error {
 	if _, works := signingWorks.Load(p.Repo.CommonDir); works {
 		return nil
 	}

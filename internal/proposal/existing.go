@@ -32,7 +32,7 @@ func (p *Proposer) listCommits(ctx context.Context, f *run.FollowUp) error {
 	}
 	if len(commits) > maxCommits {
 		return problem.New(problem.Usage, "the branch has %d commits since %s, and one run covers at most 1,000; is that the right base?",
-			len(commits), text.Short(f.From)).Then("belay gate --base REV")
+			len(commits), f.From.Short()).Then("belay gate --base REV")
 	}
 	redactor := p.Secrets.Redactor(f.From, nil)
 	f.Commits = make([]run.ExistingCommit, len(commits))
@@ -117,7 +117,7 @@ func (p *Proposer) searchHistory(ctx context.Context, c *run.Contract) error {
 	var paths []string
 	redactor, rest := p.Secrets.Redactor(c.Base, c.Copy), patches.kept.Bytes()
 	for _, commit := range slices.Backward(commits) {
-		if at := bytes.LastIndex(rest, []byte(commit.ID+"\ndiff --git ")); at == 0 || at > 0 && rest[at-1] == '\n' {
+		if at := bytes.LastIndex(rest, []byte(string(commit.ID)+"\ndiff --git ")); at == 0 || at > 0 && rest[at-1] == '\n' {
 			paths, rest = union(paths, redactor.Added(rest[at+len(commit.ID)+1:])), rest[:at]
 		}
 	}

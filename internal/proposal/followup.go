@@ -53,11 +53,11 @@ func (p *Proposer) DraftRebase(ctx context.Context, req FollowUp, onto string) (
 	if err != nil {
 		return nil, err
 	}
-	f, err := p.branchOf(ctx, parent, run.Rebasing, target.Commit)
+	f, err := p.branchOf(ctx, parent, run.Rebasing, string(target.Commit))
 	if err != nil {
 		return nil, err
 	}
-	name := cmp.Or(git.ShortName(target.Branch), text.Short(target.Commit))
+	name := cmp.Or(git.ShortName(target.Branch), target.Commit.Short())
 	if f.From == target.Commit {
 		err := problem.New(problem.Usage, "%s is already on top of %s", parent.Branch, name)
 		if f.Tip != parent.Tip() {
@@ -95,13 +95,13 @@ func (p *Proposer) DraftRebase(ctx context.Context, req FollowUp, onto string) (
 
 // requireNothingDropped refuses a rebase that would take off the branch the commits that its work started from,
 // such as those of a local main that were never pushed.
-func (p *Proposer) requireNothingDropped(ctx context.Context, parent *run.Run, from, target string) error {
+func (p *Proposer) requireNothingDropped(ctx context.Context, parent *run.Run, from, target git.Hash) error {
 	dropped, err := p.Repo.Range(ctx, target, from)
 	if err != nil || len(dropped) == 0 {
 		return err
 	}
 	return problem.New(problem.Paused, "%s started from %s that its target lacks, and a rebase would leave that work out, so this needs your own approval",
-		parent.Branch, text.Count(len(dropped), "commit")).Then("belay rebase " + parent.ID + " --onto " + text.Short(target))
+		parent.Branch, text.Count(len(dropped), "commit")).Then("belay rebase " + parent.ID + " --onto " + target.Short())
 }
 
 // rebaseTarget reads onto. By default it is the parent's target, or what that tracks if that is further on.
@@ -122,7 +122,7 @@ func (p *Proposer) branchOf(ctx context.Context, parent *run.Run, kind run.Follo
 	if err != nil {
 		return nil, err
 	}
-	tip, err := p.Repo.Revision(ctx, cmp.Or(at, parent.Tip()))
+	tip, err := p.Repo.Revision(ctx, string(cmp.Or(at, parent.Tip())))
 	if err != nil {
 		return nil, err
 	}
@@ -130,16 +130,16 @@ func (p *Proposer) branchOf(ctx context.Context, parent *run.Run, kind run.Follo
 	if err != nil {
 		return nil, err
 	}
-	if from == tip.Commit {
+	if git.Hash(from) == tip.Commit {
 		return nil, problem.New(problem.Usage, "%s is already merged, so further work is a new run", parent.Branch).Then("belay run GOAL")
 	}
-	return &run.FollowUp{Kind: kind, BranchAt: at, From: from, Tip: tip.Commit, Start: tip.Commit, StartTree: tip.Tree}, nil
+	return &run.FollowUp{Kind: kind, BranchAt: at, From: git.Hash(from), Tip: tip.Commit, Start: tip.Commit, StartTree: tip.Tree}, nil
 }
 
 // forkPoint finds where tip leaves a run's target. The run's own base counts as part of the
 // target, since the local branch may lag behind the remote one that the run was rebased on.
-func (p *Proposer) forkPoint(ctx context.Context, parent *run.Run, tip string, others ...string) (string, error) {
-	base := parent.Contract.Base
+func (p *Proposer) forkPoint(ctx context.Context, parent *run.Run, tip git.Hash, others ...string) (git.Hash, error) {
+	base := string(parent.Contract.Base)
 	if len(parent.Contract.Dirty) > 0 {
 		base += "^" // The commit of uncommitted files is part of the branch.
 	}
@@ -156,7 +156,7 @@ func (p *Proposer) forkPoint(ctx context.Context, parent *run.Run, tip string, o
 			return "", err
 		}
 		if id != "" {
-			others = append(others, id)
+			others = append(others, string(id))
 		}
 	}
 	from, err := p.Repo.ForkPoint(ctx, tip, others...)

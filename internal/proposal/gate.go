@@ -112,7 +112,7 @@ func (p *Proposer) workToGate(ctx context.Context, rev string) (f *run.FollowUp,
 		if err != nil {
 			return nil, "", err
 		}
-		tree, err := p.Repo.Resolve(ctx, commit+"^{tree}")
+		tree, err := p.Repo.Resolve(ctx, commit.TreeOf())
 		if err != nil {
 			return nil, "", err
 		}
@@ -136,14 +136,14 @@ func (p *Proposer) gateBase(ctx context.Context, req GateRequest, ref string, pa
 			return "", err
 		}
 		name, onto = cmp.Or(name, git.ShortName(target.Branch)), target.Branch
-		if f.From, err = p.Repo.ForkPoint(ctx, f.Tip, target.Commit); errors.Is(err, git.ErrNotFound) {
+		if f.From, err = p.Repo.ForkPoint(ctx, f.Tip, string(target.Commit)); errors.Is(err, git.ErrNotFound) {
 			err = errUnrelated(cmp.Or(req.Rev, "HEAD"), name)
 		}
 	}
 	if err != nil {
 		return "", err
 	}
-	tree, err := p.Repo.Resolve(ctx, f.From+"^{tree}")
+	tree, err := p.Repo.Resolve(ctx, f.From.TreeOf())
 	if err == nil && tree == f.StartTree {
 		err = problem.New(problem.Usage, "there is nothing to gate: %s changes nothing since it left %s", cmp.Or(req.Rev, "the checkout"), name).
 			Then("belay gate BRANCH", "belay gate --base REV")
@@ -185,7 +185,7 @@ func (p *Proposer) draftFirstGate(ctx context.Context, req Request, f *run.Follo
 	if !ownScope {
 		req.Scope = []string{":/"} // It is narrowed below, once the protected files are known.
 	}
-	req.Goal, req.Base = cmp.Or(strings.TrimSpace(req.Goal), goalOf(f)), f.From
+	req.Goal, req.Base = cmp.Or(strings.TrimSpace(req.Goal), goalOf(f)), string(f.From)
 	created, err := p.Draft(ctx, req, false)
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"belay/internal/config"
+	"belay/internal/git"
 	"belay/internal/install"
 	"belay/internal/pattern"
 	"belay/internal/plan"
@@ -15,7 +16,7 @@ import (
 )
 
 // inherit drafts a follow-up under the terms of its parent. goal is its step's, and onto its target.
-func (p *Proposer) inherit(ctx context.Context, req FollowUp, f *run.FollowUp, goal, base, onto string) (*run.Created, error) {
+func (p *Proposer) inherit(ctx context.Context, req FollowUp, f *run.FollowUp, goal string, base git.Hash, onto string) (*run.Created, error) {
 	parent := req.Parent
 	f.Parent, f.Amendments = parent.ID, p.amendmentsOf(parent)
 	f.FromDirty = f.Kind != run.Gating && parent.Contract.HasUncommitted()

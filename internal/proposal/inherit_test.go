@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"belay/internal/git"
 	"belay/internal/plan"
 	"belay/internal/run"
 )
@@ -16,7 +17,7 @@ func gatedRun(steps ...plan.Step) *run.Run {
 	}
 	r.Apply(run.Event{Body: &run.Created{Contract: run.Contract{Plan: plan.Plan{Goal: "Goal", Steps: steps}}}})
 	for _, s := range steps {
-		r.Apply(run.Event{Body: &run.Gated{Gate: run.Gate{Claim: run.Claim{Step: s.ID, Commit: s.ID}}}})
+		r.Apply(run.Event{Body: &run.Gated{Gate: run.Gate{Claim: run.Claim{Step: s.ID, Commit: git.Hash(s.ID)}}}})
 	}
 	return r
 }

@@ -189,7 +189,7 @@ func (p *Proposer) withoutInputs(dirty []string, req Request) []string {
 
 // commitCheckout makes the user's uncommitted files a commit, kept under a ref of belay's.
 // It is pushed with the branch, so it is signed and signed off as the run's own commits are.
-func (p *Proposer) commitCheckout(ctx context.Context, head git.Head, message string) (string, error) {
+func (p *Proposer) commitCheckout(ctx context.Context, head git.Head, message string) (git.Hash, error) {
 	tree, err := p.Repo.SnapshotCheckout(ctx)
 	if err != nil {
 		return "", err
@@ -213,7 +213,7 @@ func (p *Proposer) commitCheckout(ctx context.Context, head git.Head, message st
 	if err != nil {
 		return "", err
 	}
-	return commit, p.Repo.UpdateRefs(ctx, git.RefUpdate{Name: "refs/belay/bases/" + commit, New: commit, Force: true})
+	return commit, p.Repo.UpdateRefs(ctx, git.RefUpdate{Name: "refs/belay/bases/" + string(commit), New: commit, Force: true})
 }
 
 // RoomForBranch refuses a repository in which git could not make a run's branch.

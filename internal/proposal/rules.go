@@ -11,7 +11,6 @@ import (
 	"belay/internal/plan"
 	"belay/internal/problem"
 	"belay/internal/run"
-	"belay/internal/text"
 )
 
 // occasion is why a contract's terms are being filled in.
@@ -63,20 +62,20 @@ func (p *Proposer) readRules(ctx context.Context, c *run.Contract, why occasion)
 }
 
 // committedBase is the contract's base or, if belay made that from uncommitted files, the commit beneath it.
-func (p *Proposer) committedBase(ctx context.Context, c run.Contract) (string, error) {
+func (p *Proposer) committedBase(ctx context.Context, c run.Contract) (git.Hash, error) {
 	if len(c.Dirty) == 0 {
 		return c.Base, nil
 	}
-	return p.Repo.Resolve(ctx, c.Base+"^")
+	return p.Repo.Resolve(ctx, string(c.Base)+"^")
 }
 
 // TeamRules reads the belay.toml of a commit. A commit without one has no rules.
-func (p *Proposer) TeamRules(ctx context.Context, commit string) (config.TeamRules, error) {
+func (p *Proposer) TeamRules(ctx context.Context, commit git.Hash) (config.TeamRules, error) {
 	info, err := p.Commits.Get(ctx, commit)
 	if err != nil {
 		return config.TeamRules{}, err
 	}
-	name := text.Short(commit) + ":" + config.RepoFileName
+	name := commit.Short() + ":" + config.RepoFileName
 	data, err := info.Files.Read(config.RepoFileName)
 	if err != nil && !errors.Is(err, git.ErrNotFound) {
 		return config.TeamRules{}, fmt.Errorf("cannot read %s: %w", name, err)

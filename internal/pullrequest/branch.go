@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/git"
 	"belay/internal/run"
 	"belay/internal/runstore"
 )
@@ -51,8 +52,8 @@ func targetName(r *run.Run) string {
 }
 
 // rebasedInto tells whether finalized rebases carried the work of a commit into tip. No other commit may be discarded by a push.
-func (p *Publisher) rebasedInto(ctx context.Context, runs branchRuns, commit, tip string) (bool, error) {
-	copies := []string{commit}
+func (p *Publisher) rebasedInto(ctx context.Context, runs branchRuns, commit, tip git.Hash) (bool, error) {
+	copies := []string{string(commit)}
 	for _, r := range runs {
 		if f := r.Contract.FollowUp; hasReceipt(r) && f != nil && f.Kind == run.Rebasing {
 			took, err := p.hasAny(ctx, f.Tip, copies)
@@ -60,7 +61,7 @@ func (p *Publisher) rebasedInto(ctx context.Context, runs branchRuns, commit, ti
 				return false, err
 			}
 			if took {
-				copies = append(copies, r.Tip())
+				copies = append(copies, string(r.Tip()))
 			}
 		}
 	}
@@ -68,9 +69,9 @@ func (p *Publisher) rebasedInto(ctx context.Context, runs branchRuns, commit, ti
 }
 
 // hasAny tells whether one of some commits is in the history of tip.
-func (p *Publisher) hasAny(ctx context.Context, tip string, commits []string) (bool, error) {
+func (p *Publisher) hasAny(ctx context.Context, tip git.Hash, commits []string) (bool, error) {
 	for _, commit := range commits {
-		if has, err := p.Repo.IsAncestor(ctx, commit, tip); err != nil || has {
+		if has, err := p.Repo.IsAncestor(ctx, git.Hash(commit), tip); err != nil || has {
 			return has, err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"belay/internal/forge"
+	"belay/internal/git"
 	"belay/internal/text"
 )
 
@@ -11,7 +12,7 @@ import (
 type observation struct {
 	head      string
 	base      string
-	conflict  string // the target's commit, if a local merge with it conflicts
+	conflict  git.Hash // the target's commit, if a local merge with it conflicts
 	comments  []forge.Comment
 	ci        forge.CI
 	expectsCI bool // CI may still report
@@ -19,7 +20,7 @@ type observation struct {
 
 // decision is what to do about an observation. With no work and no ending, it is to wait.
 type decision struct {
-	onto     string
+	onto     git.Hash
 	jobs     []forge.Job
 	comments []forge.Comment
 

@@ -53,7 +53,7 @@ func (p *Publisher) findDestination(ctx context.Context, branch, base, remote st
 
 // findBase fetches the branch to merge into: the one that is required, or else the one that the work
 // started from, or else the default. It gives no name if an unknown forge has none of them.
-func (p *Publisher) findBase(ctx context.Context, d destination, required, started string) (name, commit string, err error) {
+func (p *Publisher) findBase(ctx context.Context, d destination, required, started string) (name string, commit git.Hash, err error) {
 	var usual string
 	if d.client != nil {
 		usual, err = d.client.DefaultBranch(ctx)
@@ -86,7 +86,7 @@ func (p *Publisher) findBase(ctx context.Context, d destination, required, start
 }
 
 // remoteTip is the branch's commit where it is pushed to, or "".
-func (p *Publisher) remoteTip(ctx context.Context, d destination) (string, error) {
+func (p *Publisher) remoteTip(ctx context.Context, d destination) (git.Hash, error) {
 	ref := "refs/heads/" + d.head.Branch
 	refs, err := p.Repo.PushedRefs(ctx, d.push, ref)
 	return refs[ref], err

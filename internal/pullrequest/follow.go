@@ -36,14 +36,14 @@ const (
 
 // Following is the public form of how far following got.
 type Following struct {
-	Run     string  `json:"run"` // the newest with a receipt
-	Branch  string  `json:"branch"`
-	Commit  string  `json:"commit"`
-	Number  int     `json:"number"`
-	URL     string  `json:"url,omitempty"`
-	Rounds  int     `json:"rounds"`
-	Outcome Outcome `json:"outcome,omitempty"`
-	Log     string  `json:"log,omitempty"` // set if a detached process goes on
+	Run     string   `json:"run"` // the newest with a receipt
+	Branch  string   `json:"branch"`
+	Commit  git.Hash `json:"commit"`
+	Number  int      `json:"number"`
+	URL     string   `json:"url,omitempty"`
+	Rounds  int      `json:"rounds"`
+	Outcome Outcome  `json:"outcome,omitempty"`
+	Log     string   `json:"log,omitempty"` // set if a detached process goes on
 }
 
 // Follower answers what happens on one pull request, within the grant in force. All that it
@@ -174,10 +174,10 @@ func (f *Follower) step(ctx context.Context) (worked bool, err error) {
 		return false, f.end(Closed, "the pull request was closed")
 	case f.progress.open != nil:
 		return true, f.resumeRound(ctx)
-	case pr.HeadCommit != f.result.Commit:
+	case git.Hash(pr.HeadCommit) != f.result.Commit:
 		// A forge takes a moment to notice a push, so the remote itself decides.
-		if err = f.requireRemoteAt(ctx, f.result.Commit); err == nil {
-			f.wait("waiting for the forge to notice " + text.Short(f.result.Commit))
+		if err = f.requireRemoteAt(ctx, string(f.result.Commit)); err == nil {
+			f.wait("waiting for the forge to notice " + f.result.Commit.Short())
 		}
 		return false, err
 	}
@@ -225,7 +225,7 @@ func (f *Follower) requireRemoteAt(ctx context.Context, commits ...string) error
 	if err != nil {
 		return err
 	}
-	if slices.Contains(commits, tip) {
+	if slices.Contains(commits, string(tip)) {
 		return nil
 	}
 	if tip == "" {
@@ -258,17 +258,17 @@ func (f *Follower) observe(ctx context.Context, pr forge.PullRequest) (seen obse
 }
 
 // findConflict merges the pull request locally, and gives the target's commit if that conflicts.
-func (f *Follower) findConflict(ctx context.Context, pr forge.PullRequest) (string, error) {
+func (f *Follower) findConflict(ctx context.Context, pr forge.PullRequest) (git.Hash, error) {
 	repo := f.Publisher.Repo
 	target, err := repo.FetchBranch(ctx, f.to.target, pr.Base)
 	if err != nil {
 		return "", err
 	}
-	base, err := repo.MergeBase(ctx, target, pr.HeadCommit)
+	base, err := repo.MergeBase(ctx, target, git.Hash(pr.HeadCommit))
 	if err != nil || base == target {
 		return "", err
 	}
-	merged, err := repo.Merge(ctx, base, target, pr.HeadCommit)
+	merged, err := repo.Merge(ctx, base, target, git.Hash(pr.HeadCommit))
 	if err != nil || len(merged.Conflicts) == 0 {
 		return "", err
 	}

@@ -24,7 +24,7 @@ type Offer struct {
 	to        destination
 	content   forge.Content
 	existing  forge.PullRequest // its Number is 0 if there is none
-	remoteTip string
+	remoteTip git.Hash
 	forced    bool // the push discards remoteTip
 	commits   []git.OutgoingCommit
 	warnings  []string
@@ -55,7 +55,7 @@ func (p *Publisher) prepareFor(ctx context.Context, r *run.Run, to destination, 
 			return nil, err
 		}
 	}
-	var baseCommit string
+	var baseCommit git.Hash
 	if o.content.Base, baseCommit, err = p.findBase(ctx, to, cmp.Or(req.Base, o.existing.Base), targetName(r)); err != nil {
 		return nil, err
 	}
@@ -80,18 +80,18 @@ func (p *Publisher) compareWithRemote(ctx context.Context, o *Offer, runs branch
 	if o.remoteTip, err = p.remoteTip(ctx, o.to); err != nil || o.remoteTip == "" {
 		return err
 	}
-	known, err := p.Repo.Lookup(ctx, o.remoteTip)
+	known, err := p.Repo.Lookup(ctx, string(o.remoteTip))
 	if err != nil {
 		return err
 	}
 	if known == "" {
-		return movedError(o.to, o.Run.Tip())
+		return movedError(o.to, string(o.Run.Tip()))
 	}
 	if forward, err := p.Repo.IsAncestor(ctx, known, o.Run.Tip()); err != nil || forward {
 		return err
 	}
 	if o.forced, err = p.rebasedInto(ctx, runs, known, o.Run.Tip()); err == nil && !o.forced {
-		return movedError(o.to, o.Run.Tip())
+		return movedError(o.to, string(o.Run.Tip()))
 	}
 	return err
 }
@@ -120,20 +120,20 @@ func (o *Offer) title(runs branchRuns, redact func(string) string) string {
 // addWarnings points out what the push publishes, or leaves out, that the user may not expect.
 func (p *Publisher) addWarnings(ctx context.Context, o *Offer, runs branchRuns) error {
 	position := func(commit string) int {
-		return slices.IndexFunc(o.commits, func(c git.OutgoingCommit) bool { return c.ID == commit })
+		return slices.IndexFunc(o.commits, func(c git.OutgoingCommit) bool { return c.ID == git.Hash(commit) })
 	}
-	if at := position(o.Run.Contract.Base); at >= 0 && o.content.Base != "" {
+	if at := position(string(o.Run.Contract.Base)); at >= 0 && o.content.Base != "" {
 		o.warnings = append(o.warnings, fmt.Sprintf("The work started from %s that %s on %s lacks, and that the receipt does not cover.",
 			text.Count(at+1, "commit"), o.content.Base, o.to.target.Name))
 	}
 	for _, r := range runs {
-		if c := r.Contract; len(c.Dirty) > 0 && position(c.Base) >= 0 {
+		if c := r.Contract; len(c.Dirty) > 0 && position(string(c.Base)) >= 0 {
 			o.warnings = append(o.warnings, "The push includes your uncommitted files: "+text.List(c.Dirty, 5)+".")
 		}
 	}
 	local, err := p.Repo.Lookup(ctx, o.Run.BranchRef())
 	if local != "" && local != o.Run.Tip() {
-		o.warnings = append(o.warnings, fmt.Sprintf("Your %s is at %s, which has no receipt. Only %s is pushed.", o.Run.Branch, text.Short(local), text.Short(o.Run.Tip())))
+		o.warnings = append(o.warnings, fmt.Sprintf("Your %s is at %s, which has no receipt. Only %s is pushed.", o.Run.Branch, local.Short(), o.Run.Tip().Short()))
 	}
 	return err
 }
@@ -158,10 +158,10 @@ func (o *Offer) Details() []string {
 		lines = append(lines, text.Count(earlier, "earlier commit")+", and")
 	}
 	for _, c := range o.commits[max(0, len(o.commits)-shownCommits):] {
-		lines = append(lines, text.Short(c.ID)+" "+text.Clip(c.Subject, 100))
+		lines = append(lines, c.ID.Short()+" "+text.Clip(c.Subject, 100))
 	}
 	if o.forced {
-		lines = append(lines, "The branch was rebased, so this replaces "+text.Short(o.remoteTip)+" there, unless someone pushes first.")
+		lines = append(lines, "The branch was rebased, so this replaces "+o.remoteTip.Short()+" there, unless someone pushes first.")
 	}
 	if o.to.client != nil {
 		repo := o.to.client.Repo()

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"belay/internal/git"
 	"belay/internal/run"
 )
 
@@ -98,7 +99,7 @@ func (p progress) triedJob(head, name string) bool {
 	return slices.ContainsFunc(p.recent(), func(r *run.RoundBegan) bool { return r.Head == head && slices.Contains(r.Jobs, name) })
 }
 
-func (p progress) triedRebase(head, onto string) bool {
+func (p progress) triedRebase(head string, onto git.Hash) bool {
 	return slices.ContainsFunc(p.recent(), func(r *run.RoundBegan) bool { return r.Head == head && r.Onto == onto })
 }
 

@@ -36,8 +36,8 @@ type Result struct {
 	Run      string   `json:"run"`
 	Remote   string   `json:"remote"`
 	Branch   string   `json:"branch"`
-	Commit   string   `json:"commit"`
-	Replaced string   `json:"replaced,omitempty"`    // the commit that a forced push discarded
+	Commit   git.Hash `json:"commit"`
+	Replaced git.Hash `json:"replaced,omitempty"`    // the commit that a forced push discarded
 	Receipt  string   `json:"receipt_ref,omitempty"` // absent if the remote refused it
 	Warnings []string `json:"warnings,omitempty"`
 
@@ -73,7 +73,7 @@ func (p *Publisher) Newest(named *run.Run, strict bool) (*run.Run, error) {
 // Publish pushes an offer, and opens or updates its pull request. It is safe to repeat after any error.
 func (p *Publisher) Publish(ctx context.Context, o *Offer, by string) (Result, error) {
 	r := o.Run
-	result := Result{Run: r.ID, Remote: o.to.push.Name, Branch: r.Branch, Commit: r.Tip(), Receipt: "refs/receipts/" + r.Tip(), Warnings: slices.Clone(o.warnings)}
+	result := Result{Run: r.ID, Remote: o.to.push.Name, Branch: r.Branch, Commit: r.Tip(), Receipt: "refs/receipts/" + string(r.Tip()), Warnings: slices.Clone(o.warnings)}
 	if o.forced {
 		result.Replaced = o.remoteTip
 	}

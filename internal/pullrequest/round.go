@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"belay/internal/forge"
+	"belay/internal/git"
 	"belay/internal/problem"
 	"belay/internal/run"
 	"belay/internal/text"
@@ -18,8 +19,8 @@ type Task struct {
 	ApprovedBy string
 	Budget     run.Budget
 
-	Onto           string // set for a rebase
-	Text, Evidence string // set for an amendment
+	Onto           git.Hash // set for a rebase
+	Text, Evidence string   // set for an amendment
 }
 
 // Worker makes and drives the runs of rounds. The engine is one.
@@ -40,7 +41,7 @@ func (f *Follower) beginRound(ctx context.Context, seen observation, d decision)
 		return err
 	}
 	if local != "" && local != latest.Tip() {
-		return problem.New(problem.Paused, "your %s has moved to %s, and pushing that needs a receipt and your approval", latest.Branch, text.Short(local)).
+		return problem.New(problem.Paused, "your %s has moved to %s, and pushing that needs a receipt and your approval", latest.Branch, local.Short()).
 			Then("belay gate "+text.ShellWord(latest.Branch), f.command())
 	}
 	redactor := f.Publisher.Inspector.Redactor(latest)
@@ -104,7 +105,7 @@ func (f *Follower) concludeRound(ctx context.Context, workErr error) error {
 	var reply string
 	var err error
 	if hasReceipt(r) {
-		ended.Result, reply, err = "run "+r.ID+" made "+text.Short(r.Tip()), doneReply(r), f.push(ctx, r, open)
+		ended.Result, reply, err = "run "+r.ID+" made "+r.Tip().Short(), doneReply(r), f.push(ctx, r, open)
 	} else {
 		ended.Result, reply = "run "+r.ID+" made no change: "+reason, strings.Join(append([]string{"No change was made: " + reason}, said...), "\n\n")
 		if r.Cancelled == nil && r.Finalized == nil {
@@ -126,10 +127,10 @@ func (f *Follower) push(ctx context.Context, r *run.Run, open *round) error {
 	if r != f.runs.latest() {
 		return nil // the user has built on it since, and published that
 	}
-	if r.Contract.FollowUp.Tip != open.Head && r.ID != f.progress.granted {
+	if r.Contract.FollowUp.Tip != git.Hash(open.Head) && r.ID != f.progress.granted {
 		return problem.New(problem.Paused, "run %s took over commits of yours, and pushing them needs your approval", r.ID).Then("belay pr "+r.ID+" --stop", f.command())
 	}
-	if err := f.requireRemoteAt(ctx, open.Head, r.Tip()); err != nil {
+	if err := f.requireRemoteAt(ctx, open.Head, string(r.Tip())); err != nil {
 		return err
 	}
 	offer, err := f.Publisher.prepareFor(ctx, r, f.to, Request{})

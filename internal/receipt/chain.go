@@ -9,7 +9,6 @@ import (
 	"belay/internal/plan"
 	"belay/internal/run"
 	"belay/internal/sign"
-	"belay/internal/text"
 )
 
 // verifyGates checks that signed gates lead from the base to the subject, each on
@@ -32,7 +31,7 @@ func (s Statement) verifyGates() ([]string, error) {
 		var err error
 		switch keys[i], err = sign.Verify(g.Message(), g.Signature); {
 		case err != nil:
-		case !git.IsID(g.Parent) || !git.IsID(g.Commit) || !git.IsID(g.Tree):
+		case !git.IsID(string(g.Parent)) || !git.IsID(string(g.Commit)) || !git.IsID(string(g.Tree)):
 			err = errors.New("it names no commit and tree")
 		case g.Run != p.Run:
 			err = fmt.Errorf("it belongs to the run %q", g.Run)
@@ -50,7 +49,7 @@ func (s Statement) verifyGates() ([]string, error) {
 		last = g.Claim
 	}
 	if s.Code() != (Code{last.Commit, last.Tree}) {
-		return nil, invalid("the gates end at %s, not at the receipt's subject: a gate is missing", text.Short(last.Commit))
+		return nil, invalid("the gates end at %s, not at the receipt's subject: a gate is missing", last.Commit.Short())
 	}
 	for _, step := range p.Steps {
 		// A script that ran again need not have asked for every step that it once added.
@@ -92,7 +91,7 @@ func verifyEvidence(g run.Claim, step Step) error {
 }
 
 // verify checks the final gate. With a single step it needs no review, because that step's covered everything.
-func (f Final) verify(tree string, several bool) error {
+func (f Final) verify(tree git.Hash, several bool) error {
 	if f.Attempt == nil || f.Attempt.Tree != tree {
 		return errors.New("it does not concern the receipt's subject")
 	}
@@ -102,7 +101,7 @@ func (f Final) verify(tree string, several bool) error {
 	return f.Attempt.verifyReview()
 }
 
-func verifyChecks(checks []plan.Check, results run.Results, tree string) error {
+func verifyChecks(checks []plan.Check, results run.Results, tree git.Hash) error {
 	if failure := results.Failure(); failure != nil {
 		return errors.New(failure.Fault())
 	}

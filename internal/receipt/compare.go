@@ -27,14 +27,14 @@ const nearAncestors = 10
 
 // Comparison answers whether a commit is the code that was gated.
 type Comparison struct {
-	ID      string  `json:"id"`
-	Outcome Outcome `json:"outcome"`
-	Base    string  `json:"base,omitempty"` // what the change was made on
-	Detail  string  `json:"detail,omitempty"`
+	ID      git.Hash `json:"id"`
+	Outcome Outcome  `json:"outcome"`
+	Base    git.Hash `json:"base,omitempty"` // what the change was made on
+	Detail  string   `json:"detail,omitempty"`
 	// Rechecked is set for the same change on another base, if the final checks passed on it when it was merged.
 	Rechecked bool `json:"rechecked,omitempty"`
 
-	tree string
+	tree git.Hash
 }
 
 // comparer relates one commit to a verified statement.
@@ -44,7 +44,7 @@ type comparer struct {
 	commit    git.CommitLinks
 
 	haveBase, haveSubject, haveTree bool            // whether the clone has these objects of the statement's
-	baseTree                        string          // "" without the base
+	baseTree                        git.Hash        // "" without the base
 	gatedTrees                      map[string]bool // of the commits after the base, up to the subject
 }
 
@@ -60,7 +60,7 @@ func (s Statement) Compare(ctx context.Context, repo *git.Repo, rev string) (*Co
 		return c.result(Exact, s.Predicate.Base, ""), err
 	}
 	if !c.haveBase {
-		return c.different("this clone lacks the receipt's base %s to compare it with (is it shallow?)", text.Short(s.Predicate.Base)), nil
+		return c.different("this clone lacks the receipt's base %s to compare it with (is it shallow?)", s.Predicate.Base.Short()), nil
 	}
 	for _, candidate := range c.candidateBases() {
 		onto, err := repo.Lookup(ctx, candidate)
@@ -78,7 +78,7 @@ func (s Statement) Compare(ctx context.Context, repo *git.Repo, rev string) (*Co
 }
 
 // CompareOnto is Compare for what merging rev into the commit target would bring, all of which must be the gated change.
-func (s Statement) CompareOnto(ctx context.Context, repo *git.Repo, rev, target string) (*Comparison, error) {
+func (s Statement) CompareOnto(ctx context.Context, repo *git.Repo, rev string, target git.Hash) (*Comparison, error) {
 	c, err := s.newComparer(ctx, repo, rev)
 	if err != nil {
 		return nil, err
@@ -90,9 +90,9 @@ func (s Statement) CompareOnto(ctx context.Context, repo *git.Repo, rev, target 
 	case err != nil:
 		return nil, err
 	case !c.haveBase:
-		return c.different("this clone lacks the receipt's base %s to compare it with (is it shallow?)", text.Short(s.Predicate.Base)), nil
+		return c.different("this clone lacks the receipt's base %s to compare it with (is it shallow?)", s.Predicate.Base.Short()), nil
 	case fork == c.commit.ID: // It has been merged, so the target no longer shows where it began.
-		return s.Compare(ctx, repo, fork)
+		return s.Compare(ctx, repo, string(fork))
 	}
 	stray, err := c.strayAncestor(ctx)
 	if err != nil {
@@ -108,19 +108,19 @@ func (s Statement) CompareOnto(ctx context.Context, repo *git.Repo, rev, target 
 }
 
 // exactOnto judges an exact commit that leaves the target at fork.
-func (c *comparer) exactOnto(ctx context.Context, target, fork string) (*Comparison, error) {
+func (c *comparer) exactOnto(ctx context.Context, target, fork git.Hash) (*Comparison, error) {
 	base := c.statement.Predicate.Base
 	inTarget, err := c.repo.IsAncestor(ctx, base, target)
 	if err != nil {
 		return nil, err
 	}
 	if !inTarget {
-		beneath, err := c.repo.CommitsSince(ctx, base, target)
-		ids := mapped(beneath, func(commit git.CommitLinks) string { return text.Short(commit.ID) })
+		beneath, err := c.repo.CommitsSince(ctx, base, string(target))
+		ids := mapped(beneath, func(commit git.CommitLinks) string { return commit.ID.Short() })
 		return c.different("beneath the gated change it would bring %s that no gate judged: %s", text.Count(len(ids), "commit"), text.List(ids, 5)), err
 	}
 	// The target may have the first gates already. Any other commit of its own is missing from what the gates compared.
-	forkCommit, err := c.repo.ReadCommit(ctx, fork)
+	forkCommit, err := c.repo.ReadCommit(ctx, string(fork))
 	if err != nil {
 		return nil, err
 	}
@@ -133,15 +133,15 @@ func (c *comparer) exactOnto(ctx context.Context, target, fork string) (*Compari
 	if err != nil || merged.Tree == c.commit.Tree {
 		return c.result(Exact, base, ""), err
 	}
-	return c.different("it was gated against %s, and would undo or change what the target gained up to %s", text.Short(base), text.Short(fork)), nil
+	return c.different("it was gated against %s, and would undo or change what the target gained up to %s", base.Short(), fork.Short()), nil
 }
 
 // ResolveCommit gives the full id of the commit that a user named.
-func ResolveCommit(ctx context.Context, repo *git.Repo, rev string) (string, error) {
+func ResolveCommit(ctx context.Context, repo *git.Repo, rev string) (git.Hash, error) {
 	// Two steps, because a revision such as :/text would swallow a suffix.
 	id, err := repo.Resolve(ctx, rev)
 	if err == nil {
-		id, err = repo.Resolve(ctx, id+"^{commit}")
+		id, err = repo.Resolve(ctx, string(id)+"^{commit}")
 	}
 	if errors.Is(err, git.ErrNotFound) {
 		return "", problem.New(problem.Usage, "this clone has no commit %q", rev).Then("git fetch")
@@ -154,33 +154,33 @@ func (s Statement) newComparer(ctx context.Context, repo *git.Repo, rev string) 
 	if err != nil {
 		return nil, err
 	}
-	c := &comparer{repo: repo, statement: s, gatedTrees: map[string]bool{s.Code().Tree: true}}
-	if c.commit, err = repo.ReadCommit(ctx, id); err != nil {
+	c := &comparer{repo: repo, statement: s, gatedTrees: map[string]bool{string(s.Code().Tree): true}}
+	if c.commit, err = repo.ReadCommit(ctx, string(id)); err != nil {
 		return nil, err
 	}
 	base, subject := s.Predicate.Base, s.Code().Commit
-	found, err := repo.ReadObjects(ctx, base, subject, s.Code().Tree)
+	found, err := repo.ReadObjects(ctx, string(base), string(subject), string(s.Code().Tree))
 	if err != nil {
 		return nil, fmt.Errorf("cannot look for the receipt's base and tree: %w", err)
 	}
 	c.haveBase, c.haveSubject, c.haveTree = found[0] != nil, found[1] != nil, found[2] != nil
 	for _, g := range s.Predicate.Gates {
-		c.gatedTrees[g.Tree] = true
+		c.gatedTrees[string(g.Tree)] = true
 	}
 	if !c.haveBase {
 		return c, nil
 	}
-	if c.baseTree, err = repo.Resolve(ctx, base+"^{tree}"); err != nil || !c.haveSubject || id == subject {
+	if c.baseTree, err = repo.Resolve(ctx, base.TreeOf()); err != nil || !c.haveSubject || id == subject {
 		return c, err
 	}
-	covered, err := repo.CommitsSince(ctx, subject, base) // One gate may cover several commits.
+	covered, err := repo.CommitsSince(ctx, subject, string(base)) // One gate may cover several commits.
 	for _, commit := range covered {
-		c.gatedTrees[commit.Tree] = true
+		c.gatedTrees[string(commit.Tree)] = true
 	}
 	return c, err
 }
 
-func (c *comparer) result(outcome Outcome, base, detail string) *Comparison {
+func (c *comparer) result(outcome Outcome, base git.Hash, detail string) *Comparison {
 	result := &Comparison{ID: c.commit.ID, Outcome: outcome, Base: base, Detail: detail, tree: c.commit.Tree}
 	c.statement.NoteMerge(result, c.statement.Predicate.Merged)
 	return result
@@ -207,11 +207,11 @@ func (c *comparer) strayAncestor(ctx context.Context) (string, error) {
 	if c.commit.Tree != c.statement.Code().Tree {
 		return "", nil
 	}
-	seen := map[string]bool{c.statement.Predicate.Base: true, c.statement.Code().Commit: true}
+	seen := map[string]bool{string(c.statement.Predicate.Base): true, string(c.statement.Code().Commit): true}
 	for _, g := range c.statement.Predicate.Gates {
-		seen[g.Commit] = true
+		seen[string(g.Commit)] = true
 	}
-	for queue := []string{c.commit.ID}; len(queue) > 0; queue = queue[1:] {
+	for queue := []string{string(c.commit.ID)}; len(queue) > 0; queue = queue[1:] {
 		id := queue[0]
 		if seen[id] {
 			continue
@@ -221,7 +221,7 @@ func (c *comparer) strayAncestor(ctx context.Context) (string, error) {
 		if err != nil && !errors.Is(err, git.ErrNotFound) {
 			return "", err
 		}
-		if len(commit.Parents) == 0 || !c.gatedTrees[commit.Tree] && commit.Tree != c.baseTree {
+		if len(commit.Parents) == 0 || !c.gatedTrees[string(commit.Tree)] && commit.Tree != c.baseTree {
 			return id, nil
 		}
 		queue = append(queue, commit.Parents...)
@@ -233,7 +233,7 @@ func (c *comparer) strayAncestor(ctx context.Context) (string, error) {
 func (c *comparer) explain(ctx context.Context, stray string) (*Comparison, error) {
 	switch {
 	case stray != "":
-		changes, err := c.repo.Changes(ctx, c.statement.Predicate.Base, stray)
+		changes, err := c.repo.Changes(ctx, c.statement.Predicate.Base, git.Hash(stray))
 		if err != nil { // The clone lacks that commit.
 			return c.different("it has the gated tree, but its history does not lead to the receipt's base (is the clone shallow?)"), ctx.Err()
 		}
@@ -263,11 +263,11 @@ func (c *comparer) candidateBases() (revisions []string) {
 	for n := min(commits, nearAncestors); n > 1; n-- {
 		revisions = append(revisions, fmt.Sprint(c.commit.ID, "~", n))
 	}
-	return append(revisions, c.commit.ID+"^1", c.commit.ID+"^2")
+	return append(revisions, string(c.commit.ID)+"^1", string(c.commit.ID)+"^2")
 }
 
 // isChangeOn reports whether making the gated change on another base, onto, gives exactly the commit.
-func (c *comparer) isChangeOn(ctx context.Context, onto string) (bool, error) {
+func (c *comparer) isChangeOn(ctx context.Context, onto git.Hash) (bool, error) {
 	base, gated := c.statement.Predicate.Base, c.statement.Code().Tree
 	if onto == base { // Only an exact commit is the change on its own base.
 		return false, nil
@@ -288,10 +288,10 @@ func (c *comparer) isChangeOn(ctx context.Context, onto string) (bool, error) {
 
 // touchesOnlyGatedPaths reports that no commit since onto changes a file that the gated change does not.
 // One that does is somebody's work which a later commit undoes, or ungated content that would stay in the history.
-func (c *comparer) touchesOnlyGatedPaths(ctx context.Context, onto string) (bool, error) {
-	known := []string{onto}
+func (c *comparer) touchesOnlyGatedPaths(ctx context.Context, onto git.Hash) (bool, error) {
+	known := []string{string(onto)}
 	if c.haveSubject {
-		known = append(known, c.statement.Code().Commit)
+		known = append(known, string(c.statement.Code().Commit))
 	}
 	commits, err := c.repo.CommitsSince(ctx, c.commit.ID, known...)
 	if err != nil || len(commits) == 1 {
@@ -319,7 +319,7 @@ func (c *comparer) touchesOnlyGatedPaths(ctx context.Context, onto string) (bool
 		if len(commit.Parents) == 0 {
 			return false, nil
 		}
-		changes, err := c.repo.Changes(ctx, commit.Parents[0], commit.ID)
+		changes, err := c.repo.Changes(ctx, git.Hash(commit.Parents[0]), commit.ID)
 		if err != nil || slices.ContainsFunc(changes, func(change git.Change) bool { return !gated[change.Path] }) {
 			return false, err
 		}

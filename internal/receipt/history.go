@@ -55,7 +55,7 @@ func act(body run.Body) Act {
 			return Act{By: b.Waived, Text: "Went on without " + strings.Join(b.Failed, ", ")}
 		}
 	case *run.Merged:
-		return Act{Text: "Merged into " + b.Branch + ", now at " + b.To}
+		return Act{Text: "Merged into " + b.Branch + ", now at " + string(b.To)}
 	case *run.Cancelled:
 		return Act{By: b.By, Text: "Run cancelled"}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"google.golang.org/protobuf/encoding/protojson"
 
+	"belay/internal/git"
 	"belay/internal/run"
 )
 
@@ -63,7 +64,7 @@ func TestInTotoReadsIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	digest := statement.GetSubject()[0].GetDigest()
-	if digest[intoto.AlgorithmGitCommit.String()] != s.run.Tip() || digest[intoto.AlgorithmGitTree.String()] != s.run.Gates[2].Tree {
+	if git.Hash(digest[intoto.AlgorithmGitCommit.String()]) != s.run.Tip() || git.Hash(digest[intoto.AlgorithmGitTree.String()]) != s.run.Gates[2].Tree {
 		t.Errorf("subject: %v", digest)
 	}
 	contains(t, statement.GetPredicate().GetFields()["goal"].GetStringValue(), "Fix it")

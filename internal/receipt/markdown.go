@@ -60,7 +60,8 @@ func (r report) markdown() ([]byte, error) {
 
 func commonFuncs() template.FuncMap {
 	return template.FuncMap{
-		"short": text.Short, "count": text.Count, "clip": func(n int, s string) string { return text.Clip(s, n) },
+		"short": func(id any) string { return text.Short(fmt.Sprint(id)) }, // a git.Hash or a digest
+		"count": text.Count, "clip": func(n int, s string) string { return text.Clip(s, n) },
 		"who": run.Who, "tokens": tokens, "clock": clock, "outcome": outcome,
 	}
 }

@@ -42,7 +42,7 @@ func (s Statement) Patch(ctx context.Context, repo *git.Repo, redactor *redact.R
 	if from == to {
 		return Patch{}, nil
 	}
-	found, err := repo.ReadObjects(ctx, from, to)
+	found, err := repo.ReadObjects(ctx, string(from), string(to))
 	if err != nil || found[0] == nil || found[1] == nil {
 		return Patch{Note: "This repository no longer has the run's commits, so there is no diff to show."}, err
 	}
@@ -53,7 +53,7 @@ func (s Statement) Patch(ctx context.Context, repo *git.Repo, redactor *redact.R
 	}
 	patch := parsePatch(string(kept.data))
 	if kept.cut {
-		patch.Note = "The diff is cut at 4 MiB. For all of it: git diff " + text.Short(from) + " " + text.Short(to)
+		patch.Note = "The diff is cut at 4 MiB. For all of it: git diff " + from.Short() + " " + to.Short()
 	}
 	return patch, nil
 }

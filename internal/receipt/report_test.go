@@ -79,7 +79,7 @@ func TestMarkdownSaysWhatHappened(t *testing.T) {
 	report := string(must(s.receipt().Render(Markdown, Patch{})))
 	contains(t, report, "## Receipt: Fix the race", "3 gates earned", "`test -f a.txt` (exit 0, 0.4s, sandboxed)", "Review: **PASS**",
 		"outside the scope", "fails, as it should", "checked again", "An attempt earned no gate", "Retried a", "ROADMAP.md",
-		"app-server 1.2.3 (provider openai)", "| worker | m1 | 4.8k | 800 | 120 | observed |", s.run.Tip())
+		"app-server 1.2.3 (provider openai)", "| worker | m1 | 4.8k | 800 | 120 | observed |", string(s.run.Tip()))
 	if tables := strings.Count(github(report), "<table>"); tables != 2 {
 		t.Errorf("%d tables in:\n%s", tables, report)
 	}
@@ -100,7 +100,7 @@ func TestRedaction(t *testing.T) {
 	words := must(json.Marshal(s.words))
 	s.run.Contract.Workflow, s.run.Returned = &run.Workflow{Args: words}, &run.Returned{Result: words}
 	// A secret that is part of an id must leave the id whole.
-	redactor := redact.New([]string{"API_TOKEN=" + secret, "DB_PASSWORD=" + s.run.Tip()[12:24]}, "/home/dev")
+	redactor := redact.New([]string{"API_TOKEN=" + secret, "DB_PASSWORD=" + string(s.run.Tip())[12:24]}, "/home/dev")
 	sealed := must(Sign(Build(s.run, redactor, "1.0.0", "--yes"), s.signer))
 	must(s.verify(sealed))
 	r := must(Parse(sealed))

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/git"
 	"belay/internal/plan"
 	"belay/internal/run"
 )
@@ -20,7 +21,7 @@ func (s Statement) NotPassed(checks []plan.Check, redact func(string) string) []
 	})
 }
 
-func notPassed(checks []plan.Check, results run.Results, tree string) []plan.Check {
+func notPassed(checks []plan.Check, results run.Results, tree git.Hash) []plan.Check {
 	return slices.DeleteFunc(slices.Clone(checks), func(c plan.Check) bool {
 		return slices.ContainsFunc(results, func(r run.CheckResult) bool { return r.Passed && r.Command == c.Run && r.Tree == tree })
 	})

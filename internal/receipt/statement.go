@@ -13,6 +13,7 @@ import (
 
 	"belay/internal/agent"
 	"belay/internal/config"
+	"belay/internal/git"
 	"belay/internal/plan"
 	"belay/internal/run"
 )
@@ -41,8 +42,8 @@ type Subject struct {
 
 // Code names a commit and its tree.
 type Code struct {
-	Commit string `json:"gitCommit"`
-	Tree   string `json:"gitTree,omitempty"` // absent from a preview with no gates
+	Commit git.Hash `json:"gitCommit"`
+	Tree   git.Hash `json:"gitTree,omitempty"` // absent from a preview with no gates
 }
 
 // Predicate is what was asked, changed, checked and judged.
@@ -63,7 +64,7 @@ type Predicate struct {
 	Documents []run.Source `json:"documents,omitempty"` // further sources, likewise
 	Workflow  *Workflow    `json:"workflow,omitempty"`
 	Contract  string       `json:"contract"`
-	Base      string       `json:"base"`
+	Base      git.Hash     `json:"base"`
 	Dirty     []string     `json:"dirty,omitempty"`
 	Origin    *Origin      `json:"origin,omitempty"`
 	Acts      []Act        `json:"acts"`
@@ -119,8 +120,8 @@ type Step struct {
 
 // Attempt is a snapshot and the evidence about it.
 type Attempt struct {
-	Base     string           `json:"base"`
-	Tree     string           `json:"tree"`
+	Base     git.Hash         `json:"base"`
+	Tree     git.Hash         `json:"tree"`
 	Files    []run.File       `json:"files,omitempty"`
 	Summary  string           `json:"summary,omitempty"`  // the worker's own account
 	Report   run.WorkerReport `json:"report,omitzero"`    // more of that account

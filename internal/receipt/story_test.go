@@ -92,11 +92,11 @@ func (s *story) emit(bodies ...run.Body) {
 func (s *story) propose(edit func(*run.Contract), ids ...string) *story {
 	codex := agent.Info{Name: "app-server", Version: "1.2.3", Provider: "openai", Confines: true}
 	c := run.Contract{
-		Plan: plan.Plan{Goal: s.words}, Base: invented("base"), Backend: codex, ReviewBackend: codex,
+		Plan: plan.Plan{Goal: s.words}, Base: git.Hash(invented("base")), Backend: codex, ReviewBackend: codex,
 		Budget: run.Budget{Profile: "balanced", Repairs: 3, Ops: 9, Millis: 7_200_000},
 	}
 	if s.repo != nil {
-		c.Base = s.git("rev-parse", "HEAD")
+		c.Base = git.Hash(s.git("rev-parse", "HEAD"))
 	}
 	for _, id := range ids {
 		c.Plan.Steps = append(c.Plan.Steps, plan.Step{ID: id, Goal: s.words, Scope: []string{id + ".txt"}, Checks: []plan.Check{{Run: "test -f " + id + ".txt"}}})
@@ -111,9 +111,9 @@ func (s *story) propose(edit func(*run.Contract), ids ...string) *story {
 func invented(seed string) string { return run.Digest(seed)[:40] }
 
 // write commits a file on top of parent.
-func (s *story) write(parent, path, content string) (commit, tree string) {
+func (s *story) write(parent git.Hash, path, content string) (commit, tree git.Hash) {
 	if s.repo == nil {
-		return invented(parent + path + content), invented(content + path + parent)
+		return git.Hash(invented(string(parent) + path + content)), git.Hash(invented(content + path + string(parent)))
 	}
 	ctx := s.t.Context()
 	change := git.Change{Path: path, NewMode: "100644", NewID: must(s.repo.WriteBlob(ctx, []byte(content)))}
@@ -132,7 +132,7 @@ func (s *story) turn(id, step string, role run.Role) {
 func (s *story) results(checks []plan.Check, tree string, exit int) run.Results {
 	return mapped(checks, func(c plan.Check) run.CheckResult {
 		return run.CheckResult{
-			Command: c.Run, Tree: tree, Base: s.run.Contract.Base, Passed: exit == 0, Exit: exit, Sandboxed: true, Millis: 400,
+			Command: c.Run, Tree: git.Hash(tree), Base: s.run.Contract.Base, Passed: exit == 0, Exit: exit, Sandboxed: true, Millis: 400,
 			Tail: s.words, Log: run.Log{File: "check.log", SHA256: run.Digest(c)},
 		}
 	})
@@ -140,18 +140,18 @@ func (s *story) results(checks []plan.Check, tree string, exit int) run.Results 
 
 func (s *story) review(id, tree string) {
 	s.turn(run.ReviewerID(id), id, run.Reviewer)
-	s.emit(&run.Reviewed{Step: id, Tree: tree, Verdict: run.Verdict{
+	s.emit(&run.Reviewed{Step: id, Tree: git.Hash(tree), Verdict: run.Verdict{
 		Decision: run.Pass, Summary: s.words, Criteria: []run.Criterion{{ID: "c1", Text: s.words, Met: true, Evidence: s.words}},
 		Findings: []run.Finding{{Severity: "advisory", Path: s.words, Line: 3, Message: s.words}},
 	}})
 }
 
 // attempt writes one file on base and checks it, with the given exit code.
-func (s *story) attempt(id, base, path, content string, exit int) (tree string) {
+func (s *story) attempt(id string, base git.Hash, path, content string, exit int) (tree git.Hash) {
 	commit, tree := s.write(base, path, content)
 	step := s.run.Step(id)
 	s.turn(id, id, run.Worker)
-	checked := &run.Checked{Step: id, Results: s.results(step.Checks, tree, exit)}
+	checked := &run.Checked{Step: id, Results: s.results(step.Checks, string(tree), exit)}
 	if step.Prove {
 		checked.Proof = &run.Proof{Tests: []string{path}, Results: s.results(step.Checks, invented("tests"), 1)}
 	}
@@ -163,14 +163,14 @@ func (s *story) attempt(id, base, path, content string, exit int) (tree string) 
 }
 
 // gate earns a step's gate with work that began at base, or else at the tip.
-func (s *story) gate(id, base, path, content string) *story {
+func (s *story) gate(id string, base git.Hash, path, content string) *story {
 	tip := s.run.Tip()
 	reviewed := s.attempt(id, cmp.Or(base, tip), path, content, 0)
-	s.review(id, reviewed)
+	s.review(id, string(reviewed))
 	commit, tree := s.run.Step(id).Last().Commit, reviewed
 	if base != "" {
 		commit, tree = s.write(tip, path, content)
-		s.emit(&run.Combined{Step: id, Onto: tip, Tree: tree, Results: s.results(s.run.Step(id).Checks, tree, 0)})
+		s.emit(&run.Combined{Step: id, Onto: tip, Tree: tree, Results: s.results(s.run.Step(id).Checks, string(tree), 0)})
 	}
 	head := s.run.Head()
 	claim := run.Claim{
@@ -192,9 +192,9 @@ func (s *story) finish() *story {
 	}
 	last := s.run.Gates[len(s.run.Gates)-1]
 	s.emit(&run.Worked{Step: run.FinalID, Snapshot: run.Snapshot{Base: s.run.Contract.Base, Commit: last.Commit, Tree: last.Tree, Files: files}})
-	s.emit(&run.Checked{Step: run.FinalID, Results: s.results(s.run.ChecksFor(s.run.Final, last.Commit), last.Tree, 0)})
+	s.emit(&run.Checked{Step: run.FinalID, Results: s.results(s.run.ChecksFor(s.run.Final, last.Commit), string(last.Tree), 0)})
 	if len(s.run.Gates) > 1 {
-		s.review(run.FinalID, last.Tree)
+		s.review(run.FinalID, string(last.Tree))
 	}
 	if s.emit(&run.Passed{Commit: last.Commit}); !s.run.Passed() {
 		s.t.Fatal("the story's run did not pass")

@@ -10,7 +10,6 @@ import (
 	"belay/internal/problem"
 	"belay/internal/run"
 	"belay/internal/sign"
-	"belay/internal/text"
 )
 
 // Verification is what a receipt was found to prove.
@@ -18,7 +17,7 @@ type Verification struct {
 	Run         string      `json:"run"`
 	Goal        string      `json:"goal"`
 	Signer      Signer      `json:"signer"`
-	Base        string      `json:"base"`
+	Base        git.Hash    `json:"base"`
 	Subject     Code        `json:"subject"`
 	Gates       int         `json:"gates"`
 	Missing     []string    `json:"missing"` // steps whose commits the clone lacks
@@ -31,7 +30,7 @@ type Verification struct {
 
 // Onto is the target that a commit was judged against.
 type Onto struct {
-	Commit   string   `json:"commit"`
+	Commit   git.Hash `json:"commit"`
 	Required []string `json:"required"` // its required checks
 	Moved    bool     `json:"moved"`    // it has commits that the change was not checked with
 }
@@ -100,7 +99,7 @@ func missingCommits(ctx context.Context, repo *git.Repo, gates []run.Gate) ([]st
 	commits := make([][]byte, len(gates))
 	if repo != nil {
 		var err error
-		if commits, err = repo.ReadObjects(ctx, mapped(gates, func(g run.Gate) string { return g.Commit })...); err != nil {
+		if commits, err = repo.ReadObjects(ctx, mapped(gates, func(g run.Gate) string { return string(g.Commit) })...); err != nil {
 			return nil, fmt.Errorf("cannot read the gates' commits: %w", err)
 		}
 	}
@@ -113,7 +112,7 @@ func missingCommits(ctx context.Context, repo *git.Repo, gates []run.Gate) ([]st
 		if commits[i] == nil {
 			steps = append(steps, g.Step)
 		} else if !bytes.HasPrefix(commits[i], []byte(header)) {
-			return nil, invalid("commit %s has another tree or parent than the gate of step %q says", text.Short(g.Commit), g.Step)
+			return nil, invalid("commit %s has another tree or parent than the gate of step %q says", g.Commit.Short(), g.Step)
 		}
 	}
 	return steps, nil

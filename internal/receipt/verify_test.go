@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"belay/internal/git"
 	"belay/internal/problem"
 	"belay/internal/run"
 	"belay/internal/sign"
@@ -133,7 +134,7 @@ func TestBrokenChains(t *testing.T) {
 		{`step "c" has no gate`, func(s *Statement, p *Predicate) {
 			p.Gates, s.Subject[0].Digest = p.Gates[:2], Code{p.Gates[1].Commit, p.Gates[1].Tree}
 		}},
-		{"signature does not match", func(_ *Statement, p *Predicate) { p.Gates[0].Tree = invented("other") }},
+		{"signature does not match", func(_ *Statement, p *Predicate) { p.Gates[0].Tree = git.Hash(invented("other")) }},
 		{"belongs to the run", func(_ *Statement, p *Predicate) { p.Run = "r2" }},
 		{"never approved", func(_ *Statement, p *Predicate) { p.Acts = p.Acts[:1] }},
 		{"no attempt has the tree", func(_ *Statement, p *Predicate) { p.Steps[0].Attempts = p.Steps[0].Attempts[:1] }},

@@ -46,8 +46,8 @@ type Executor struct {
 	notices  sync.Map // the reasons to stay local that have been given
 
 	baseMu sync.Mutex
-	base   string // whose history and tags the remote has
-	shared Job    // what all jobs on that base have in common
+	base   git.Hash // whose history and tags the remote has
+	shared Job      // what all jobs on that base have in common
 
 	mu    sync.Mutex
 	spent []string // refs on the remote that no job needs any more
@@ -74,7 +74,7 @@ func (e *Executor) Execute(ctx context.Context, req attempt.Request, report atte
 	if check == nil || len(check.Checks) == 0 {
 		return e.config.Local.Execute(ctx, req, report)
 	}
-	why, err := WhyLocal(ctx, e.config.Repo, req.Terms.Room, slices.Concat(check.Checks, check.Prove), check.On.Commit)
+	why, err := WhyLocal(ctx, e.config.Repo, req.Terms.Room, slices.Concat(check.Checks, check.Prove), string(check.On.Commit))
 	if err != nil {
 		return attempt.Result{}, err
 	}
@@ -143,7 +143,7 @@ func (e *Executor) check(ctx context.Context, req attempt.Request) (attempt.Resu
 	if err != nil {
 		return attempt.Result{}, err
 	}
-	if err := e.push(ctx, t.Commit+":"+t.jobRef()); err != nil {
+	if err := e.push(ctx, string(t.Commit)+":"+t.jobRef()); err != nil {
 		return attempt.Result{}, err
 	}
 	data, _ := json.Marshal(t) // Its fields always encode.
@@ -173,7 +173,7 @@ func pending(note string) (t Ticket, found bool) {
 }
 
 // shareBase pushes a base's history and the tags once, so that each job's own push is small.
-func (e *Executor) shareBase(ctx context.Context, base string) (Job, error) {
+func (e *Executor) shareBase(ctx context.Context, base git.Hash) (Job, error) {
 	e.baseMu.Lock()
 	defer e.baseMu.Unlock()
 	if e.base == base {
@@ -188,7 +188,7 @@ func (e *Executor) shareBase(ctx context.Context, base string) (Job, error) {
 		return Job{}, err
 	}
 	own := projectRefs + e.project
-	if err := e.push(ctx, "+"+base+":"+own+"/base", "+refs/tags/*:"+own+"/tags/*"); err != nil {
+	if err := e.push(ctx, "+"+string(base)+":"+own+"/base", "+refs/tags/*:"+own+"/tags/*"); err != nil {
 		return Job{}, err
 	}
 	e.base, e.shared = base, Job{Version: install.Version, Project: e.project, Keys: e.config.Terms.Keys, Branches: branches, Tags: run.Digest(tags)}

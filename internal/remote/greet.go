@@ -41,7 +41,7 @@ func NewGreeting(ctx context.Context, repo *git.Repo, settings config.Runners) (
 		return nil, err
 	}
 	g := &Greeting{settings, repo.Exchange(settings.Remote), Ticket{ID: newID(), Project: projectOf(repo), Commit: blob}}
-	return g, g.exchange.Push(ctx, blob+":"+g.ticket.jobRef())
+	return g, g.exchange.Push(ctx, string(blob)+":"+g.ticket.jobRef())
 }
 
 // Close deletes the greeting's ref.
@@ -100,7 +100,7 @@ func (w *Worker) tryRemote(ctx context.Context, t Ticket) error {
 		return err
 	}
 	ref := t.resultRef(newID())
-	if err := exchange.Push(ctx, blob+":"+ref); err != nil {
+	if err := exchange.Push(ctx, string(blob)+":"+ref); err != nil {
 		return err
 	}
 	_ = exchange.Delete(ctx, ref) // A sweep deletes what is left.

@@ -52,9 +52,9 @@ type Job struct {
 
 // Ticket names a job on the queue.
 type Ticket struct {
-	ID      string `json:"id"`
-	Project string `json:"project"` // identifies one user's checkout; no two share anything on a runner
-	Commit  string `json:"commit"`  // holds the Job, and so is its digest
+	ID      string   `json:"id"`
+	Project string   `json:"project"` // identifies one user's checkout; no two share anything on a runner
+	Commit  git.Hash `json:"commit"`  // holds the Job, and so is its digest
 }
 
 var (
@@ -74,7 +74,7 @@ func isAbandoned(name string, now time.Time) bool {
 
 // valid reports that the ticket's parts are safe in a ref and in a path.
 func (t Ticket) valid() bool {
-	return jobID.MatchString(t.ID) && projectID.MatchString(t.Project) && git.IsID(t.Commit)
+	return jobID.MatchString(t.ID) && projectID.MatchString(t.Project) && git.IsID(string(t.Commit))
 }
 
 func (t Ticket) jobRef() string               { return jobRefs + t.ID + "/job" }
@@ -87,13 +87,13 @@ func (j Job) write(ctx context.Context, repo *git.Repo) (Ticket, error) {
 		return Ticket{}, err
 	}
 	on := j.Request.Check.On
-	parents := slices.Compact(slices.Sorted(slices.Values([]string{on.Commit, on.Base, j.Request.Terms.Room.Base})))
+	parents := slices.Compact(slices.Sorted(slices.Values([]git.Hash{on.Commit, on.Base, j.Request.Terms.Room.Base})))
 	commit, err := repo.Commit(ctx, on.Tree, string(message), parents...)
 	return Ticket{ID: j.ID, Project: j.Project, Commit: commit}, err
 }
 
 func readJob(ctx context.Context, repo *git.Repo, t Ticket) (j Job, err error) {
-	objects, err := repo.ReadObjects(ctx, t.Commit)
+	objects, err := repo.ReadObjects(ctx, string(t.Commit))
 	if err != nil {
 		return j, err
 	}
@@ -110,7 +110,7 @@ func readJob(ctx context.Context, repo *git.Repo, t Ticket) (j Job, err error) {
 		return j, errors.New("the job is not the check that the queue named")
 	}
 	on := j.Request.Check.On
-	if !git.IsID(on.Commit) || !git.IsID(on.Tree) || !git.IsID(on.Base) || !git.IsID(j.Request.Terms.Room.Base) {
+	if !git.IsID(string(on.Commit)) || !git.IsID(string(on.Tree)) || !git.IsID(string(on.Base)) || !git.IsID(string(j.Request.Terms.Room.Base)) {
 		return j, errors.New("the job does not name its commits by their ids")
 	}
 	return j, nil

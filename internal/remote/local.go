@@ -43,7 +43,7 @@ func WhyLocal(ctx context.Context, repo *git.Repo, terms cleanroom.Terms, checks
 	case !fsutil.IsEmpty(filepath.Join(repo.CommonDir, "lfs", "objects")):
 		return "they need Git LFS files", nil
 	}
-	names := []string{terms.Base + ":.gitmodules"}
+	names := []string{string(terms.Base) + ":.gitmodules"}
 	for _, commit := range commits {
 		names = append(names, commit+":.gitmodules")
 	}

@@ -95,7 +95,7 @@ func (p *project) removeStaleLocks() {
 
 // adoptRefs gives the repository a job's branches. A pool reads refs only once, so new ones need a new machine.
 func (p *project) adoptRefs(ctx context.Context, job Job) error {
-	refs := run.Digest([]string{job.Request.Terms.Room.Base, job.Tags, run.Digest(job.Branches)})
+	refs := run.Digest([]string{string(job.Request.Terms.Room.Base), job.Tags, run.Digest(job.Branches)})
 	if refs == p.refs {
 		return nil
 	}
@@ -110,8 +110,8 @@ func (p *project) adoptRefs(ctx context.Context, job Job) error {
 		}
 	}
 	for name, id := range job.Branches {
-		if isBranch := strings.HasPrefix(name, "refs/heads/") || strings.HasPrefix(name, "refs/remotes/"); isBranch && git.IsID(id) && old[name] != id {
-			updates = append(updates, git.RefUpdate{Name: name, New: id, Force: true})
+		if isBranch := strings.HasPrefix(name, "refs/heads/") || strings.HasPrefix(name, "refs/remotes/"); isBranch && git.IsID(id) && old[name] != git.Hash(id) {
+			updates = append(updates, git.RefUpdate{Name: name, New: git.Hash(id), Force: true})
 		}
 	}
 	// Deletions come first, since the branch a cannot stand beside the branch a/b.

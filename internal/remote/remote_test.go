@@ -13,6 +13,7 @@ import (
 	"belay/internal/cleanroom"
 	"belay/internal/config"
 	"belay/internal/detect"
+	"belay/internal/git"
 	"belay/internal/git/gittest"
 	"belay/internal/plan"
 	"belay/internal/run"
@@ -99,14 +100,14 @@ func bench(t *testing.T) (*Worker, func(cleanroom.Terms, string, ...run.CheckRes
 	head, tree := gittest.Sh(t, repo.Root, "git rev-parse HEAD"), gittest.Sh(t, repo.Root, "git write-tree")
 	e := NewExecutor(Config{Repo: repo, Logs: t.TempDir(), Terms: run.RunnerTerms{Remote: exchange, Keys: []string{w.Identity().Key}}})
 	return w, func(terms cleanroom.Terms, command string, earlier ...run.CheckResult) (run.CheckResult, error) {
-		job := gittest.Must(e.shareBase(ctx, head))
-		terms.Base = head
+		job := gittest.Must(e.shareBase(ctx, git.Hash(head)))
+		terms.Base = git.Hash(head)
 		job.ID, job.Request = newID(), attempt.Request{Terms: attempt.Terms{Room: terms}, Step: "s", Check: &attempt.Check{
-			On: cleanroom.Subject{Commit: head, Tree: tree, Base: head}, Checks: []plan.Check{{Run: command}}, Earlier: earlier,
+			On: cleanroom.Subject{Commit: git.Hash(head), Tree: git.Hash(tree), Base: git.Hash(head)}, Checks: []plan.Check{{Run: command}}, Earlier: earlier,
 		}}
 		ticket := gittest.Must(job.write(ctx, repo))
-		gittest.OK(t, e.push(ctx, ticket.Commit+":"+ticket.jobRef()))
-		signed := gittest.Must(e.fetchResult(ctx, ticket, gittest.Must(w.Do(ctx, ticket, func(Feed) {}))))
+		gittest.OK(t, e.push(ctx, string(ticket.Commit)+":"+ticket.jobRef()))
+		signed := gittest.Must(e.fetchResult(ctx, ticket, string(gittest.Must(w.Do(ctx, ticket, func(Feed) {})))))
 		result, err := signed.accept(ticket, job.Keys, e.config.Logs)
 		if err != nil {
 			return run.CheckResult{}, err

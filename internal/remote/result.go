@@ -68,7 +68,7 @@ func untrusted(by run.Runner) error {
 
 // accept gives the result of a job if a listed runner signed it, and stores its logs.
 func (s Signed) accept(t Ticket, keys []string, logs string) (attempt.Result, error) {
-	statement, by, err := s.open(t.Commit)
+	statement, by, err := s.open(string(t.Commit))
 	switch {
 	case err != nil:
 		return attempt.Result{}, err

@@ -97,7 +97,7 @@ func (w *Worker) statement(answers string) Statement {
 
 // Do carries out a job, pushes its signed result, and names that blob. It calls report every FeedEvery.
 // After an error the job may do better on another runner.
-func (w *Worker) Do(ctx context.Context, t Ticket, report func(Feed)) (blob string, err error) {
+func (w *Worker) Do(ctx context.Context, t Ticket, report func(Feed)) (blob git.Hash, err error) {
 	if !t.valid() {
 		return "", errors.New("the job's name is malformed")
 	}
@@ -117,7 +117,7 @@ func (w *Worker) Do(ctx context.Context, t Ticket, report func(Feed)) (blob stri
 	if !slices.Contains(job.Keys, w.Identity().Key) {
 		return "", untrusted(w.Identity())
 	}
-	statement := w.statement(t.Commit)
+	statement := w.statement(string(t.Commit))
 	statement.Result, err = w.execute(ctx, machine, job.Request, logs, follower.started)
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx) // A check that was cut short is no verdict.
@@ -197,7 +197,7 @@ func (w *Worker) execute(ctx context.Context, m attempt.Machine, asked attempt.R
 }
 
 // publish signs a statement, and pushes it with its logs.
-func (w *Worker) publish(ctx context.Context, repo *git.Repo, t Ticket, statement Statement, logs string) (blob string, err error) {
+func (w *Worker) publish(ctx context.Context, repo *git.Repo, t Ticket, statement Statement, logs string) (blob git.Hash, err error) {
 	contents := map[string][]byte{}
 	if checked := statement.Result.Checked; checked != nil {
 		for _, r := range resultsOf(checked) {
@@ -222,7 +222,7 @@ func (w *Worker) publish(ctx context.Context, repo *git.Repo, t Ticket, statemen
 		return "", err
 	}
 	exchange := repo.Exchange(w.config.Settings.Runners.Remote)
-	return blob, transfer(ctx, func(ctx context.Context) error { return exchange.Push(ctx, blob+":"+t.resultRef(blob)) })
+	return blob, transfer(ctx, func(ctx context.Context) error { return exchange.Push(ctx, string(blob)+":"+t.resultRef(string(blob))) })
 }
 
 // Sweep deletes the refs and logs of jobs that were abandoned. It fails if the git remote cannot be read.

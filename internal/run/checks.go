@@ -6,14 +6,15 @@ import (
 	"strings"
 
 	"belay/internal/detect"
+	"belay/internal/git"
 	"belay/internal/text"
 )
 
 // CheckResult is one command's result on one tree.
 type CheckResult struct {
 	Command   string    `json:"command"`
-	Tree      string    `json:"tree"`
-	Base      string    `json:"base"`
+	Tree      git.Hash  `json:"tree"`
+	Base      git.Hash  `json:"base"`
 	Setup     string    `json:"setup,omitempty"` // digest of what prepared the clean room
 	Passed    bool      `json:"passed"`
 	Exit      int       `json:"exit"`
@@ -40,7 +41,11 @@ type CheckResult struct {
 }
 
 // CheckKey is what a result may be reused for.
-type CheckKey struct{ Command, Tree, Base, Setup string }
+type CheckKey struct {
+	Command    string
+	Tree, Base git.Hash
+	Setup      string
+}
 
 // Key gives the result's key.
 func (c CheckResult) Key() CheckKey { return CheckKey{c.Command, c.Tree, c.Base, c.Setup} }

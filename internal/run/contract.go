@@ -10,6 +10,7 @@ import (
 	"belay/internal/agent"
 	"belay/internal/config"
 	"belay/internal/detect"
+	"belay/internal/git"
 	"belay/internal/plan"
 	"belay/internal/sandbox"
 )
@@ -22,7 +23,7 @@ type Contract struct {
 	Given    plan.Step `json:"given,omitzero"`     // what the caller requires of every step that the planner proposes
 	InPlace  bool      `json:"in_place,omitempty"` // a prewalk in the user's checkout, with no gates
 
-	Base  string   `json:"base"`
+	Base  git.Hash `json:"base"`
 	Dirty []string `json:"dirty,omitempty"` // uncommitted files that Base includes
 
 	Setup        []string          `json:"setup,omitempty"`

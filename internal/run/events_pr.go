@@ -3,6 +3,7 @@ package run
 import (
 	"fmt"
 
+	"belay/internal/git"
 	"belay/internal/text"
 )
 
@@ -11,12 +12,12 @@ import (
 
 // Pushed moved the run's branch on a remote.
 type Pushed struct {
-	By       string `json:"by"`
-	Remote   string `json:"remote"`
-	Branch   string `json:"branch"`
-	Commit   string `json:"commit"`
-	Replaced string `json:"replaced,omitempty"` // the commit that a forced push discarded
-	Receipt  bool   `json:"receipt,omitempty"`  // the remote took refs/receipts/COMMIT too
+	By       string   `json:"by"`
+	Remote   string   `json:"remote"`
+	Branch   string   `json:"branch"`
+	Commit   git.Hash `json:"commit"`
+	Replaced git.Hash `json:"replaced,omitempty"` // the commit that a forced push discarded
+	Receipt  bool     `json:"receipt,omitempty"`  // the remote took refs/receipts/COMMIT too
 }
 
 // Published opened or updated the branch's pull request.
@@ -58,7 +59,7 @@ type FollowStarted struct {
 type RoundBegan struct {
 	Number   int      `json:"number"`
 	Head     string   `json:"head"`               // the pull request's commit
-	Onto     string   `json:"onto,omitempty"`     // the target's commit, if the round is a rebase
+	Onto     git.Hash `json:"onto,omitempty"`     // the target's commit, if the round is a rebase
 	Jobs     []string `json:"jobs,omitempty"`     // the names of failed jobs
 	Comments []string `json:"comments,omitempty"` // the ids of comments
 }
@@ -94,9 +95,9 @@ func (*RoundEnded) apply(*Run, Event)      {}
 func (*FollowEnded) apply(*Run, Event)     {}
 
 func (b *Pushed) Words() (who, words string) {
-	words = fmt.Sprintf("pushed %s to %s on %s", text.Short(b.Commit), b.Branch, b.Remote)
+	words = fmt.Sprintf("pushed %s to %s on %s", b.Commit.Short(), b.Branch, b.Remote)
 	if b.Replaced != "" {
-		words += ", in place of " + text.Short(b.Replaced)
+		words += ", in place of " + b.Replaced.Short()
 	}
 	return "", words
 }
@@ -123,7 +124,7 @@ func (b *FollowStarted) Words() (who, words string) {
 func (b *RoundBegan) Words() (who, words string) {
 	var causes []string
 	if b.Onto != "" {
-		causes = append(causes, "a conflict with "+text.Short(b.Onto))
+		causes = append(causes, "a conflict with "+b.Onto.Short())
 	}
 	if len(b.Jobs) > 0 {
 		causes = append(causes, "the failure of "+text.List(b.Jobs, 5))

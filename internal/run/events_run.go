@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"belay/internal/git"
 	"belay/internal/problem"
-	"belay/internal/text"
 )
 
 // Created is a run's first event.
@@ -55,10 +55,10 @@ func (b Bounds) Patient() bool { return b.Wait || b.Detached }
 
 // Granted permits one detached process to drive the run, within the bounds of the command that started it.
 type Granted struct {
-	By       string `json:"by"`
-	Yes      bool   `json:"yes,omitempty"` // it may finalize too
-	Bounds   Bounds `json:"bounds"`
-	Finalize string `json:"finalize,omitempty"` // the tip that By agreed to finalize
+	By       string   `json:"by"`
+	Yes      bool     `json:"yes,omitempty"` // it may finalize too
+	Bounds   Bounds   `json:"bounds"`
+	Finalize git.Hash `json:"finalize,omitempty"` // the tip that By agreed to finalize
 }
 
 // Started says that a process drives the run.
@@ -106,25 +106,25 @@ type Repaired struct {
 }
 
 // AcceptsLoss reports whether the repair accepted that git no longer has an object.
-func (b *Repaired) AcceptsLoss(id string) bool {
+func (b *Repaired) AcceptsLoss(id git.Hash) bool {
 	// Release 0.1.0 stored no list, and ended the action's text with the object's short id.
-	return slices.Contains(b.Lost, id) || b.Lost == nil && slices.ContainsFunc(b.Actions, func(action string) bool {
-		return strings.HasSuffix(action, "("+text.Short(id)+")")
+	return slices.Contains(b.Lost, string(id)) || b.Lost == nil && slices.ContainsFunc(b.Actions, func(action string) bool {
+		return strings.HasSuffix(action, "("+id.Short()+")")
 	})
 }
 
 // Finalized hands the branch to the user.
 type Finalized struct {
-	By      string `json:"by,omitempty"`
-	Receipt string `json:"receipt,omitempty"` // the blob of the signed envelope; none if nothing was gated
+	By      string   `json:"by,omitempty"`
+	Receipt git.Hash `json:"receipt,omitempty"` // the blob of the signed envelope; none if nothing was gated
 }
 
 // Merged fast-forwarded the user's branch.
 type Merged struct {
-	Branch  string  `json:"branch"`
-	From    string  `json:"from"`
-	To      string  `json:"to"`
-	Results Results `json:"results,omitempty"` // the final checks, run again if the branch had moved
+	Branch  string   `json:"branch"`
+	From    git.Hash `json:"from"`
+	To      git.Hash `json:"to"`
+	Results Results  `json:"results,omitempty"` // the final checks, run again if the branch had moved
 }
 
 func (*Created) Kind() string   { return "created" }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"belay/internal/config"
+	"belay/internal/git"
 	"belay/internal/plan"
 )
 
@@ -21,11 +22,11 @@ type StepAdded struct {
 
 // Assigned hands a step's worktree to a person, under the manual backend.
 type Assigned struct {
-	Step    string `json:"step"`
-	Attempt int    `json:"attempt,omitempty"`
-	Base    string `json:"base"`
-	Dir     string `json:"dir"`
-	Task    string `json:"task"`
+	Step    string   `json:"step"`
+	Attempt int      `json:"attempt,omitempty"`
+	Base    git.Hash `json:"base"`
+	Dir     string   `json:"dir"`
+	Task    string   `json:"task"`
 }
 
 // Submitted says that the person is done with an assigned worktree.
@@ -55,7 +56,7 @@ type Failed struct {
 type Reviewed struct {
 	Step    string   `json:"step"`
 	Attempt int      `json:"attempt,omitempty"`
-	Tree    string   `json:"tree"`
+	Tree    git.Hash `json:"tree"`
 	Verdict Verdict  `json:"verdict"`
 	Holds   []string `json:"holds,omitempty"`   // why a person must approve it
 	Unshown []string `json:"unshown,omitempty"` // files that the reviewer's prompt did not have in full
@@ -63,20 +64,20 @@ type Reviewed struct {
 
 // Answered is a person's decision at a human gate.
 type Answered struct {
-	Step    string `json:"step"`
-	Attempt int    `json:"attempt,omitempty"`
-	Tree    string `json:"tree"`
-	Approve bool   `json:"approve"`
-	Note    string `json:"note,omitempty"`
-	By      string `json:"by"`
+	Step    string   `json:"step"`
+	Attempt int      `json:"attempt,omitempty"`
+	Tree    git.Hash `json:"tree"`
+	Approve bool     `json:"approve"`
+	Note    string   `json:"note,omitempty"`
+	By      string   `json:"by"`
 }
 
 // Combined is an attempt merged onto a branch that had moved, and checked again.
 type Combined struct {
 	Step      string   `json:"step"`
 	Attempt   int      `json:"attempt,omitempty"`
-	Onto      string   `json:"onto"`
-	Tree      string   `json:"tree"`
+	Onto      git.Hash `json:"onto"`
+	Tree      git.Hash `json:"tree"`
 	Conflicts []string `json:"conflicts,omitempty"`
 	Empty     bool     `json:"empty,omitempty"` // the branch already has the whole change
 	Results   Results  `json:"results,omitempty"`
@@ -89,12 +90,12 @@ type Gated struct {
 
 // Moved says that the branch is at a commit, or with none that it is gone.
 type Moved struct {
-	To string `json:"to"`
+	To git.Hash `json:"to"`
 }
 
 // Passed is the final gate.
 type Passed struct {
-	Commit string `json:"commit"`
+	Commit git.Hash `json:"commit"`
 }
 
 // Retried gives steps a fresh allowance, and has a workflow's agents run again.
@@ -240,7 +241,7 @@ func (b *Combined) apply(r *Run, _ Event) {
 
 func (b *Gated) apply(r *Run, _ Event) {
 	r.withStep(b.Gate.Step, func(s *Step) { s.Gate = &b.Gate })
-	r.Gates, r.LastSigned, r.gatesByCommit[b.Gate.Commit] = append(r.Gates, b.Gate), &b.Gate, &b.Gate
+	r.Gates, r.LastSigned, r.gatesByCommit[string(b.Gate.Commit)] = append(r.Gates, b.Gate), &b.Gate, &b.Gate
 }
 
 func (b *Moved) apply(r *Run, _ Event)  { r.BranchAt = b.To }

@@ -3,6 +3,7 @@ package run
 import (
 	"slices"
 
+	"belay/internal/git"
 	"belay/internal/text"
 )
 
@@ -24,18 +25,18 @@ const (
 type FollowUp struct {
 	Kind     FollowUpKind `json:"kind"`
 	Parent   string       `json:"parent,omitempty"`    // the branch's previous run
-	BranchAt string       `json:"branch_at,omitempty"` // where the branch was; "" if it did not exist
+	BranchAt git.Hash     `json:"branch_at,omitempty"` // where the branch was; "" if it did not exist
 
 	// The existing commits are From..Tip. From is the run's base, except in a rebase.
-	From        string           `json:"from"`
-	Tip         string           `json:"tip"`
+	From        git.Hash         `json:"from"`
+	Tip         git.Hash         `json:"tip"`
 	Commits     []ExistingCommit `json:"commits"`               // oldest first
 	Uncommitted bool             `json:"uncommitted,omitempty"` // belay made Tip of the user's uncommitted files
 	FromDirty   bool             `json:"from_dirty,omitempty"`  // belay made an earlier commit so
 
 	// Start is what is judged, or worked on, first: Tip, or in a rebase its merge onto the base.
-	Start     string   `json:"start"`
-	StartTree string   `json:"start_tree"`
+	Start     git.Hash `json:"start"`
+	StartTree git.Hash `json:"start_tree"`
 	Conflicts []string `json:"conflicts,omitempty"` // Start has their markers
 
 	Protected []string `json:"protected,omitempty"` // the protected files that the existing commits change
@@ -50,8 +51,8 @@ type FollowUp struct {
 
 // ExistingCommit is a commit that a follow-up did not make.
 type ExistingCommit struct {
-	ID      string `json:"id"`
-	Subject string `json:"subject"`
+	ID      git.Hash `json:"id"`
+	Subject string   `json:"subject"`
 }
 
 // Step is the id of the step that covers the existing commits.
@@ -68,7 +69,7 @@ func (f *FollowUp) Lines() []Line {
 	if f == nil {
 		return nil
 	}
-	commits := text.Count(len(f.Commits), "commit") + " up to " + text.Short(f.Tip)
+	commits := text.Count(len(f.Commits), "commit") + " up to " + f.Tip.Short()
 	switch {
 	case f.Kind == Rebasing:
 		commits += ", made again on the base"

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"belay/internal/git"
 	"belay/internal/plan"
 	"belay/internal/text"
 )
@@ -157,7 +158,7 @@ const Manual = "manual"
 
 // ChecksFor lists what a step's change must pass on top of onto: its own
 // checks, those of steps gated since its base, and those of steps whose scope it touches.
-func (r *Run) ChecksFor(s *Step, onto string) []plan.Check {
+func (r *Run) ChecksFor(s *Step, onto git.Hash) []plan.Check {
 	var p plan.Plan
 	if s.ID == FinalID {
 		p.Checks = s.Checks
@@ -171,17 +172,17 @@ func (r *Run) ChecksFor(s *Step, onto string) []plan.Check {
 }
 
 // StepsToRecheck lists the gated steps that a step's change could break on top of onto.
-func (r *Run) StepsToRecheck(s *Step, onto string) (steps []plan.Step) {
+func (r *Run) StepsToRecheck(s *Step, onto git.Hash) (steps []plan.Step) {
 	a := s.Last()
 	paths := a.Paths()
-	known := map[string]bool{} // the steps that had landed when this attempt began
-	for g := r.gatesByCommit[a.Base]; g != nil; g = r.gatesByCommit[g.Parent] {
-		known[g.Step] = true
+	known := map[git.Hash]bool{} // the gates that had landed when this attempt began
+	for g := r.gatesByCommit[string(a.Base)]; g != nil; g = r.gatesByCommit[string(g.Parent)] {
+		known[g.Commit] = true
 	}
 	for _, g := range r.Gates {
 		other := r.Step(g.Step).Step
 		touched := func(path string) bool { return plan.Match(other.Scope, path) }
-		if !known[g.Step] && onto != a.Base || known[g.Step] && slices.ContainsFunc(paths, touched) {
+		if !known[g.Commit] && onto != a.Base || known[g.Commit] && slices.ContainsFunc(paths, touched) {
 			steps = append(steps, other)
 		}
 	}

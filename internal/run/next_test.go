@@ -3,6 +3,8 @@ package run
 import (
 	"slices"
 	"testing"
+
+	"belay/internal/git"
 )
 
 // Events of the step "a" that many cases share.
@@ -83,7 +85,7 @@ func TestNext(t *testing.T) {
 
 func TestNextForTheFinalGate(t *testing.T) {
 	snapshot := func(commit string) *Worked {
-		return &Worked{Step: FinalID, Snapshot: Snapshot{Commit: commit, Files: []File{{Path: "a"}}}}
+		return &Worked{Step: FinalID, Snapshot: Snapshot{Commit: git.Hash(commit), Files: []File{{Path: "a"}}}}
 	}
 	passing, failing := &Checked{Step: FinalID}, &Checked{Step: FinalID, Results: Results{{}}}
 	stricter := &Revised{Contract: contract("a"), Digest: "stricter"}

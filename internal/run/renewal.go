@@ -1,8 +1,10 @@
 package run
 
+import "belay/internal/git"
+
 // ReceiptRenewed replaces a finalized run's receipt with one that also has the checks of a later merge.
 type ReceiptRenewed struct {
-	Receipt string `json:"receipt"` // the blob of the signed envelope
+	Receipt git.Hash `json:"receipt"` // the blob of the signed envelope
 }
 
 func init() { register(&ReceiptRenewed{}) }

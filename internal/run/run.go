@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"time"
 
+	"belay/internal/git"
 	"belay/internal/journal"
 	"belay/internal/plan"
 )
@@ -28,9 +29,9 @@ type Run struct {
 
 	Steps      []*Step // the plan's, or those that the workflow added
 	Final      *Step
-	Gates      []Gate // as they stand on the branch
-	LastSigned *Gate  // the latest to be signed, even if it was rolled back
-	BranchAt   string // where the branch was last seen; "" before it exists
+	Gates      []Gate   // as they stand on the branch
+	LastSigned *Gate    // the latest to be signed, even if it was rolled back
+	BranchAt   git.Hash // where the branch was last seen; "" before it exists
 	Results    map[CheckKey]CheckResult
 
 	Agents   []*Agent
@@ -54,7 +55,7 @@ type Run struct {
 	Merged    *Merged
 
 	approvedDigest string
-	passedCommit   string           // the last to pass the final gate
+	passedCommit   git.Hash         // the last to pass the final gate
 	extraOps       int              // that retries and rollbacks added to the budget
 	gatesByCommit  map[string]*Gate // also those that were rolled back
 	steps          map[string]*Step // also those that a revision dropped
@@ -110,7 +111,7 @@ func (r *Run) Agent(id string) *Agent { return r.agents[id] }
 func (r *Run) Approved() bool { return r.approvedDigest == r.Digest }
 
 // Tip is the commit that the branch should be at.
-func (r *Run) Tip() string {
+func (r *Run) Tip() git.Hash {
 	if len(r.Gates) == 0 {
 		return r.Contract.Base
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"belay/internal/agent"
+	"belay/internal/git"
 	"belay/internal/journal"
 	"belay/internal/plan"
 	"belay/internal/problem"
@@ -30,7 +31,7 @@ func fold(t *testing.T, bodies ...Body) *Run {
 }
 
 func worked(tree string) *Worked {
-	return &Worked{Step: "a", Snapshot: Snapshot{Base: "base", Tree: tree, Files: []File{{Path: "a"}}}}
+	return &Worked{Step: "a", Snapshot: Snapshot{Base: "base", Tree: git.Hash(tree), Files: []File{{Path: "a"}}}}
 }
 
 func checked(passed bool) *Checked {
@@ -38,7 +39,7 @@ func checked(passed bool) *Checked {
 }
 
 func reviewed(tree string, decision Decision, holds ...string) *Reviewed {
-	return &Reviewed{Step: "a", Tree: tree, Verdict: Verdict{Decision: decision}, Holds: holds}
+	return &Reviewed{Step: "a", Tree: git.Hash(tree), Verdict: Verdict{Decision: decision}, Holds: holds}
 }
 
 func TestAChangedCommandIsShownAsTyped(t *testing.T) {

@@ -1,19 +1,23 @@
 package run
 
-import "strings"
+import (
+	"strings"
+
+	"belay/internal/git"
+)
 
 // WhyIgnored is why a new source file that git ignores is set aside.
 const WhyIgnored = "git ignores it: list its exact path in --scope"
 
 // Snapshot is a worker's tree, cut down to the approved scope.
 type Snapshot struct {
-	Base     string  `json:"base"`   // the commit that the work started from
-	Commit   string  `json:"commit"` // Tree, on Base
-	Tree     string  `json:"tree"`
-	Whole    string  `json:"whole,omitempty"` // a commit of all that was touched, if anything was set aside
-	Files    []File  `json:"files"`
-	SetAside []Aside `json:"set_aside,omitempty"`
-	Summary  string  `json:"summary,omitempty"` // the worker's own account
+	Base     git.Hash `json:"base"`   // the commit that the work started from
+	Commit   git.Hash `json:"commit"` // Tree, on Base
+	Tree     git.Hash `json:"tree"`
+	Whole    git.Hash `json:"whole,omitempty"` // a commit of all that was touched, if anything was set aside
+	Files    []File   `json:"files"`
+	SetAside []Aside  `json:"set_aside,omitempty"`
+	Summary  string   `json:"summary,omitempty"` // the worker's own account
 
 	Report   WorkerReport `json:"report,omitzero"`
 	Holds    []string     `json:"holds,omitempty"`    // why a person must approve it

@@ -1,5 +1,7 @@
 package run
 
+import "belay/internal/git"
+
 // obligation is what a step owes before the evidence about its latest attempt counts again.
 // A revision and a retry can both be outstanding, so the values combine as bits.
 type obligation uint8
@@ -39,7 +41,7 @@ const (
 // Assignment is a worktree that a person edits, under the manual backend.
 type Assignment struct {
 	State AssignmentState
-	Base  string // the commit that the work starts from
+	Base  git.Hash // the commit that the work starts from
 	Dir   string
 	Task  string
 }

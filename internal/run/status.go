@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"belay/internal/git"
 	"belay/internal/problem"
 )
 
@@ -28,7 +29,7 @@ type Summary struct {
 	State    State     `json:"state"`
 	Reason   string    `json:"reason"`
 	Next     []string  `json:"next"`
-	Base     string    `json:"base"`
+	Base     git.Hash  `json:"base"`
 	Branch   string    `json:"branch"`
 	Workflow string    `json:"workflow,omitempty"`
 	Gated    int       `json:"gated"`
@@ -40,7 +41,7 @@ type Summary struct {
 // Status is the public form of a run.
 type Status struct {
 	Summary
-	Tip      string          `json:"tip"`
+	Tip      git.Hash        `json:"tip"`
 	Digest   string          `json:"digest"`
 	Phase    string          `json:"phase,omitempty"`
 	ResetsAt time.Time       `json:"resets_at,omitzero"`
@@ -59,7 +60,7 @@ type StepStatus struct {
 	State    string   `json:"state"` // pending, working, checking, reviewing, waiting, blocked or gated
 	Reason   string   `json:"reason,omitempty"`
 	Attempts int      `json:"attempts"`
-	Commit   string   `json:"commit"`
+	Commit   git.Hash `json:"commit"`
 	SetAside []string `json:"set_aside"`
 	Worktree string   `json:"worktree,omitempty"` // where to edit, under the manual backend
 

@@ -19,7 +19,8 @@ func (l *Ledger) SyncBranch(ctx context.Context) error {
 			git.RefUpdate{Name: run.Ref(l.ID, "existing"), New: c.FollowUp.Tip, Force: true},
 			git.RefUpdate{Name: run.Ref(l.ID, "start"), New: c.FollowUp.Start, Force: true})
 	}
-	var branch, keep, from, to string
+	var branch, keep string
+	var from, to git.Hash
 	l.Read(func(r *run.Run) { branch, keep, from, to = r.BranchRef(), r.Ref("tip"), r.BranchAt, r.Tip() })
 	if from == to || from == "" && to == l.Contract().Base {
 		return nil

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
+	"belay/internal/git"
 	"belay/internal/problem"
 	"belay/internal/run"
 	"belay/internal/sign"
-	"belay/internal/text"
 )
 
 // UntrustedError is a valid signature by a key that the user does not trust.
@@ -18,13 +18,16 @@ func (e *UntrustedError) Error() string {
 }
 
 // StrayBranchError is a branch that something other than belay moved.
-type StrayBranchError struct{ Branch, Found, Want string }
+type StrayBranchError struct {
+	Branch      string
+	Found, Want git.Hash
+}
 
 func (e *StrayBranchError) Error() string {
 	if e.Found == "" {
-		return fmt.Sprintf("its branch %s is gone; the journal has it at %s", e.Branch, text.Short(e.Want))
+		return fmt.Sprintf("its branch %s is gone; the journal has it at %s", e.Branch, e.Want.Short())
 	}
-	return fmt.Sprintf("its branch %s is at %s, but the journal has it at %s", e.Branch, text.Short(e.Found), text.Short(e.Want))
+	return fmt.Sprintf("its branch %s is at %s, but the journal has it at %s", e.Branch, e.Found.Short(), e.Want.Short())
 }
 
 // verify checks the state against the last gate's signature and against git.

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"sync"
 
+	"belay/internal/git"
 	"belay/internal/journal"
 	"belay/internal/run"
 )
@@ -115,7 +116,7 @@ func (l *Ledger) Step(id string) (s run.Step, next run.Stage) {
 }
 
 // Tip is the commit that the run's branch should be at.
-func (l *Ledger) Tip() (tip string) {
+func (l *Ledger) Tip() (tip git.Hash) {
 	l.Read(func(r *run.Run) { tip = r.Tip() })
 	return tip
 }

@@ -22,7 +22,7 @@ func (h *host) Changes(ctx context.Context, span string) (*workflow.Changes, err
 		return nil, err
 	}
 	changes, err := h.repo.Changes(ctx, base, tip)
-	found := &workflow.Changes{Base: base, Tip: tip, Files: make([]string, len(changes))}
+	found := &workflow.Changes{Base: string(base), Tip: string(tip), Files: make([]string, len(changes))}
 	for i, c := range changes {
 		found.Files[i] = c.Path
 	}
@@ -30,14 +30,14 @@ func (h *host) Changes(ctx context.Context, span string) (*workflow.Changes, err
 }
 
 // ends gives the commit where a range's two sides part, and its last one.
-func (h *host) ends(ctx context.Context, span string) (base, tip string, err error) {
+func (h *host) ends(ctx context.Context, span string) (base, tip git.Hash, err error) {
 	from, to, _ := strings.Cut(strings.Replace(span, "...", "..", 1), "..")
 	if tip, err = h.commitAt(ctx, to); err != nil {
 		return "", "", err
 	}
 	if span == "" {
-		if from, err = h.commitAt(ctx, "HEAD^"); err == nil {
-			from, err = h.repo.LatestTag(ctx, from)
+		if base, err = h.commitAt(ctx, "HEAD^"); err == nil {
+			from, err = h.repo.LatestTag(ctx, base)
 		}
 	}
 	if err == nil {
@@ -49,10 +49,10 @@ func (h *host) ends(ctx context.Context, span string) (base, tip string, err err
 	return base, tip, err
 }
 
-func (h *host) commitAt(ctx context.Context, rev string) (string, error) {
+func (h *host) commitAt(ctx context.Context, rev string) (git.Hash, error) {
 	end := strings.IndexAny(rev+"~", "~^")
 	if name := rev[:end]; name == "" || name == "HEAD" || name == "@" {
-		rev = h.contract.Base + rev[end:]
+		rev = string(h.contract.Base) + rev[end:]
 	}
 	return h.repo.Resolve(ctx, rev+"^{commit}")
 }
@@ -62,7 +62,7 @@ func (h *host) Lines(ctx context.Context, path string) (n int, exists bool, err 
 	h.mu.Lock()
 	commit := cmp.Or(h.seen, h.contract.Base)
 	h.mu.Unlock()
-	data, err := h.repo.ReadFile(ctx, commit, path)
+	data, err := h.repo.ReadFile(ctx, string(commit), path)
 	if errors.Is(err, git.ErrNotFound) {
 		return 0, false, nil
 	} else if err != nil {

@@ -38,7 +38,7 @@ type host struct {
 	calls  map[string]workflow.AgentCall // that have returned, by id
 	failed map[string]string             // why, by id
 	stop   error                         // the run pauses when the pass ends
-	seen   string                        // the latest commit that step() has returned, or ""
+	seen   git.Hash                      // the latest commit that step() has returned, or ""
 }
 
 // Agent replays a journaled result, or runs a read-only agent.
@@ -162,7 +162,7 @@ func (h *host) Step(ctx context.Context, call workflow.StepCall) (json.RawMessag
 	})
 	switch {
 	case status.Commit != "":
-		return json.Marshal(workflow.StepResult{ID: status.ID, Commit: status.Commit, Attempts: status.Attempts, SetAside: status.SetAside})
+		return json.Marshal(workflow.StepResult{ID: status.ID, Commit: string(status.Commit), Attempts: status.Attempts, SetAside: status.SetAside})
 	case err != nil:
 		return nil, err
 	case problem.KindOf(waits) == problem.Blocked:
@@ -182,13 +182,13 @@ func (h *host) Step(ctx context.Context, call workflow.StepCall) (json.RawMessag
 }
 
 // see notes a gate that the script has been told of.
-func (h *host) see(r *run.Run, commit string) {
+func (h *host) see(r *run.Run, commit git.Hash) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	at := func(commit string) int {
-		return slices.IndexFunc(r.Gates, func(g run.Gate) bool { return g.Commit == commit })
+		return slices.IndexFunc(r.Gates, func(g run.Gate) bool { return g.Commit == git.Hash(commit) })
 	}
-	if at(commit) > at(h.seen) {
+	if at(string(commit)) > at(string(h.seen)) {
 		h.seen = commit
 	}
 }

@@ -30,7 +30,7 @@ func NewFinder(repo *git.Repo) *Finder {
 
 // Redactor knows the credentials in the environment, in the files that a run
 // from base copies, and in the checkout's .env files.
-func (f *Finder) Redactor(base string, copied []string) *redact.Redactor {
+func (f *Finder) Redactor(base git.Hash, copied []string) *redact.Redactor {
 	home, _ := os.UserHomeDir() // With none, there is no home path to redact.
 	sources := redact.Sources{Environ: os.Environ(), Home: home}
 	var examples []string
@@ -46,7 +46,7 @@ func (f *Finder) Redactor(base string, copied []string) *redact.Redactor {
 		}
 		if redact.IsEnvFile(name) {
 			for _, example := range redact.ExamplesOf(name) {
-				examples = append(examples, base+":"+example)
+				examples = append(examples, string(base)+":"+example)
 			}
 		}
 	}

@@ -152,7 +152,7 @@ func runResult(v *inspect.View, s inspect.Overview) []paragraph {
 		paragraphs = append(paragraphs, field("Next", plain, s.Next...)...)
 	}
 	if s.Gated > 0 {
-		paragraphs = append(paragraphs, field("Branch", plain, s.Branch+" at "+text.Short(s.Tip))...)
+		paragraphs = append(paragraphs, field("Branch", plain, s.Branch+" at "+s.Tip.Short())...)
 		account := v.Advice().Account
 		paragraphs = slices.Concat(paragraphs, field("Changed", plain, account.Changed...), field("In doubt", yellow, account.Doubts...))
 	}

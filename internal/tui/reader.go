@@ -39,9 +39,9 @@ func readRequestFor(o inspect.Overview, w row, t tab) readRequest {
 	s := w.step
 	switch {
 	case t == diffTab && w.kind == runRow && o.Gated > 0:
-		return readRequest{source: source{diff: true}, stamp: o.Tip}
+		return readRequest{source: source{diff: true}, stamp: string(o.Tip)}
 	case t == diffTab && s != nil && s.Snapshot != "":
-		return readRequest{source: source{step: string(s.Key), diff: true}, stamp: s.Snapshot + s.Commit}
+		return readRequest{source: source{step: string(s.Key), diff: true}, stamp: string(s.Snapshot) + string(s.Commit)}
 	case w.kind != agentRow && w.kind != stepRow:
 		return readRequest{}
 	}

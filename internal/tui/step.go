@@ -36,7 +36,7 @@ func stepResult(s inspect.Step, e inspect.Evidence, branch string) []paragraph {
 		paragraphs = describeQuestion(*s.Question)
 	}
 	if s.Commit != "" {
-		paragraphs = field("Gated", green, text.Short(s.Commit)+" on "+branch)
+		paragraphs = field("Gated", green, s.Commit.Short()+" on "+branch)
 	}
 	a := e.Attempt
 	if a == nil {

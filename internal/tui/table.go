@@ -127,7 +127,7 @@ func modelsOf(a inspect.Agent) string {
 func stepNote(s inspect.Step) string {
 	switch {
 	case s.Commit != "":
-		return text.Short(s.Commit)
+		return s.Commit.Short()
 	case len(s.Unmet) > 0:
 		return "needs " + text.List(s.Unmet, 3)
 	case s.Attempts > 0 && s.Key != run.FinalID:

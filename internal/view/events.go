@@ -62,7 +62,7 @@ func describe(body run.Body) News {
 		}
 		return News{"", "finalized by " + b.By + "; the receipt is signed", Good}
 	case *run.Merged:
-		said := "merged into " + b.Branch + " at " + text.Short(b.To)
+		said := "merged into " + b.Branch + " at " + b.To.Short()
 		if len(b.Results) > 0 {
 			said += "; it had moved, and " + text.Count(len(b.Results), "check") + " passed again"
 		}
@@ -123,9 +123,9 @@ func describeWork(body run.Body) News {
 		if why := b.FailureReason(); why != "" {
 			return News{b.Step, "did not land: " + why, Bad}
 		}
-		return News{b.Step, "merged onto " + text.Short(b.Onto) + "; " + text.Count(len(b.Results), "check") + " passed again", Plain}
+		return News{b.Step, "merged onto " + b.Onto.Short() + "; " + text.Count(len(b.Results), "check") + " passed again", Plain}
 	case *run.Gated:
-		return News{b.Gate.Step, "gated as " + text.Short(b.Gate.Commit), Good}
+		return News{b.Gate.Step, "gated as " + b.Gate.Commit.Short(), Good}
 	case *run.Passed:
 		return News{run.FinalID, "gate passed", Good}
 	case *run.Retried:

@@ -132,7 +132,7 @@ func (p *page) workflow(c run.Contract) {
 func (p *page) terms(r *run.Run) {
 	c := r.Contract
 	if !c.InPlace {
-		base := text.Short(c.Base)
+		base := c.Base.Short()
 		if r.Onto != "" {
 			base += " (" + strings.TrimPrefix(r.Onto, "refs/heads/") + ")"
 		}

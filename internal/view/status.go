@@ -100,7 +100,7 @@ func (p *page) branch(s run.Summary, merged *run.Merged) {
 		p.commands("Branch", []string{s.Branch + " (" + text.Count(s.Gated, "commit") + ")"})
 	}
 	if merged != nil {
-		p.field(0, "Merged", "into "+merged.Branch+", now at "+text.Short(merged.To))
+		p.field(0, "Merged", "into "+merged.Branch+", now at "+merged.To.Short())
 	}
 }
 
@@ -114,7 +114,7 @@ func (p *page) stepRows(steps []run.StepStatus) {
 			hidden[s.State]++
 			continue
 		}
-		detail := text.Short(s.Commit)
+		detail := s.Commit.Short()
 		if s.Attempts > 1 {
 			detail = strings.TrimSpace(detail + "  " + text.Count(s.Attempts, "attempt"))
 		}
@@ -198,7 +198,7 @@ func AllRuns(runs []inspect.Listed, home string) string {
 // Attempt shows the checks and the verdict of an attempt at a step.
 func Attempt(step string, a *run.Attempt, style Style) string {
 	p := &page{Style: style}
-	p.linef("%s, tree %s", style.Bold("Step "+step), text.Short(a.Tree))
+	p.linef("%s, tree %s", style.Bold("Step "+step), a.Tree.Short())
 	if a.Checked != nil {
 		for _, c := range a.Checked.Results {
 			if c.Passed {

@@ -23,7 +23,7 @@ const (
 
 // Capture is a snapshot, and what else was made in the worktree that someone may miss.
 type Capture struct {
-	Tree string
+	Tree git.Hash
 	// Ignored adds the new files that git ignores, and that look like source which was written by hand.
 	Ignored []git.Change
 	// InSubmodules names the files that were changed, deleted or added inside submodules.

@@ -23,7 +23,7 @@ func TestCaptureTellsIgnoredSourceFromOutput(t *testing.T) {
 	f.sh(`mkdir -p src/build build/lib dist lib; echo x | tee src/build/steps.py src/build/x.o build/lib/app.py dist/bundle.js run.log
 		for i in $(seq 40); do echo x > lib/m$i.js; done; echo x > lib/named.js`)
 	c := f.capture()
-	Equal(t, f.changesTo(c.Tree), "")
+	Equal(t, f.changesTo(string(c.Tree)), "")
 	var names []string
 	for _, change := range c.Ignored {
 		names = append(names, change.Path)
@@ -39,7 +39,7 @@ func TestCaptureLeavesOutWhatIsTooLargeOrDeep(t *testing.T) {
 	OK(t, errors.Join(root.MkdirAll(deep, 0o700), root.WriteFile(deep+"x", nil, 0o600), root.WriteFile("big", nil, 0o600)))
 	OK(t, os.Truncate(f.abs("big"), 200<<20))
 	c := f.capture()
-	Equal(t, f.changesTo(c.Tree), "")
+	Equal(t, f.changesTo(string(c.Tree)), "")
 	Equal(t, fmt.Sprint(c.TooLarge), "map[big:209715200]")
 	Equal(t, strings.Join(c.TooDeep, " "), strings.Repeat("a-rather-long-directory/", 8)[:191])
 	f.again()

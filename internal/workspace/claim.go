@@ -18,8 +18,8 @@ var errNotClaimed = errors.New("the worktree has not been claimed")
 type claim struct {
 	Ref    string
 	Pinned bool
-	Tree   string `json:",omitempty"` // last saved since Reset
-	Commit string `json:",omitempty"`
+	Tree   git.Hash `json:",omitempty"` // last saved since Reset
+	Commit git.Hash `json:",omitempty"`
 }
 
 func readClaim(home string) (c claim, _ error) {
@@ -89,7 +89,7 @@ func (w *Worktree) Save(ctx context.Context) (commit string, err error) {
 	})
 }
 
-func (w *Worktree) saveTree(ctx context.Context, tree string) (_ string, err error) {
+func (w *Worktree) saveTree(ctx context.Context, tree git.Hash) (_ string, err error) {
 	c := w.claim
 	if c.Tree != tree {
 		c.Tree = tree
@@ -100,7 +100,7 @@ func (w *Worktree) saveTree(ctx context.Context, tree string) (_ string, err err
 	if err := w.repo.UpdateRefs(ctx, git.RefUpdate{Name: c.Ref, New: c.Commit, Force: true}); err != nil {
 		return "", err
 	}
-	return c.Commit, w.setClaim(c)
+	return string(c.Commit), w.setClaim(c)
 }
 
 // protect saves claimed work, if there is any that the ref has not had.
@@ -116,7 +116,7 @@ func (w *Worktree) protect(ctx context.Context) error {
 	}
 	saved := w.claim.Tree
 	if saved == "" {
-		if saved, err = w.repo.Resolve(ctx, w.state.Head+"^{tree}"); err != nil {
+		if saved, err = w.repo.Resolve(ctx, w.state.Head.TreeOf()); err != nil {
 			return err
 		}
 	}
@@ -152,11 +152,11 @@ func (w *Worktree) salvage(ctx context.Context) (err error) {
 // pruned the objects that it was reset to. Every file is then read again.
 func (w *Worktree) reground(ctx context.Context) error {
 	s := w.state
-	_, err := w.repo.Resolve(ctx, s.Head)
+	_, err := w.repo.Resolve(ctx, string(s.Head))
 	if errors.Is(err, git.ErrNotFound) {
 		s.Head, err = w.repo.Resolve(ctx, "HEAD")
 	} else if err == nil {
-		if _, err = w.repo.Resolve(ctx, s.Files); !errors.Is(err, git.ErrNotFound) {
+		if _, err = w.repo.Resolve(ctx, string(s.Files)); !errors.Is(err, git.ErrNotFound) {
 			return err
 		}
 		err = nil
@@ -164,7 +164,7 @@ func (w *Worktree) reground(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	entries, err := w.repo.Files(ctx, s.Head)
+	entries, err := w.repo.Files(ctx, string(s.Head))
 	if err != nil {
 		return err
 	}

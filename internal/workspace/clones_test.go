@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/internal/git"
 	. "belay/internal/git/gittest"
 	"belay/internal/problem"
 )
@@ -56,7 +57,7 @@ func TestSubmodules(t *testing.T) {
 	f.again()
 	Equal(t, f.sh(look)+strings.Join(f.capture().InSubmodules, " "), "v1xcommit")
 
-	f.head = f.user(`(cd vendor/lib; put code v2; commit); commit; git rev-parse HEAD`)
+	f.head = git.Hash(f.user(`(cd vendor/lib; put code v2; commit); commit; git rev-parse HEAD`))
 	f.again()
 	Equal(t, f.sh(look), "v2xcommit")
 
@@ -82,8 +83,8 @@ func TestLFS(t *testing.T) {
 	f := start(t, withLFS)
 	Equal(t, f.sh(`cat a.bin; touch a.bin; put new.bin larger`), "large")
 	tree := Must(f.Snapshot(f.ctx))
-	Equal(t, f.changesTo(tree), "+new.bin")
-	Equal(t, strings.Contains(string(Must(f.repo.ReadFile(f.ctx, tree, "new.bin"))), "oid sha256:"), true)
+	Equal(t, f.changesTo(string(tree)), "+new.bin")
+	Equal(t, strings.Contains(string(Must(f.repo.ReadFile(f.ctx, string(tree), "new.bin"))), "oid sha256:"), true)
 	OK(t, f.Reset(f.ctx, f.head, tree))
 	Equal(t, f.sh(`cat a.bin new.bin`), "largelarger")
 	Equal(t, f.listing(), ".gitattributes a.bin new.bin")

@@ -50,12 +50,12 @@ func (w *Worktree) copyWork(ctx context.Context) error {
 	if found, err := w.resume(); err != nil || !found {
 		return err
 	}
-	gone, err := w.repo.Absent(ctx, []string{w.state.Head, w.state.Files})
+	gone, err := w.repo.Absent(ctx, []git.Hash{w.state.Head, w.state.Files})
 	if err != nil || len(gone) > 0 { // The work began after the copy was made.
 		return err
 	}
 	saved, err := w.repo.Lookup(ctx, w.claim.Ref)
-	if err != nil || !slices.Contains([]string{"", w.state.Files, w.claim.Commit}, saved) {
+	if err != nil || !slices.Contains([]string{"", string(w.state.Files), string(w.claim.Commit)}, string(saved)) {
 		return err
 	}
 	tree, err := w.snapshot(ctx)

@@ -77,7 +77,7 @@ func (w *Worktree) makeGitDir(ctx context.Context) (err error) {
 func moduleGitDir(dir string) string { return filepath.Join(".git", "modules", shortHash(dir)) }
 
 // initGitDir makes dir a repository at head, whose index is a copy of x with changes.
-func (w *Worktree) initGitDir(ctx context.Context, x git.Index, dir, head string, changes []git.Change) error {
+func (w *Worktree) initGitDir(ctx context.Context, x git.Index, dir string, head git.Hash, changes []git.Change) error {
 	info, err := w.pool.cloneInfo(ctx, x.Repo)
 	if err != nil {
 		return err
@@ -96,7 +96,7 @@ func (w *Worktree) initGitDir(ctx context.Context, x git.Index, dir, head string
 //
 // The links are needed because a sandbox shows the worktree in place of the
 // checkout, and so hides the objects' own path. It mounts them at the links' paths.
-func Lend(info *git.CloneInfo, dir, head, links string) (GitAccess, error) {
+func Lend(info *git.CloneInfo, dir string, head git.Hash, links string) (GitAccess, error) {
 	access := GitAccess{UserConfig: info.UserConfig, Loans: []Loan{{info.Objects[0], filepath.Join(links, "objects")}}}
 	if info.LFS != "" {
 		// Git LFS looks beside each borrowed object directory.

@@ -77,7 +77,7 @@ func blanket(file string) bool {
 }
 
 // unignored drops the names that the ignore files of a commit ignore.
-func (w *Worktree) unignored(ctx context.Context, repo *git.Repo, commit string, names []string) ([]string, error) {
+func (w *Worktree) unignored(ctx context.Context, repo *git.Repo, commit git.Hash, names []string) ([]string, error) {
 	if len(names) == 0 {
 		return nil, nil
 	}
@@ -88,7 +88,7 @@ func (w *Worktree) unignored(ctx context.Context, repo *git.Repo, commit string,
 	dirs := slices.Collect(maps.Keys(above))
 	objects := make([]string, len(dirs))
 	for i, dir := range dirs {
-		objects[i] = commit + ":" + path.Join(dir, ignoreFile)
+		objects[i] = string(commit) + ":" + path.Join(dir, ignoreFile)
 	}
 	contents, err := repo.ReadObjects(ctx, objects...)
 	if err != nil {

@@ -21,9 +21,10 @@ const ref = "refs/belay/run/work"
 type fixture struct {
 	*testing.T
 	*Worktree
-	pool        *Pool
-	ctx         context.Context
-	cache, head string
+	pool  *Pool
+	ctx   context.Context
+	cache string
+	head  git.Hash
 }
 
 func start(t *testing.T, script string) *fixture {
@@ -60,9 +61,9 @@ func (f *fixture) crash() { f.unlock() }
 func (f *fixture) sh(script string) string   { f.Helper(); return Sh(f, f.Dir, script) }
 func (f *fixture) user(script string) string { f.Helper(); return Sh(f, f.repo.Root, script) }
 
-func (f *fixture) changes() string { return f.changesTo(Must(f.Snapshot(f.ctx))) }
+func (f *fixture) changes() string { return f.changesTo(string(Must(f.Snapshot(f.ctx)))) }
 
-func (f *fixture) changesTo(rev string) string { return Changes(f, f.repo, f.head, rev) }
+func (f *fixture) changesTo(rev string) string { return Changes(f, f.repo, f.head, git.Hash(rev)) }
 
 func (f *fixture) listing() string {
 	return strings.Join(strings.Fields(f.sh(`find . -mindepth 1 -path ./.git -prune -o -print | cut -c3- | LC_ALL=C sort`)), " ")

@@ -22,7 +22,7 @@ func TestParallelUseIsBoundedAndLeavesTheUserAlone(t *testing.T) {
 			if err := errors.Join(held[i].Reset(f.ctx, f.head, ""), fsutil.WriteFile(held[i].abs("new"), nil)); err != nil {
 				t.Error(err)
 			}
-			Equal(t, f.changesTo(Must(held[i].Snapshot(f.ctx))), "+new")
+			Equal(t, f.changesTo(string(Must(held[i].Snapshot(f.ctx)))), "+new")
 			Must(f.pool.Slots())
 		})
 	}

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"belay/internal/git"
 	. "belay/internal/git/gittest"
 )
 
@@ -52,7 +53,7 @@ func TestTrackedFileTakesAProvidedPath(t *testing.T) {
 	f := start(t, project)
 	p := f.setUp(`put made setup; put vendor/a`, "vendor")
 	f.provideAfresh(p)
-	f.head = f.user(`put made tracked; put vendor/b; commit; git rev-parse HEAD`)
+	f.head = git.Hash(f.user(`put made tracked; put vendor/b; commit; git rev-parse HEAD`))
 	Equal(t, f.provideAfresh(p), "")
 	Equal(t, f.sh(`cat made; ls vendor; put made edited; put vendor/b edited`), "trackedb")
 	Equal(t, f.changes(), "~made ~vendor/b")
@@ -93,7 +94,7 @@ func TestAdvanceTrustsOnlyWhatWasSeenSinceADisturbance(t *testing.T) {
 		OK(t, f.Advance(f.ctx, f.head, ""))
 		Equal(t, f.changes()+f.sh(`test ! -e left; test ! -e empty`), "")
 	}
-	f.head = f.user(`git rm -qr src; commit; git rev-parse HEAD`)
+	f.head = git.Hash(f.user(`git rm -qr src; commit; git rev-parse HEAD`))
 	OK(t, f.Advance(f.ctx, f.head, ""))
 	Equal(t, f.changes()+f.sh(`test ! -e src`), "")
 }

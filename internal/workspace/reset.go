@@ -20,7 +20,7 @@ var errStartOver = errors.New("the worktree must be checked out afresh")
 // files, or of head if that is "". It removes everything else but what Provide
 // put there and nothing has changed since; call Provide next to fill any gap.
 // Claimed work is saved first.
-func (w *Worktree) Reset(ctx context.Context, head, files string) error {
+func (w *Worktree) Reset(ctx context.Context, head, files git.Hash) error {
 	w.Disturb()
 	return w.Advance(ctx, head, files)
 }
@@ -34,30 +34,30 @@ func (w *Worktree) Disturb() {
 
 // Advance is Reset for a holder who calls Disturb before anything runs in the
 // worktree. It trusts the last look at the files since then, if there was one.
-func (w *Worktree) Advance(ctx context.Context, head, files string) error {
+func (w *Worktree) Advance(ctx context.Context, head, files git.Hash) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if err := w.held(); err != nil {
 		return err
 	}
-	head, err := w.identify(ctx, head)
+	head, err := w.identify(ctx, string(head))
 	if err != nil {
 		return err
 	}
-	if files, err = w.identify(ctx, cmp.Or(files, head)); err != nil {
+	if files, err = w.identify(ctx, string(cmp.Or(files, head))); err != nil {
 		return err
 	}
-	return w.reset(ctx, head, files)
+	return w.reset(ctx, head, string(files))
 }
 
-func (w *Worktree) identify(ctx context.Context, rev string) (string, error) {
+func (w *Worktree) identify(ctx context.Context, rev string) (git.Hash, error) {
 	if git.IsID(rev) {
-		return rev, nil
+		return git.Hash(rev), nil
 	}
 	return w.repo.Resolve(ctx, rev)
 }
 
-func (w *Worktree) reset(ctx context.Context, head, files string) error {
+func (w *Worktree) reset(ctx context.Context, head git.Hash, files string) error {
 	if err := w.protect(ctx); err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (w *Worktree) reset(ctx context.Context, head, files string) error {
 		return w.setClaim(claim{Ref: w.claim.Ref, Pinned: w.claim.Pinned})
 	}
 	var err error
-	if d != nil && w.state.Head == head && w.state.Files == files && w.state.intact(d) {
+	if d != nil && w.state.Head == head && w.state.Files == git.Hash(files) && w.state.intact(d) {
 		err = finish()
 	} else {
 		err = w.change(func() error {
@@ -89,7 +89,7 @@ func (w *Worktree) reset(ctx context.Context, head, files string) error {
 					return err
 				}
 			}
-			w.state.Head, w.state.Files = head, files
+			w.state.Head, w.state.Files = head, git.Hash(files)
 			return finish()
 		})
 	}
@@ -132,8 +132,8 @@ func (w *Worktree) track(ctx context.Context, dir string) error {
 func (w *Worktree) update(ctx context.Context, d *drift, files string) (err error) {
 	s := w.state
 	var changes []git.Change
-	if files != s.Files {
-		if changes, err = w.repo.Changes(ctx, s.Files, files); err != nil {
+	if git.Hash(files) != s.Files {
+		if changes, err = w.repo.Changes(ctx, s.Files, git.Hash(files)); err != nil {
 			return err
 		}
 	}

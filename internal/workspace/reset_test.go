@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/internal/git"
 	. "belay/internal/git/gittest"
 )
 
@@ -16,7 +17,7 @@ func TestResetShowsFilesAsWorkOnHead(t *testing.T) {
 	f.Worktree = f.acquire(Clean)
 	for range 2 { // a checkout, then an update
 		OK(t, f.Reset(f.ctx, "HEAD", tree))
-		Equal(t, f.sh(`git rev-parse HEAD; git status --porcelain`), f.head+"\n M src/a\n D top\n?? new")
+		Equal(t, f.sh(`git rev-parse HEAD; git status --porcelain`), string(f.head)+"\n M src/a\n D top\n?? new")
 		Equal(t, Must(f.Snapshot(f.ctx)), tree)
 		Equal(t, words(f.Modified(f.ctx)), "")
 		OK(t, f.Reset(f.ctx, f.head, ""))
@@ -27,12 +28,12 @@ func TestResetRewritesOnlyWhatDiffers(t *testing.T) {
 	f := start(t, project)
 	before := Must(stampAt(f.abs("src/b")))
 	f.sh(`put top y; put build/out; rm src/a; put src/a/x`)
-	f.head = f.user(`put src/c; rm top; put top/in; commit; git rev-parse HEAD`)
+	f.head = git.Hash(f.user(`put src/c; rm top; put top/in; commit; git rev-parse HEAD`))
 	f.again()
 	Equal(t, f.listing(), ".gitignore kept.log src src/.gitignore src/a src/b src/c top top/in")
 	Equal(t, Must(stampAt(f.abs("src/b"))), before)
 
-	f.head = f.user(`put .gitattributes 'a eol=crlf\n'; commit; git rev-parse HEAD`)
+	f.head = git.Hash(f.user(`put .gitattributes 'a eol=crlf\n'; commit; git rev-parse HEAD`))
 	f.again()
 	Equal(t, f.sh(`wc -c < src/a`), "5")
 }
@@ -41,7 +42,7 @@ func TestResetFollowsNoLink(t *testing.T) {
 	f := start(t, project)
 	outside := t.TempDir()
 	f.sh(`rm -r src top; ln -s ` + outside + ` src; put src/a theirs; put src/c theirs; ln -s src/c top; ln -s ` + outside + ` out`)
-	f.head = f.user(`put src/c; rm src/a; commit; git rev-parse HEAD`)
+	f.head = git.Hash(f.user(`put src/c; rm src/a; commit; git rev-parse HEAD`))
 	f.again()
 	Equal(t, f.sh(`git status --porcelain; cat `+outside+`/*`), "theirstheirs")
 }
@@ -54,7 +55,7 @@ func TestResetRecoversFromDamage(t *testing.T) {
 		f.again()
 		Equal(t, f.changes()+f.sh(`git status --porcelain`), "")
 	}
-	Equal(t, f.Reset(f.ctx, strings.Repeat("1", 40), "") != nil, true)
+	Equal(t, f.Reset(f.ctx, git.Hash(strings.Repeat("1", 40)), "") != nil, true)
 	OK(t, f.Reset(f.ctx, f.head, ""))
 	Equal(t, f.changes(), "")
 }
@@ -63,7 +64,7 @@ func TestResetRecoversFromDamage(t *testing.T) {
 func TestRandomWorkAgreesWithGit(t *testing.T) {
 	f := start(t, `put a/a; put b; put kept`)
 	random := rand.New(rand.NewPCG(1, 2))
-	trees := []string{f.head}
+	trees := []string{string(f.head)}
 	const byGit = `export GIT_INDEX_FILE=../test-index; rm -f $GIT_INDEX_FILE; git add -A; git write-tree`
 	for range 25 {
 		var script strings.Builder
@@ -77,10 +78,10 @@ func TestRandomWorkAgreesWithGit(t *testing.T) {
 			fmt.Fprintf(&script, "f=%s; rm -rf $f; %s\n", name, action)
 		}
 		want := f.sh(script.String() + byGit)
-		Equal(t, Must(f.Snapshot(f.ctx)), want)
+		Equal(t, Must(f.Snapshot(f.ctx)), git.Hash(want))
 		trees = append(trees, want)
 		target := trees[1+random.IntN(len(trees)-1)]
-		OK(t, f.Reset(f.ctx, f.head, target))
+		OK(t, f.Reset(f.ctx, f.head, git.Hash(target)))
 		Equal(t, f.sh(`find . -mindepth 1 -path ./.git -prune -o -type d -empty -print; `+byGit), target)
 	}
 }

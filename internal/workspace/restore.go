@@ -11,11 +11,11 @@ import (
 
 // Restore makes each path as it is in tree, and deletes those that tree lacks.
 // It saves nothing first. Paths inside submodules wait for the next Reset.
-func (w *Worktree) Restore(ctx context.Context, tree string, paths []string) error {
+func (w *Worktree) Restore(ctx context.Context, tree git.Hash, paths []string) error {
 	return w.do(func() error { return w.restore(ctx, tree, paths) })
 }
 
-func (w *Worktree) restore(ctx context.Context, tree string, paths []string) error {
+func (w *Worktree) restore(ctx context.Context, tree git.Hash, paths []string) error {
 	for _, name := range paths {
 		if !git.ValidPath(name) || inGitDir(name) {
 			return fmt.Errorf("%q is not a path in the worktree", name)
@@ -24,7 +24,7 @@ func (w *Worktree) restore(ctx context.Context, tree string, paths []string) err
 	if paths = slices.DeleteFunc(slices.Clone(paths), w.state.inModule); len(paths) == 0 {
 		return nil
 	}
-	entries, err := w.repo.Files(ctx, tree)
+	entries, err := w.repo.Files(ctx, string(tree))
 	if err != nil {
 		return err
 	}

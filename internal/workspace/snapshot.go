@@ -21,11 +21,11 @@ import (
 // Snapshot stores the worktree's files as a tree. It leaves out what Provide
 // put there, what head's ignore files ignore, the content of a new directory
 // that ignores itself, and edits inside submodules.
-func (w *Worktree) Snapshot(ctx context.Context) (tree string, err error) {
-	return locked(w, func() (string, error) { return w.snapshot(ctx) })
+func (w *Worktree) Snapshot(ctx context.Context) (tree git.Hash, err error) {
+	return locked(w, func() (git.Hash, error) { return w.snapshot(ctx) })
 }
 
-func (w *Worktree) snapshot(ctx context.Context) (string, error) {
+func (w *Worktree) snapshot(ctx context.Context) (git.Hash, error) {
 	d, added, err := w.scanWork(ctx)
 	if err != nil {
 		return "", err
@@ -52,7 +52,7 @@ func (w *Worktree) scanWork(ctx context.Context) (d *drift, added []string, err 
 	return d, added, nil
 }
 
-func (w *Worktree) storeWork(ctx context.Context, d *drift, added []string) (string, error) {
+func (w *Worktree) storeWork(ctx context.Context, d *drift, added []string) (git.Hash, error) {
 	changed, err := w.rewritten(ctx, d.changed)
 	if err != nil {
 		return "", err
@@ -100,10 +100,10 @@ func (w *Worktree) scratch(repo *git.Repo) (git.Index, error) {
 
 // store gives the last Reset's tree with some files read again and others gone.
 // Git reads copies, away from any attributes or repository that a command made.
-func (w *Worktree) store(ctx context.Context, present, gone []string) (string, error) {
+func (w *Worktree) store(ctx context.Context, present, gone []string) (git.Hash, error) {
 	present, gone = slices.DeleteFunc(present, w.state.inModule), slices.DeleteFunc(gone, w.state.inModule)
 	if len(present)+len(gone) == 0 {
-		return w.repo.Resolve(ctx, w.state.Files+"^{tree}")
+		return w.repo.Resolve(ctx, w.state.Files.TreeOf())
 	}
 	x, err := w.scratch(w.repo)
 	if err != nil {
@@ -126,7 +126,7 @@ func (w *Worktree) store(ctx context.Context, present, gone []string) (string, e
 func (w *Worktree) stage(ctx context.Context, x git.Index, present, gone []string) error {
 	deletions := make([]git.Change, len(gone))
 	for i, name := range gone {
-		deletions[i] = git.Change{Path: name, OldID: strings.Repeat("0", len(w.state.Head))}
+		deletions[i] = git.Change{Path: name, OldID: git.Hash(strings.Repeat("0", len(w.state.Head)))}
 	}
 	if err := x.Set(ctx, deletions); err != nil || len(present) == 0 {
 		return err

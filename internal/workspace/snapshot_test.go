@@ -44,7 +44,7 @@ m/"q'`, "+-rf +:(top)* +a b +l\nm/\"q +é"},
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 		f.again()
-		if got := f.listing() + f.sh(`git status --porcelain; git rev-parse HEAD`); got != pristine+f.head {
+		if got := f.listing() + f.sh(`git status --porcelain; git rev-parse HEAD`); got != pristine+string(f.head) {
 			t.Errorf("%s: reset left %q", c.name, got)
 		}
 	}
@@ -59,7 +59,7 @@ func TestSnapshotKeepsLineEndingsAndIgnoresNewAttributes(t *testing.T) {
 	f.sh(`for f in run.bat old.txt raw new.txt; do printf 'b\r\n' >> $f; done; put .gitattributes '* filter=mine\n'`)
 	tree := Must(f.Snapshot(f.ctx))
 	for name, want := range map[string]string{"run.bat": "a\nb\n", "old.txt": "a\r\nb\r\n", "raw": "a\r\nb\r\n", "new.txt": "b\n"} {
-		Equal(t, string(Must(f.repo.ReadFile(f.ctx, tree, name))), want)
+		Equal(t, string(Must(f.repo.ReadFile(f.ctx, string(tree), name))), want)
 	}
 }
 
@@ -105,7 +105,7 @@ func TestNamesThatAreNotUTF8(t *testing.T) {
 		t.Skip("this file system allows only UTF-8")
 	}
 	tree := Must(f.Snapshot(f.ctx))
-	Equal(t, f.changesTo(tree), "+"+name)
+	Equal(t, f.changesTo(string(tree)), "+"+name)
 	Equal(t, Must(f.repo.Apply(f.ctx, f.head, Must(f.repo.Changes(f.ctx, f.head, tree)))), tree)
 	OK(t, f.Restore(f.ctx, f.head, []string{name}))
 	Equal(t, f.changes(), "")

@@ -17,7 +17,7 @@ import (
 
 // module is a submodule. One that the user never initialized is an empty directory, as it is for them.
 type module struct {
-	Commit  string
+	Commit  git.Hash
 	Present bool
 }
 
@@ -46,7 +46,7 @@ func (w *Worktree) unpack(ctx context.Context, x git.Index, dir, rev string) err
 	return nil
 }
 
-func (w *Worktree) unpackModule(ctx context.Context, dir, commit string) error {
+func (w *Worktree) unpackModule(ctx context.Context, dir string, commit git.Hash) error {
 	repo, err := w.repo.Submodule(ctx, dir)
 	w.state.Modules[dir] = module{Commit: commit, Present: err == nil}
 	if errors.Is(err, git.ErrNotFound) {
@@ -54,14 +54,14 @@ func (w *Worktree) unpackModule(ctx context.Context, dir, commit string) error {
 	} else if err != nil {
 		return err
 	}
-	if _, err := repo.Resolve(ctx, commit); errors.Is(err, git.ErrNotFound) {
-		return problem.New(problem.Broken, "your copy of the submodule %s lacks commit %s", text.Line(dir), text.Short(commit)).
+	if _, err := repo.Resolve(ctx, string(commit)); errors.Is(err, git.ErrNotFound) {
+		return problem.New(problem.Broken, "your copy of the submodule %s lacks commit %s", text.Line(dir), commit.Short()).
 			Then("git submodule update --init --recursive")
 	}
 	if err := os.MkdirAll(w.own(modulesDir, shortHash(dir)), 0o700); err != nil {
 		return err
 	}
-	if err := w.unpack(ctx, w.moduleIndex(repo, dir), dir, commit); err != nil {
+	if err := w.unpack(ctx, w.moduleIndex(repo, dir), dir, string(commit)); err != nil {
 		return err
 	}
 	// The path is relative, so that it holds wherever the worktree is mounted.

@@ -54,7 +54,7 @@ type Worktree struct {
 // changes the worktree, so that whoever follows a crash starts from nothing.
 type state struct {
 	Dir         string
-	Head, Files string
+	Head, Files git.Hash
 	Tracked     map[string]stamp  // submodules' files too
 	Modules     map[string]module // nested ones too
 	Provided    map[string]provided

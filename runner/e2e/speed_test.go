@@ -14,6 +14,7 @@ import (
 	"belay/internal/attempt"
 	"belay/internal/cleanroom"
 	"belay/internal/config"
+	"belay/internal/git"
 	"belay/internal/git/gittest"
 	"belay/internal/plan"
 	"belay/internal/remote"
@@ -34,7 +35,7 @@ func TestSpeedup(t *testing.T) {
 		var subjects []cleanroom.Subject
 		for i := range 32 {
 			commit := gittest.Sh(t, l.repo, fmt.Sprintf("echo %d %d >n; git add n; git commit-tree -m n -p %s $(git write-tree)", len(keys), i, base))
-			subjects = append(subjects, cleanroom.Subject{Commit: commit, Tree: gittest.Sh(t, l.repo, "git write-tree"), Base: base})
+			subjects = append(subjects, cleanroom.Subject{Commit: git.Hash(commit), Tree: git.Hash(gittest.Sh(t, l.repo, "git write-tree")), Base: git.Hash(base)})
 		}
 		start := time.Now()
 		e := remote.NewExecutor(remote.Config{
@@ -46,7 +47,7 @@ func TestSpeedup(t *testing.T) {
 		for i, on := range subjects {
 			g.Go(func() error {
 				check := &attempt.Check{On: on, Checks: []plan.Check{{Run: "sleep 2"}}}
-				result, err := e.Execute(t.Context(), attempt.Request{Terms: attempt.Terms{Room: cleanroom.Terms{Base: base}}, Step: fmt.Sprint("s", i), Check: check}, nil)
+				result, err := e.Execute(t.Context(), attempt.Request{Terms: attempt.Terms{Room: cleanroom.Terms{Base: git.Hash(base)}}, Step: fmt.Sprint("s", i), Check: check}, nil)
 				if err == nil && result.Checked.FailureReason() != "" {
 					err = fmt.Errorf("check %d: %s", i, result.Checked.FailureReason())
 				}

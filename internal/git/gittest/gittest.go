@@ -86,7 +86,7 @@ func Equal[T comparable](t testing.TB, got, want T) {
 }
 
 // Changes describes the difference between two trees as "+added -deleted ~modified".
-func Changes(t testing.TB, repo *git.Repo, from, to string) string {
+func Changes(t testing.TB, repo *git.Repo, from, to git.Hash) string {
 	t.Helper()
 	var words []string
 	for _, c := range Must(repo.Changes(t.Context(), from, to)) {

@@ -48,7 +48,7 @@ func Serve(ctx context.Context, w *remote.Worker, s config.Runners, slots int, l
 		} else {
 			logger.Info("job done", "job", t.ID)
 		}
-		return blob, err
+		return string(blob), err
 	}, activity.RegisterOptions{Name: checkActivity})
 	add(pingQueue(s), 8).RegisterActivityWithOptions(func(context.Context) error { return nil }, activity.RegisterOptions{Name: pingActivity})
 	own := add(ownQueue(s, identity), 4)
