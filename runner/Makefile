@@ -17,12 +17,12 @@ test: temporal
 # 32 checks of 2 s on one runner, and then on four.
 bench: temporal
 	$(MAKE) -C .. codex
-	go test ./e2e -run TestSpeedup -count=1 -v -measure
+	go test -tags measure ./e2e -run TestSpeedup -count=1 -v
 
 lint:
 	$(MAKE) -C .. linter
 	go mod tidy -diff
-	"$(TOOLS)/bin/golangci-lint" run --allow-serial-runners ./...
+	"$(TOOLS)/bin/golangci-lint" run --allow-serial-runners --build-tags measure ./...
 
 cross:
 	for system in linux darwin windows; do GOOS=$$system go build ./... || exit 1; done

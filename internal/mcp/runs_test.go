@@ -53,7 +53,8 @@ worker
 	c = w.connect(w.repo, roundTrip, agrees)
 	c.settles(run.StateBlocked)
 	has(t, c.fails("belay_finalize", `{}`), "cannot be finalized", `"exit":3`)
-	has(t, c.fails("belay_check", `{}`), "grep -q good src/a.txt failed")
+	c.call("belay_check", `{}`) // The failed check runs again, in the background.
+	has(t, c.settles(run.StateBlocked).Reason, "grep -q good src/a.txt failed")
 	has(t, c.text("belay_show", `{"part":"logs","offset":-2000}`), "grep -q good src/a.txt failed")
 	c.call("belay_retry", `{"note":"Be kind"}`)
 	equal(t, c.settles(run.StatePaused).Steps[0].State, "waiting")

@@ -1,9 +1,8 @@
-//go:build linux
+//go:build linux && measure
 
 package e2e
 
 import (
-	"flag"
 	"fmt"
 	"testing"
 	"time"
@@ -21,13 +20,8 @@ import (
 	"belay/internal/run"
 )
 
-var measure = flag.Bool("measure", false, "time 32 checks of 2 s on one runner, and on four")
-
 // TestSpeedup reports, and asserts no timing. Each check has a commit of its own, and eight are asked for at a time.
 func TestSpeedup(t *testing.T) {
-	if !*measure {
-		t.Skip("run it with: make -C runner bench")
-	}
 	l := newLab(t)
 	repo, base := gittest.At(t, l.repo), gittest.Sh(t, l.repo, "git rev-parse HEAD")
 	gittest.Sh(t, l.repo, "git config user.name T; git config user.email t@example.com")
