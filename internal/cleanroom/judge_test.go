@@ -34,7 +34,7 @@ func (w *world) judge(c Case, command string) *run.Checked {
 func TestBaseIsCachedAndItsFailuresAreConfirmed(t *testing.T) {
 	w, state := judging(t, `put tests 'ok a\nnot ok b\n'`)
 	// Failures are accepted only of a check that is one program.
-	command := "sh " + w.write("state/tap.sh", strings.ReplaceAll(tap, "$HOME/state", state))
+	command := "sh '" + w.write("state/tap.sh", strings.ReplaceAll(tap, "$HOME/state", state)) + "'"
 	runs := func() int { return strings.Count(string(Must(os.ReadFile(filepath.Join(state, "runs")))), "run") }
 
 	on := w.change("put other")

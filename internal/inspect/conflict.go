@@ -35,13 +35,13 @@ func (in *Inspector) Conflict(ctx context.Context, r *run.Run) (*Conflict, error
 		return nil, err
 	}
 	base, err := in.Repo.ForkPoint(ctx, tip, string(target))
-	if errors.Is(err, git.ErrNotFound) || git.Hash(base) == tip || git.Hash(base) == target {
+	if errors.Is(err, git.ErrNotFound) || base == tip || base == target {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	merged, err := in.Repo.MergeAsGitWould(ctx, git.Hash(base), target, tip)
+	merged, err := in.Repo.MergeAsGitWould(ctx, base, target, tip)
 	if err != nil || len(merged.Conflicts) == 0 {
 		return nil, err
 	}

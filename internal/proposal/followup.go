@@ -130,10 +130,10 @@ func (p *Proposer) branchOf(ctx context.Context, parent *run.Run, kind run.Follo
 	if err != nil {
 		return nil, err
 	}
-	if git.Hash(from) == tip.Commit {
+	if from == tip.Commit {
 		return nil, problem.New(problem.Usage, "%s is already merged, so further work is a new run", parent.Branch).Then("belay run GOAL")
 	}
-	return &run.FollowUp{Kind: kind, BranchAt: at, From: git.Hash(from), Tip: tip.Commit, Start: tip.Commit, StartTree: tip.Tree}, nil
+	return &run.FollowUp{Kind: kind, BranchAt: at, From: from, Tip: tip.Commit, Start: tip.Commit, StartTree: tip.Tree}, nil
 }
 
 // forkPoint finds where tip leaves a run's target. The run's own base counts as part of the
