@@ -17,7 +17,7 @@ import (
 	"belay/internal/remote"
 	"belay/internal/sign"
 	"belay/internal/text"
-	"belay/runner/internal/queue"
+	"belay/runner/queue"
 )
 
 const mostSlots = 64
