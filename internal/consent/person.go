@@ -14,9 +14,6 @@ const (
 	ByDialog    = run.ByDialog
 )
 
-// Who says, after the word "by", who or what gave a Grant.
-func Who(by string) string { return run.Who(by) }
-
 // agentShell names the variable which shows that a coding agent started this process, or is "".
 func agentShell() string {
 	for _, name := range []string{

@@ -146,6 +146,9 @@ type job struct {
 // check runs all of a train's checks at once, and puts their results into its steps. It gives
 // how many steps are worth another try: all, if everything passed.
 func (t *train) check(ctx context.Context, steps []*entry) (sound int, err error) {
+	if steps[0].combined == nil {
+		return len(steps), nil // It needs no merge, and so is alone in its train and already checked.
+	}
 	jobs := t.jobs(steps)
 	var wg sync.WaitGroup
 	for _, j := range jobs {
@@ -153,9 +156,7 @@ func (t *train) check(ctx context.Context, steps []*entry) (sound int, err error
 	}
 	wg.Wait()
 	for _, e := range steps {
-		if e.combined != nil {
-			e.combined.Results = nil
-		}
+		e.combined.Results = nil
 	}
 	sound = len(steps)
 	for _, j := range jobs {
@@ -177,9 +178,6 @@ func (t *train) check(ctx context.Context, steps []*entry) (sound int, err error
 
 func (t *train) jobs(steps []*entry) (jobs []*job) {
 	last := len(steps) - 1
-	if steps[last].combined == nil {
-		return nil
-	}
 	groups := [][]plan.Check{steps[last].step.Checks}
 	t.lander.ledger.Read(func(r *run.Run) {
 		for i, e := range steps {

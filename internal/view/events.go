@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"belay/internal/consent"
 	"belay/internal/run"
 	"belay/internal/text"
 )
@@ -116,9 +115,9 @@ func describeWork(body run.Body) News {
 		return describeVerdict(b)
 	case *run.Answered:
 		if b.Approve {
-			return News{b.Step, "approved by " + consent.Who(b.By) + noteSuffix(b.Note), Good}
+			return News{b.Step, "approved by " + run.Who(b.By) + noteSuffix(b.Note), Good}
 		}
-		return News{b.Step, "rejected by " + consent.Who(b.By) + noteSuffix(b.Note), Warn}
+		return News{b.Step, "rejected by " + run.Who(b.By) + noteSuffix(b.Note), Warn}
 	case *run.Combined:
 		if why := b.FailureReason(); why != "" {
 			return News{b.Step, "did not land: " + why, Bad}
