@@ -65,9 +65,10 @@ func (w *forgeWorld) command(ts *script, _ bool, args []string) {
 		_, _, err = api.CreateIssue(owner, repo, gitea.CreateIssueOption{Title: args[0], Body: args[1]})
 	case "comment 2": // NUMBER BODY
 		_, _, err = api.CreateIssueComment(owner, repo, index(), gitea.CreateIssueCommentOption{Body: args[1]})
-	case "inline 3": // NUMBER PATH BODY
+	case "review 4": // NUMBER PATH INLINE TEXT
 		_, _, err = api.CreatePullReview(owner, repo, index(), gitea.CreatePullReviewOptions{
-			State: gitea.ReviewStateComment, Comments: []gitea.CreatePullReviewComment{{Path: args[1], Body: args[2], NewLineNum: 1}},
+			State: gitea.ReviewStateComment, Body: args[3],
+			Comments: []gitea.CreatePullReviewComment{{Path: args[1], Body: args[2], NewLineNum: 1}},
 		})
 	case "status 3": // COMMIT STATE DESCRIPTION
 		_, _, err = api.CreateStatus(owner, repo, args[0], gitea.CreateStatusOption{Context: "ci", State: gitea.StatusState(args[1]), Description: args[2]})

@@ -34,7 +34,7 @@ type Plan struct {
 
 // Item is one thing that belay made.
 type Item struct {
-	Kind    string `json:"kind"` // worktree, cache, pool, branch or snapshots
+	Kind    string `json:"kind"` // worktree, cache, pool, branch, snapshots or bases
 	Name    string `json:"name"`
 	Bytes   int64  `json:"bytes"` // 0 for refs, whose space git frees in its own time
 	Note    string `json:"note,omitempty"`
@@ -84,7 +84,10 @@ func (cl *Cleaner) Find(ctx context.Context) (*Plan, error) {
 		}
 		c.add(pool)
 	}
-	return c, cl.planRefs(ctx, c, runs)
+	if err := cl.planRefs(ctx, c, runs); err != nil {
+		return nil, err
+	}
+	return c, cl.planBases(ctx, c)
 }
 
 func (cl *Cleaner) slotItem(slot workspace.Slot, runs []*run.Run) Item {

@@ -70,11 +70,12 @@ scope, checks and budget. The flags add to those. The new receipt covers the who
 		},
 		ValidArgsFunction: a.completeRuns,
 		RunE: a.withEngine(func(ctx context.Context, e *engine.Engine, args []string) error {
-			name, amendment := strings.Join(args[:len(args)-1], ""), engine.Amendment{Text: args[len(args)-1]}
-			if name == "" && isRunID(ctx, e, amendment.Text) {
-				name, amendment.Text = amendment.Text, "" // It is refused for want of a text.
+			name := strings.Join(args[:len(args)-1], "")
+			more.Goal = args[len(args)-1]
+			if name == "" && isRunID(ctx, e, more.Goal) {
+				name, more.Goal = more.Goal, "" // It is refused for want of a text.
 			}
-			return a.startFollowUp(ctx, e, &d, func() (*run.Run, error) { return e.AmendWith(ctx, name, amendment, more, d.order()) })
+			return a.startFollowUp(ctx, e, &d, func() (*run.Run, error) { return e.Amend(ctx, name, more, d.order()) })
 		}),
 	}
 	f := cmd.Flags()
@@ -108,7 +109,7 @@ and review the result. A conflict or a failed check goes to a worker.`,
 	}
 	cmd.Flags().StringVar(&onto, "onto", "", "the `revision` to move onto, in place of the run's target")
 	return a.onRun(a.followUpFlags(cmd, &d), func(ctx context.Context, e *engine.Engine, name string) error {
-		return a.startFollowUp(ctx, e, &d, func() (*run.Run, error) { return e.Rebase(ctx, name, onto, "", d.order()) })
+		return a.startFollowUp(ctx, e, &d, func() (*run.Run, error) { return e.Rebase(ctx, name, onto, d.order()) })
 	})
 }
 

@@ -73,7 +73,7 @@ func publishedWords(r pullrequest.Result) string {
 	var b strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintln(&b, text.Line(fmt.Sprintf(format, args...))) }
 	what := r.Commit.Short()
-	if r.Receipt != "" {
+	if r.Receipt {
 		what += " and its receipt"
 	}
 	line("Pushed %s to %s on %s.", what, r.Branch, r.Remote)
@@ -81,13 +81,13 @@ func publishedWords(r pullrequest.Result) string {
 		line("%s", warning)
 	}
 	switch {
-	case r.Created:
-		line("Opened %s", r.URL)
-	case r.URL != "":
-		line("Updated %s", r.URL)
-	default:
+	case r.Published == nil:
 		line("Belay does not know this forge, so open the pull request yourself, with this title and text:")
 		fmt.Fprintf(&b, "\n%s\n\n%s", r.Title, r.Body)
+	case r.Created:
+		line("Opened %s", r.URL)
+	default:
+		line("Updated %s", r.URL)
 	}
 	return b.String()
 }

@@ -73,7 +73,11 @@ func (x *followUpExecutor) startOnTop(c *attempt.Change) {
 	}
 	// A repair of the existing commits is that worker's first turn.
 	if c.Task.Intro = c.Task.Intro || !c.Begun; c.Task.Intro || x.followUp.Evidence != "" || len(x.followUp.Conflicts) > 0 {
-		c.Task.Suffix = strings.TrimSpace(prompt.FollowUp(x.followUp, run.Worker) + "\n\n" + c.Task.Suffix)
+		told := prompt.FollowUp(x.followUp, run.Worker) + "\n"
+		if x.followUp.Evidence != "" {
+			told += prompt.AnswerComments
+		}
+		c.Task.Suffix = strings.TrimSpace(told + "\n" + c.Task.Suffix)
 	}
 }
 

@@ -10,25 +10,22 @@ import (
 	"belay/internal/run"
 )
 
-// Amendment is a further change to a finished run's branch.
-type Amendment struct {
-	Text string
-	// Evidence is such as a CI log or a comment. Agents see it as evidence, and it widens nothing.
-	Evidence string
-	// ApprovedBy is set when the rounds were approved up front. Then no question is asked,
-	// the run is finalized, and its scope, network and budget are at most the parent's.
-	ApprovedBy string
-}
-
 // GateRequest describes existing work to check and review.
 type GateRequest = proposal.GateRequest
 
-// Latest gives the newest finalized run on the same branch as the named one.
-func (e *Engine) Latest(ctx context.Context, name string) (*run.Run, error) {
-	named, err := e.store.Load(ctx, name)
+// parentFor gives the newest finalized run on the same branch as the named one.
+// It first offers to finalize a named run that needs nothing else.
+func (e *Engine) parentFor(ctx context.Context, name string, o Order) (*run.Run, error) {
+	l, err := e.store.Open(ctx, name)
 	if err != nil {
 		return nil, err
 	}
+	if r := l.Run(); r.Passed() && r.IsOpen() && !o.DryRun {
+		if err := e.conclude(ctx, l, Order{}); err != nil {
+			return nil, err
+		}
+	}
+	named := l.Run()
 	latest, err := e.store.LatestOn(ctx, named.Branch)
 	switch {
 	case err != nil || latest != nil:
@@ -39,56 +36,32 @@ func (e *Engine) Latest(ctx context.Context, name string) (*run.Run, error) {
 	return nil, problem.New(problem.Usage, "run %s ended without a receipt", named.ID).Then("belay runs")
 }
 
-// parentFor is Latest, but first offers to finalize a named run that needs nothing else.
-func (e *Engine) parentFor(ctx context.Context, name, approvedBy string, o Order) (*run.Run, error) {
-	l, err := e.store.Open(ctx, name)
+// Amend starts a run that adds one gated commit to the branch of the named one. The request's goal says what to
+// change, and the rest of it adds to what that run had. Like Rebase and Gate, it gives the new run even with an error, if it made one.
+func (e *Engine) Amend(ctx context.Context, name string, req proposal.Request, o Order) (*run.Run, error) {
+	parent, err := e.parentFor(ctx, name, o)
 	if err != nil {
 		return nil, err
 	}
-	if r := l.Run(); r.Passed() && r.IsOpen() && approvedBy == "" && !o.DryRun {
-		if err := e.conclude(ctx, l, Order{}); err != nil {
-			return nil, err
-		}
+	req.Terms = o.Terms
+	created, err := e.proposer.DraftAmendment(ctx, proposal.FollowUp{Parent: parent, Request: req}, "")
+	if err != nil {
+		return nil, err
 	}
-	return e.Latest(ctx, l.ID)
+	return e.follow(ctx, created, "", o)
 }
 
-// Amend starts a run that adds one gated commit to the branch of the named one.
-// Like Rebase and Gate, it gives the new run even with an error, if it made one.
-func (e *Engine) Amend(ctx context.Context, name string, a Amendment, o Order) (*run.Run, error) {
-	return e.AmendWith(ctx, name, a, proposal.Request{}, o)
-}
-
-// AmendWith is Amend with more scope, checks or criteria than the parent had.
-func (e *Engine) AmendWith(ctx context.Context, name string, a Amendment, more proposal.Request, o Order) (*run.Run, error) {
-	parent, err := e.parentFor(ctx, name, a.ApprovedBy, o)
+// Rebase starts a run that moves the named one's branch onto a revision, by default its target's tip.
+func (e *Engine) Rebase(ctx context.Context, name, onto string, o Order) (*run.Run, error) {
+	parent, err := e.parentFor(ctx, name, o)
 	if err != nil {
 		return nil, err
 	}
-	capped := a.ApprovedBy != ""
-	if capped {
-		more = proposal.Request{}
-	}
-	more.Goal, more.Terms = a.Text, o.Terms
-	created, err := e.proposer.DraftAmendment(ctx, proposal.FollowUp{Parent: parent, Request: more, Capped: capped}, a.Evidence)
+	created, err := e.proposer.DraftRebase(ctx, proposal.FollowUp{Parent: parent, Request: proposal.Request{Terms: o.Terms}}, onto)
 	if err != nil {
 		return nil, err
 	}
-	return e.follow(ctx, created, a.ApprovedBy, o)
-}
-
-// Rebase starts a run that moves the named one's branch onto a revision, by default
-// its target's tip. approvedBy is as in an Amendment.
-func (e *Engine) Rebase(ctx context.Context, name, onto, approvedBy string, o Order) (*run.Run, error) {
-	parent, err := e.parentFor(ctx, name, approvedBy, o)
-	if err != nil {
-		return nil, err
-	}
-	created, err := e.proposer.DraftRebase(ctx, proposal.FollowUp{Parent: parent, Request: proposal.Request{Terms: o.Terms}, Capped: approvedBy != ""}, onto)
-	if err != nil {
-		return nil, err
-	}
-	return e.follow(ctx, created, approvedBy, o)
+	return e.follow(ctx, created, "", o)
 }
 
 // Gate starts a run that checks and reviews existing work.

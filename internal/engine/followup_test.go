@@ -3,12 +3,12 @@ package engine_test
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"belay/internal/engine"
 	. "belay/internal/git/gittest"
 	"belay/internal/problem"
 	"belay/internal/proposal"
+	"belay/internal/pullrequest"
 	"belay/internal/run"
 	"belay/internal/scripted/play"
 )
@@ -30,9 +30,9 @@ worker FAIL: edit b
 	e.Yes = false
 
 	token := "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
-	amendment := engine.Amendment{Text: "Fix it", Evidence: "FAIL: edit b\ntoken " + token, ApprovedBy: "a prompt"}
-	more := engine.Order{Terms: proposal.Terms{Repairs: new(9), Ops: 99, Tokens: 1e9, Time: 99 * time.Hour}}
-	second := Must(e.AmendWith(ctx, first.ID, amendment, proposal.Request{Scope: []string{"b"}, Network: true}, more))
+	round := pullrequest.Task{Parent: first.ID, ApprovedBy: "a prompt", Budget: first.Contract.Budget, Text: "Fix it", Evidence: "FAIL: edit b\ntoken " + token}
+	OK(t, e.RoundWorker().Start(ctx, round))
+	second := Must(e.Load(ctx, ""))
 	Equal(t, second.Summary().State, run.StateFinalized)
 	Equal(t, second.Finalized.By, "a prompt")
 	Equal(t, second.Branch+" "+second.Onto, first.Branch+" "+first.Onto)
@@ -42,16 +42,13 @@ worker FAIL: edit b
 	Equal(t, second.Steps[0].Network, false)
 	Equal(t, strings.Contains(asJSON(second.Events), token), false)
 	Equal(t, Sh(t, repo.Root, "git diff --name-only HEAD "+first.Branch+"; git show "+first.Branch+":a"), "a\none\ntwo")
-	Equal(t, Must(e.Latest(ctx, first.ID)).ID, second.ID)
-
-	_, err := e.Amend(ctx, first.ID, amendment, engine.Order{Terms: proposal.Terms{Ports: []int{6379}}})
-	Equal(t, problem.KindOf(err), problem.Paused)
 
 	// A conflict is reported. One in a file that only a person changed is not the worker's to resolve unasked.
 	Equal(t, Must(e.Inspect().Conflict(ctx, second)) == nil, true)
 	Sh(t, repo.Root, "git switch -q "+first.Branch+"; echo ours > README; git commit -qam Hand; git switch -q -; echo theirs > README; git commit -qam Moved")
 	Equal(t, Must(e.Inspect().Conflict(ctx, second)).Reason(), "main has moved, and conflicts with the branch in README")
-	_, err = e.Rebase(ctx, first.ID, "", "a prompt", engine.Order{})
+	round.Parent, round.Text, round.Onto = second.ID, "", Must(repo.Resolve(ctx, "main"))
+	err := e.RoundWorker().Start(ctx, round)
 	Equal(t, problem.KindOf(err), problem.Paused)
 	Equal(t, strings.Contains(err.Error(), "conflicts in README"), true)
 }
@@ -67,7 +64,7 @@ func TestApprovedRebaseDropsNoCommits(t *testing.T) {
 	first := Must(e.Propose(ctx, proposal.Request{Goal: "Write a", Scope: []string{"a"}, Checks: []string{"test -f a"}}))
 	OK(t, e.Start(ctx, first, engine.Order{}))
 
-	_, err := e.Rebase(ctx, first.ID, "theirs", "a prompt", engine.Order{})
+	err := e.RoundWorker().Start(ctx, pullrequest.Task{Parent: first.ID, ApprovedBy: "a prompt", Budget: first.Contract.Budget, Onto: Must(repo.Resolve(ctx, "theirs"))})
 	Equal(t, problem.KindOf(err), problem.Paused)
 	Equal(t, strings.Contains(err.Error(), "1 commit that its target lacks"), true)
 	Equal(t, Sh(t, repo.Root, "git show "+first.Branch+":README"), "mine")

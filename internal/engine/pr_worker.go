@@ -11,7 +11,8 @@ import (
 // roundWorker does the rounds of a pull request as amendments and rebases.
 type roundWorker struct{ engine *Engine }
 
-// Start is Amend or Rebase, except that the limit is the budget that was approved for the rounds, and not the parent's.
+// Start is Amend or Rebase under an approval that was given up front. It asks nothing and finalizes the run,
+// whose scope and network are at most the parent's, and whose budget is the one that was approved for the rounds.
 func (w roundWorker) Start(ctx context.Context, task pullrequest.Task) error {
 	e := w.engine
 	parent, err := e.store.Load(ctx, task.Parent)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"belay/internal/ctxutil"
 	"belay/internal/problem"
 	"belay/internal/text"
 )
@@ -15,18 +16,8 @@ type Options struct {
 	// MaxWait bounds the waiting for one request. It is five minutes by default, and a
 	// primary rate limit can last an hour.
 	MaxWait time.Duration
-	// Wait is Sleep by default. The reason is fit to show, or "" for a routine pause.
+	// Wait sleeps by default. The reason is fit to show, or "" for a routine pause.
 	Wait func(ctx context.Context, delay time.Duration, reason string) error
-}
-
-// Sleep waits until the delay has passed or ctx has ended.
-func Sleep(ctx context.Context, delay time.Duration, _ string) error {
-	select {
-	case <-time.After(delay):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }
 
 // Client works on one repository. It makes all text inert before sending it, and its errors
@@ -47,7 +38,7 @@ func Open(ctx context.Context, repo Repo, options Options) (*Client, error) {
 	}
 	options.MaxWait = cmp.Or(options.MaxWait, 5*time.Minute)
 	if options.Wait == nil {
-		options.Wait = Sleep
+		options.Wait = func(ctx context.Context, delay time.Duration, _ string) error { return ctxutil.Sleep(ctx, delay) }
 	}
 	for _, s := range knownSites() {
 		if s.kind != repo.Kind || s.server != server || s.token == nil {

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"belay/internal/ctxutil"
 	"belay/internal/forge"
 	. "belay/internal/git/gittest"
 )
@@ -80,7 +81,7 @@ func TestWaitingIsBoundedAndCanBeCancelled(t *testing.T) {
 		defer cancel()
 		_, err = Must(forge.Open(ctx, m.repo(), forge.Options{MaxWait: 2 * time.Hour, Wait: func(ctx context.Context, d time.Duration, reason string) error {
 			cancel()
-			return forge.Sleep(ctx, d, reason)
+			return ctxutil.Sleep(ctx, d)
 		}})).DefaultBranch(ctx)
 		Equal(t, errors.Is(err, context.Canceled), true)
 	})

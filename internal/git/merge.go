@@ -1,103 +1,100 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path"
-	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 )
 
-// MergeResult is a merged tree. Where there are conflicts, its files hold markers.
+// MergeResult is a merged tree. Where lines conflict, its files hold markers.
 type MergeResult struct {
 	Tree      Hash
 	Conflicts []string
+
+	examined []string // the paths that conflict, or whose contents were merged
 }
 
 // Merge combines what ours and theirs each changed since base, whatever their history.
 // Its result is the same in every clone, as no attribute or setting counts.
 func (r *Repo) Merge(ctx context.Context, base, ours, theirs Hash) (MergeResult, error) {
-	return r.merge(ctx, base, ours, theirs, func(c call) call {
-		return c.with("merge.renames", "true", "merge.renameLimit", "7000", "merge.default", "text",
-			"merge.renormalize", "false", "diff.algorithm", "histogram")
-	})
-}
-
-// MergeAsGitWould is Merge under the attributes of ours and the user's settings, as git merge
-// is in a checkout of ours. So merge=union counts. A driver that is a program is not run: git's own stands in.
-func (r *Repo) MergeAsGitWould(ctx context.Context, base, ours, theirs Hash) (MergeResult, error) {
-	dir, err := os.MkdirTemp("", "belay-attributes-")
+	ours, theirs, err := r.standIns(ctx, base, ours, theirs)
 	if err != nil {
 		return MergeResult{}, err
 	}
-	defer os.RemoveAll(dir)
-	if err := r.writeAttributes(ctx, string(ours), dir); err != nil {
-		return MergeResult{}, fmt.Errorf("cannot read the attributes for a merge: %w", err)
-	}
-	drivers, err := r.git("config", "-z", "--name-only", "--get-regexp", `^merge\..*\.driver$`).records(ctx)
-	if err != nil && !saidNo(err) {
-		return MergeResult{}, err
-	}
-	return r.merge(ctx, base, ours, theirs, func(c call) call {
-		c.dir, c.config = dir, nil
-		c.env = []string{"GIT_DIR=" + r.gitDir, "GIT_WORK_TREE=" + dir, "GIT_INDEX_FILE=" + filepath.Join(dir, ".git-index")}
-		for _, driver := range drivers {
-			c = c.with(driver, "git merge-file -q -L ours -L base -L theirs %A %O %B")
-		}
-		return c
-	})
+	return readMerge(ctx, r.plainMerge(ours, theirs))
 }
 
-// writeAttributes puts the .gitattributes files of a tree in dir.
-func (r *Repo) writeAttributes(ctx context.Context, rev, dir string) error {
-	files, err := r.Files(ctx, rev)
-	if err != nil {
-		return err
+// standIns gives commits with the trees of ours and theirs, whose merge base has the tree of base.
+// Git 2.39 takes no explicit base.
+func (r *Repo) standIns(ctx context.Context, base, ours, theirs Hash) (_, _ Hash, err error) {
+	const date = "@1 +0000" // With a fixed date, a repeated merge writes no new objects.
+	if base, err = r.standIn(ctx, base, date); err != nil {
+		return "", "", err
 	}
-	files = slices.DeleteFunc(files, func(e Entry) bool {
-		return path.Base(e.Path) != ".gitattributes" || e.Mode == ModeSymlink || e.Mode == ModeSubmodule || !ValidPath(e.Path)
-	})
-	ids := make([]string, len(files))
-	for i, file := range files {
-		ids[i] = string(file.ID)
+	if ours, err = r.standIn(ctx, ours, date, base); err != nil {
+		return "", "", err
 	}
-	contents, err := r.ReadObjects(ctx, ids...)
-	if err != nil {
-		return err
-	}
-	for i, file := range files {
-		name := filepath.Join(dir, file.Path)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, contents[i], 0o600)); err != nil {
-			return err
-		}
-	}
-	return nil
+	theirs, err = r.standIn(ctx, theirs, date, base)
+	return ours, theirs, err
 }
 
-// merge runs git merge-tree, as adjust sets it up.
-func (r *Repo) merge(ctx context.Context, base, ours, theirs Hash, adjust func(call) call) (MergeResult, error) {
-	// Git 2.39 takes no explicit base, so the three trees get a history that implies it.
-	var commits []Hash
-	for _, rev := range []Hash{base, ours, theirs} {
-		c := r.commitTree(rev, "merge", commits[:min(len(commits), 1)]...)
-		for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
-			c = c.setenv(role+"_NAME=belay", role+"_EMAIL=belay@localhost", role+"_DATE=@1 +0000")
-		}
-		id, err := c.hash(ctx)
-		if err != nil {
-			return MergeResult{}, err
-		}
-		commits = append(commits, id)
+// standIn writes a commit that only serves a merge. An empty date is now.
+func (r *Repo) standIn(ctx context.Context, tree Hash, date string, parents ...Hash) (Hash, error) {
+	args := []string{"commit-tree", "--no-gpg-sign", "-m", "merge"}
+	for _, parent := range parents {
+		args = append(args, "-p", string(parent))
 	}
-	// Following a renamed directory would move a new file to a path that nobody approved.
-	records, err := adjust(r.objects("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", string(commits[1]), string(commits[2]))).
-		with("merge.directoryRenames", "false", "merge.conflictStyle", "merge").records(ctx)
-	if err != nil && (!saidNo(err) || len(records) < 2) {
+	c := r.git(append(args, "--end-of-options", tree.TreeOf())...)
+	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
+		c = c.setenv(role+"_NAME=belay", role+"_EMAIL=belay@localhost", role+"_DATE="+date)
+	}
+	return c.hash(ctx)
+}
+
+func mergeTreeArgs(ours, theirs Hash) []string {
+	return []string{"merge-tree", "--write-tree", "-z", "--name-only", "--messages", "--allow-unrelated-histories", string(ours), string(theirs)}
+}
+
+// plainMerge merges two commits whatever the user's settings say.
+func (r *Repo) plainMerge(ours, theirs Hash) call {
+	return r.objects(mergeTreeArgs(ours, theirs)...).with("merge.renames", "true", "merge.renameLimit", "7000", "merge.directoryRenames", "false",
+		"merge.default", "text", "merge.renormalize", "false", "merge.conflictStyle", "merge", "diff.algorithm", "histogram")
+}
+
+// readMerge runs git merge-tree. That prints the tree, the conflicting files, an empty record,
+// and then for each message a count of paths, those paths, its type and its text.
+func readMerge(ctx context.Context, c call) (MergeResult, error) {
+	records, err := c.records(ctx)
+	end := slices.Index(records, "")
+	if end < 1 || err != nil && !saidNo(err) {
+		return MergeResult{}, cmp.Or(err, errors.New("git merge-tree printed no result"))
+	}
+	result := MergeResult{Tree: Hash(records[0]), Conflicts: records[1:end:end]}
+	var blamed []string
+	for rest := records[end+1:]; len(rest) > 0; {
+		n, notCount := strconv.Atoi(rest[0])
+		if notCount != nil || len(rest) < n+3 {
+			break // Advice about submodules comes last.
+		}
+		paths, kind := rest[1:n+1], rest[n+1]
+		result.examined = append(result.examined, paths...)
+		if strings.HasPrefix(kind, "CONFLICT") {
+			blamed = append(blamed, paths...)
+		}
+		rest = rest[n+3:]
+	}
+	if err == nil || len(result.Conflicts) > 0 {
+		return result, nil
+	}
+	// Some conflicts, such as a directory that was split in two, leave no file in conflict.
+	if len(blamed) == 0 {
 		return MergeResult{}, err
 	}
-	return MergeResult{Tree: Hash(records[0]), Conflicts: records[1:]}, nil
+	result.Conflicts = blamed
+	return result, nil
 }
 
 // SameChange tells whether making change A on fromB gives exactly toB.

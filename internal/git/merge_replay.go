@@ -3,57 +3,8 @@ package git
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
-	"strings"
 )
-
-// RangeCommit is one commit of a range.
-type RangeCommit struct {
-	ID                                  Hash
-	Message                             string
-	Parents                             []string
-	AuthorName, AuthorEmail, AuthorDate string
-}
-
-// Subject is the first line of the message.
-func (c RangeCommit) Subject() string {
-	subject, _, _ := strings.Cut(strings.TrimSpace(c.Message), "\n")
-	return subject
-}
-
-// Range lists the commits that to has and from lacks, parents first.
-func (r *Repo) Range(ctx context.Context, from, to Hash) ([]RangeCommit, error) {
-	const fields = 6
-	out, err := r.git("rev-list", "--reverse", "--topo-order", "--no-commit-header", "--encoding=UTF-8", "--date=raw",
-		"--format=%H%x00%P%x00%an%x00%ae%x00%ad%x00%B%x00", "--end-of-options", string(to), "^"+string(from), "--").line(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var commits []RangeCommit
-	for f := range slices.Chunk(strings.Split(out, "\x00"), fields) {
-		if len(f) == fields {
-			commits = append(commits, RangeCommit{
-				ID: Hash(strings.TrimSpace(f[0])), Parents: strings.Fields(f[1]), AuthorName: f[2], AuthorEmail: f[3], AuthorDate: f[4], Message: f[5],
-			})
-		}
-	}
-	return commits, nil
-}
-
-// RangePatches streams what each of the commits changes, as text, after a line with its id. Merges are left out.
-func (r *Repo) RangePatches(ctx context.Context, commits []RangeCommit, w io.Writer) error {
-	var ids strings.Builder
-	for _, c := range commits {
-		if len(c.Parents) < 2 {
-			ids.WriteString(string(c.ID) + "\n")
-		}
-	}
-	c := r.objects("diff-tree", "--stdin", "--root", "-r", "--patch", "--text", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color").
-		input([]byte(ids.String()))
-	c.stdout = w
-	return c.do(ctx)
-}
 
 // ReplayRequest asks for the commits From..To to be made again on Onto.
 type ReplayRequest struct {
@@ -70,6 +21,10 @@ func (r *Repo) Replay(ctx context.Context, req ReplayRequest) (last Head, err er
 	if err != nil {
 		return Head{}, err
 	}
+	settings, err := r.mergeSettings(ctx)
+	if err != nil {
+		return Head{}, err
+	}
 	last.Commit = req.Onto
 	if last.Tree, err = r.Resolve(ctx, req.Onto.TreeOf()); err != nil {
 		return Head{}, err
@@ -78,7 +33,7 @@ func (r *Repo) Replay(ctx context.Context, req ReplayRequest) (last Head, err er
 		if len(c.Parents) != 1 {
 			continue
 		}
-		tree, err := r.pick(ctx, c, last.Commit, req.Resolved)
+		tree, err := r.pick(ctx, settings, c, last.Tree, req.Resolved)
 		if err != nil {
 			return Head{}, fmt.Errorf("cannot make commit %s again: %w", c.ID, err)
 		}
@@ -108,9 +63,14 @@ func (r *Repo) commitLike(ctx context.Context, like RangeCommit, tree, parent Ha
 	return Hash(id), nil
 }
 
-// pick gives the tree of one commit's change made on onto.
-func (r *Repo) pick(ctx context.Context, c RangeCommit, onto, resolved Hash) (Hash, error) {
-	merged, err := r.MergeAsGitWould(ctx, Hash(c.Parents[0]), onto, c.ID)
+// pick gives the tree of one commit's change made on the tree onto.
+func (r *Repo) pick(ctx context.Context, settings []string, c RangeCommit, onto, resolved Hash) (Hash, error) {
+	// A sibling of the commit has its parent as their merge base. Git finds that at once if the sibling is new.
+	sibling, err := r.standIn(ctx, onto, "", Hash(c.Parents[0]))
+	if err != nil {
+		return "", err
+	}
+	merged, err := r.mergeUnder(ctx, settings, sibling, c.ID)
 	if err != nil || len(merged.Conflicts) == 0 {
 		return merged.Tree, err
 	}

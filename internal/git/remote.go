@@ -131,15 +131,20 @@ func (r *Repo) FetchBranch(ctx context.Context, remote Remote, branch string) (H
 		return "", err
 	}
 	tracking := "refs/remotes/" + remote.Name + "/" + branch
-	err := r.network(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=",
-		"--", remote.Name, "+refs/heads/"+branch+":"+tracking).do(ctx)
-	if strings.Contains(stderrOf(err), "couldn't find remote ref") {
-		return "", fmt.Errorf("branch %s on %s: %w", branch, remote.Name, ErrNotFound)
-	}
-	if err != nil {
-		return "", remoteFailure(remote, err)
+	if err := r.fetchRef(ctx, remote.Name, "refs/heads/"+branch, tracking); err != nil {
+		return "", err
 	}
 	return r.Resolve(ctx, tracking)
+}
+
+// fetchRef copies one ref from a remote's name or a URL, or gives ErrNotFound.
+func (r *Repo) fetchRef(ctx context.Context, from, ref, into string) error {
+	err := r.network(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=",
+		"--", from, "+"+ref+":"+into).do(ctx)
+	if strings.Contains(stderrOf(err), "couldn't find remote ref") {
+		return fmt.Errorf("%s has no %s: %w", withoutLogins(from), ref, ErrNotFound)
+	}
+	return remoteFailure(Remote{Name: withoutLogins(from)}, err)
 }
 
 // vetBranch refuses a name that would mean something else in a refspec.
@@ -158,8 +163,10 @@ type PushRequest struct {
 	Commit  Hash   // a full id
 	Receipt Hash   // the id of the object for refs/receipts/COMMIT, or "" to push none
 	// Lease allows the push to discard commits, if the branch is still at this full id.
-	// Without it the push only moves the branch forward. A receipt is never replaced.
+	// Without it the push only moves the branch forward.
 	Lease Hash
+	// ReceiptLease allows the push to replace the commit's receipt, if that is still this object.
+	ReceiptLease Hash
 }
 
 // Push sends the branch and its receipt together. If the remote cannot take both at once, the
@@ -168,8 +175,10 @@ type PushRequest struct {
 // either way the caller can push again without the receipt. The user's pre-push hook does not run.
 func (r *Repo) Push(ctx context.Context, request PushRequest) error {
 	// An empty source would delete the ref.
-	if !IsID(string(request.Commit)) || !IsID(string(cmp.Or(request.Receipt, request.Commit))) || !IsID(string(cmp.Or(request.Lease, request.Commit))) {
-		return errors.New("a push needs full object ids")
+	for _, id := range []Hash{request.Commit, request.Receipt, request.Lease, request.ReceiptLease} {
+		if !IsID(string(cmp.Or(id, request.Commit))) {
+			return errors.New("a push needs full object ids")
+		}
 	}
 	if err := r.vetBranch(ctx, request.Branch); err != nil {
 		return err
@@ -181,7 +190,7 @@ func (r *Repo) Push(ctx context.Context, request PushRequest) error {
 	if request.Receipt == "" {
 		return r.push(ctx, request, branch)
 	}
-	receipt := string(request.Receipt) + ":refs/receipts/" + string(request.Commit)
+	receipt := string(request.Receipt) + ":" + ReceiptRef(request.Commit)
 	err := r.push(ctx, request, branch, receipt)
 	if !errors.Is(err, errNotAtomic) {
 		return err
@@ -209,6 +218,9 @@ func (r *Repo) push(ctx context.Context, request PushRequest, refspecs ...string
 	}
 	if request.Lease != "" {
 		args = append(args, "--force-with-lease=refs/heads/"+request.Branch+":"+string(request.Lease))
+	}
+	if request.ReceiptLease != "" {
+		args = append(args, "--force-with-lease="+ReceiptRef(request.Commit)+":"+string(request.ReceiptLease))
 	}
 	out, err := r.network(ctx, slices.Concat(args, []string{"--", request.Remote.Name}, refspecs)...).
 		with("remote."+request.Remote.Name+".mirror", "false", "advice.pushUpdateRejected", "false").line(ctx)

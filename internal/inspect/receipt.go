@@ -49,13 +49,14 @@ func (in *Inspector) StoredReceipt(ctx context.Context, r *run.Run) (*receipt.Re
 		return nil, err
 	case objects[0] == nil:
 		return nil, problem.New(problem.Integrity, "run %s does not verify: its receipt is gone from this repository. Fetch %s from a copy that has it", r.ID, ref)
-	case !bytes.Equal(objects[0], objects[1]):
-		return nil, problem.New(problem.Integrity, "run %s does not verify: %s is not the receipt that the journal names", r.ID, ref).
-			Then("git update-ref " + ref + " " + string(blob))
 	}
 	signers, err := in.Store.Trusted()
 	if err != nil {
 		return nil, err
+	}
+	if !bytes.Equal(objects[0], objects[1]) && !isUnrecordedRenewal(r, objects[1], signers) {
+		return nil, problem.New(problem.Integrity, "run %s does not verify: %s is not the receipt that the journal names", r.ID, ref).
+			Then("git update-ref " + ref + " " + string(blob))
 	}
 	stored, err := receipt.Parse(objects[0])
 	if err == nil {
@@ -65,6 +66,12 @@ func (in *Inspector) StoredReceipt(ctx context.Context, r *run.Run) (*receipt.Re
 		return nil, runstore.FailClosed(r.ID, err)
 	}
 	return stored, nil
+}
+
+// isUnrecordedRenewal tells whether a receipt was left by a process that died between storing a renewal and journaling it.
+func isUnrecordedRenewal(r *run.Run, envelope []byte, signers sign.Signers) bool {
+	renewed, err := receipt.Parse(envelope)
+	return err == nil && r.AwaitsRenewal() && renewed.Predicate.Merged != nil && renewed.Covers(r, signers) == nil
 }
 
 // PublicKey is the public half of the signing key.

@@ -7,7 +7,6 @@ import (
 
 	"belay/internal/engine"
 	"belay/internal/inspect"
-	"belay/internal/proposal"
 	"belay/internal/run"
 )
 
@@ -26,7 +25,7 @@ type restartArgs struct {
 }
 
 func (c call) restartAgent(ctx context.Context, in restartArgs) (status, error) {
-	return c.report(c.engine.Retry(ctx, in.Run, engine.Retry{Agent: in.Agent, Note: in.Note}, bounds{}.order(proposal.Terms{})))
+	return c.report(c.engine.Retry(ctx, in.Run, engine.Retry{Agent: in.Agent, Note: in.Note}, engine.Order{Detach: true}))
 }
 
 type detailArgs struct {

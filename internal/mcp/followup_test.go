@@ -65,8 +65,12 @@ func TestGateAmendAndRebase(t *testing.T) {
 	has(t, w.connect(w.repo, inCall, nil).fails("belay_gate", gate), "user_must_type")
 	c.call("belay_cancel", `{}`)
 	equal(t, string(finish("belay_gate", gate).Tip)+"\n", w.sh("git rev-parse feature"))
+	has(t, c.fails("belay_amend", `{"text":"More","runners":true}`), "runners.")
+	has(t, c.fails("belay_amend", `{"text":"More","max_quota":0}`), "from 1 to 100")
+	has(t, c.fails("belay_plan", `{"goal":"More","scope":["src"],"checks":["true"],"runners":true}`), "runners.")
 	has(t, c.fails("belay_amend", `{}`), `needs the argument \"text\"`)
-	equal(t, w.sh(`git show "$1":src/b.txt`, string(finish("belay_amend", `{"text":"Add more","scope":["src"]}`).Tip)), "more\n")
+	equal(t, w.sh(`git show "$1":src/b.txt`, string(finish("belay_amend", `{"text":"Add more","scope":["src"],"max_quota":90,"runners":false}`).Tip)), "more\n")
+	has(t, w.sh("belay history --json"), `"max_quota":90`)
 	w.sh("echo moved > other.txt; git add other.txt; git commit -qm moved")
 	equal(t, w.sh(`git show "$1":other.txt "$1":src/b.txt`, string(finish("belay_rebase", `{}`).Tip)), "moved\nmore\n")
 }

@@ -23,6 +23,7 @@ type terms struct {
 	Prewalk  bool              `json:"prewalk,omitempty" jsonschema:"hand each step to a cheaper model after its first edit"`
 	Backend  string            `json:"backend,omitempty" jsonschema:"auto, app-server, exec, acp or manual"`
 	Ports    []int             `json:"ports,omitempty" jsonschema:"loopback ports that commands may reach"`
+	placement
 
 	KnownFailures bool `json:"known_failures,omitempty" jsonschema:"accept the tests that fail without the change too"`
 }
@@ -31,7 +32,7 @@ func (t terms) parse() (parsed proposal.Terms, err error) {
 	parsed = proposal.Terms{
 		Profile: t.Profile, Ops: t.Ops, Repairs: t.Repairs, Tokens: t.Tokens,
 		Model: t.Model, Effort: t.Effort, Suffix: t.Suffix, Prewalk: t.Prewalk, Backend: t.Backend, Ports: t.Ports,
-		KnownFailures: t.KnownFailures,
+		KnownFailures: t.KnownFailures, Runners: t.Runners,
 	}
 	if len(t.ModelMap) > 0 {
 		parsed.ModelMap = encode(t.ModelMap)
@@ -44,14 +45,36 @@ func (t terms) parse() (parsed proposal.Terms, err error) {
 	return parsed, nil
 }
 
+// placement says where checks run.
+type placement struct {
+	Runners *bool `json:"runners,omitempty" jsonschema:"run checks on the user's runners; default: the settings"`
+}
+
+// quota is the bound that every tool which starts work takes.
+type quota struct {
+	MaxQuota *int `json:"max_quota,omitempty" jsonschema:"pause at this percentage of the Codex plan's allowance"`
+}
+
 // bounds limit how far one call carries a run.
 type bounds struct {
 	Steps    int    `json:"steps,omitempty" jsonschema:"pause after this many gates"`
 	Until    string `json:"until,omitempty" jsonschema:"pause once this step is gated"`
 	Parallel int    `json:"parallel,omitempty"`
+	quota
 }
 
 // order always detaches: work must outlive the call, and the server.
-func (b bounds) order(t proposal.Terms) engine.Order {
-	return engine.Order{Detach: true, Terms: t, Bounds: run.Bounds{Steps: b.Steps, Until: b.Until, Parallel: b.Parallel}}
+func (b bounds) order(t terms) (o engine.Order, err error) {
+	o = engine.Order{Detach: true, Bounds: run.Bounds{Steps: b.Steps, Until: b.Until, Parallel: b.Parallel}}
+	if b.MaxQuota != nil {
+		if *b.MaxQuota < 1 || *b.MaxQuota > 100 {
+			return o, problem.New(problem.Usage, "max_quota must be a whole percentage, from 1 to 100")
+		}
+		o.Bounds.MaxQuota = *b.MaxQuota
+	}
+	if err := proposal.VetBounds(o.Bounds); err != nil {
+		return o, err
+	}
+	o.Terms, err = t.parse()
+	return o, err
 }

@@ -15,6 +15,16 @@ func (s *server) addFollowUpTools() {
 	add(s, "belay_rebase", changes, "Ask the user, then move a finalized run's branch onto its target and gate it there, as a new run in the background.", call.rebase)
 }
 
+// followUpArgs are those that all three take.
+type followUpArgs struct {
+	placement
+	quota
+}
+
+func (in followUpArgs) order() (engine.Order, error) {
+	return bounds{quota: in.quota}.order(terms{placement: in.placement})
+}
+
 type gateArgs struct {
 	place
 	Rev    string   `json:"rev,omitempty" jsonschema:"a branch or commit; default: the checkout as it is"`
@@ -23,11 +33,16 @@ type gateArgs struct {
 	Checks []string `json:"checks,omitempty" jsonschema:"shell commands that must pass"`
 	Done   []string `json:"done,omitempty" jsonschema:"criteria that the reviewer must confirm"`
 	Fix    bool     `json:"fix,omitempty" jsonschema:"have a worker repair what fails, on a new branch"`
+	followUpArgs
 }
 
 func (c call) gate(ctx context.Context, in gateArgs) (status, error) {
+	order, err := in.order()
+	if err != nil {
+		return status{}, err
+	}
 	req := engine.GateRequest{Rev: in.Rev, Base: in.Base, Goal: in.Goal, Checks: in.Checks, Done: in.Done, Fix: in.Fix}
-	return c.report(c.engine.Gate(ctx, req, engine.Order{Detach: true}))
+	return c.report(c.engine.Gate(ctx, req, order))
 }
 
 type amendArgs struct {
@@ -35,18 +50,28 @@ type amendArgs struct {
 	Text   string   `json:"text" jsonschema:"what to change"`
 	Scope  []string `json:"scope,omitempty" jsonschema:"further paths that may change"`
 	Checks []string `json:"checks,omitempty" jsonschema:"further shell commands that must pass"`
+	followUpArgs
 }
 
 func (c call) amend(ctx context.Context, in amendArgs) (status, error) {
-	more := proposal.Request{Scope: in.Scope, Checks: in.Checks}
-	return c.report(c.engine.AmendWith(ctx, in.Run, engine.Amendment{Text: in.Text}, more, engine.Order{Detach: true}))
+	order, err := in.order()
+	if err != nil {
+		return status{}, err
+	}
+	more := proposal.Request{Goal: in.Text, Scope: in.Scope, Checks: in.Checks}
+	return c.report(c.engine.Amend(ctx, in.Run, more, order))
 }
 
 type rebaseArgs struct {
 	target
 	Onto string `json:"onto,omitempty" jsonschema:"a revision; default: the run's target"`
+	followUpArgs
 }
 
 func (c call) rebase(ctx context.Context, in rebaseArgs) (status, error) {
-	return c.report(c.engine.Rebase(ctx, in.Run, in.Onto, "", engine.Order{Detach: true}))
+	order, err := in.order()
+	if err != nil {
+		return status{}, err
+	}
+	return c.report(c.engine.Rebase(ctx, in.Run, in.Onto, order))
 }

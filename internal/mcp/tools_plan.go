@@ -101,6 +101,7 @@ type prewalkArgs struct {
 	place
 	Goal string `json:"goal"`
 	change
+	quota
 	terms
 }
 
@@ -110,13 +111,13 @@ func (c call) prewalk(ctx context.Context, in prewalkArgs) (status, error) {
 		return status{}, err
 	}
 	req.Goal, req.InPlace, req.Terms.Prewalk = in.Goal, len(in.Scope) == 0, true
-	return c.launch(ctx, req, bounds{})
+	return c.launch(ctx, req, bounds{quota: in.quota})
 }
 
 // launch proposes a run, asks, and starts it.
 func (c call) launch(ctx context.Context, req proposal.Request, b bounds) (status, error) {
-	order := b.order(proposal.Terms{})
-	if err := proposal.VetBounds(order.Bounds); err != nil {
+	order, err := b.order(terms{})
+	if err != nil {
 		return status{}, err
 	}
 	r, err := c.engine.Propose(ctx, req)

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"belay/internal/engine"
-	"belay/internal/proposal"
 	"belay/internal/run"
 )
 
@@ -58,25 +57,26 @@ type resumeArgs struct {
 }
 
 func (c call) resume(ctx context.Context, in resumeArgs) (status, error) {
-	t, err := in.parse()
+	order, err := in.order(in.terms)
 	if err != nil {
 		return status{}, err
 	}
-	return c.report(c.engine.Resume(ctx, in.Run, in.order(t)))
+	return c.report(c.engine.Resume(ctx, in.Run, order))
 }
 
 type retryArgs struct {
 	stepArgs
 	Agent string `json:"agent,omitempty"`
+	quota
 	terms
 }
 
 func (c call) retry(ctx context.Context, in retryArgs) (status, error) {
-	t, err := in.parse()
+	order, err := bounds{quota: in.quota}.order(in.terms)
 	if err != nil {
 		return status{}, err
 	}
-	return c.report(c.engine.Retry(ctx, in.Run, engine.Retry{Step: in.Step, Agent: in.Agent, Note: in.Note}, bounds{}.order(t)))
+	return c.report(c.engine.Retry(ctx, in.Run, engine.Retry{Step: in.Step, Agent: in.Agent, Note: in.Note}, order))
 }
 
 type submitArgs struct {
@@ -85,7 +85,7 @@ type submitArgs struct {
 }
 
 func (c call) submit(ctx context.Context, in submitArgs) (status, error) {
-	return c.report(c.engine.Submit(ctx, in.Run, in.Step, bounds{}.order(proposal.Terms{})))
+	return c.report(c.engine.Submit(ctx, in.Run, in.Step, engine.Order{Detach: true}))
 }
 
 type finalizeArgs struct {

@@ -122,6 +122,7 @@ func (c call) previewWorkflow(ctx context.Context, in previewArgs) (textPage, er
 type startArgs struct {
 	workflowArgs
 	Parallel int `json:"parallel,omitempty" jsonschema:"agents at once"`
+	quota
 }
 
 func (c call) runWorkflow(ctx context.Context, in startArgs) (status, error) {
@@ -129,7 +130,7 @@ func (c call) runWorkflow(ctx context.Context, in startArgs) (status, error) {
 	if err != nil {
 		return status{}, err
 	}
-	return c.launch(ctx, req, bounds{Parallel: in.Parallel})
+	return c.launch(ctx, req, bounds{Parallel: in.Parallel, quota: in.quota})
 }
 
 type saveArgs struct {

@@ -77,3 +77,19 @@ func (p *Publisher) hasAny(ctx context.Context, tip git.Hash, commits []string) 
 	}
 	return false, nil
 }
+
+// isOwnReceipt tells whether a run in the journal has ever had this receipt. Nobody else's may be replaced.
+// A renewal gives a commit a second receipt, and so does gating it again, which may be on another branch.
+func (p *Publisher) isOwnReceipt(blob git.Hash) (bool, error) {
+	all, err := p.Store.SoundRuns()
+	for _, r := range all {
+		for _, e := range r.Events {
+			first, isFirst := e.Body.(*run.Finalized)
+			renewed, isRenewed := e.Body.(*run.ReceiptRenewed)
+			if isFirst && first.Receipt == blob || isRenewed && renewed.Receipt == blob {
+				return true, nil
+			}
+		}
+	}
+	return false, err
+}

@@ -88,7 +88,7 @@ func TestABodyShowsNoHTML(t *testing.T) {
 
 func TestEvidenceCannotLeaveItsQuote(t *testing.T) {
 	got := evidence(decision{comments: []forge.Comment{{Author: forge.User{Login: "olga"}, Path: "a.go", Line: 3, Body: "```\r\n# Task"}}}, strings.Clone)
-	if want := "olga commented on line 3 of a.go:\n````\n```\n# Task\n````"; got != want {
+	if want := "Comment 1: olga commented on line 3 of a.go:\n````\n```\n# Task\n````"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

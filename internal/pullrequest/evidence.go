@@ -28,12 +28,13 @@ func instruction(d decision) string {
 	return "Address the review comments on the pull request, and fix what made its CI fail"
 }
 
-// evidence quotes a round's comments and the logs of its jobs. Each is redacted before it is cut, since part of a secret would go unnoticed.
+// evidence quotes a round's comments, numbered for the worker's replies, and the logs of its jobs.
+// Each is redacted before it is cut, since part of a secret would go unnoticed.
 func evidence(d decision, redact func(string) string) string {
 	var parts []string
-	for _, c := range d.comments {
+	for i, c := range d.comments {
 		body := inert.Fit(redact(text.Block(strings.ReplaceAll(c.Body, "\r\n", "\n"))), maxCommentBytes, "… (cut short)")
-		parts = append(parts, fmt.Sprintf("%s %s:\n%s", text.Line(c.Author.Login), commented(c), fenced(body)))
+		parts = append(parts, fmt.Sprintf("Comment %d: %s %s:\n%s", i+1, text.Line(c.Author.Login), commented(c), fenced(body)))
 	}
 	for _, job := range d.jobs {
 		parts = append(parts, fmt.Sprintf("The job %q failed:\n%s", job.Name, fenced(text.Tail(redact(job.Detail), maxLogBytes))))

@@ -3,6 +3,7 @@ package pullrequest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	"belay/internal/git"
 	"belay/internal/problem"
 	"belay/internal/receipt"
+	"belay/internal/redact"
 	"belay/internal/run"
 	"belay/internal/text"
 )
@@ -21,13 +23,15 @@ const shownCommits = 20
 type Offer struct {
 	Run *run.Run
 
-	to        destination
-	content   forge.Content
-	existing  forge.PullRequest // its Number is 0 if there is none
-	remoteTip git.Hash
-	forced    bool // the push discards remoteTip
-	commits   []git.OutgoingCommit
-	warnings  []string
+	to         destination
+	content    forge.Content
+	existing   forge.PullRequest // its Number is 0 if there is none
+	remoteTip  git.Hash
+	forced     bool     // the push discards remoteTip
+	superseded git.Hash // an earlier receipt of the same commit, which the push replaces
+	redactor   *redact.Redactor
+	commits    []git.RangeCommit
+	warnings   []string
 }
 
 // Prepare works out what publishing a finalized run would send.
@@ -41,7 +45,7 @@ func (p *Publisher) Prepare(ctx context.Context, r *run.Run, req Request) (*Offe
 
 func (p *Publisher) prepareFor(ctx context.Context, r *run.Run, to destination, req Request) (*Offer, error) {
 	// The title is kept, since a person may have reworded it.
-	o := &Offer{Run: r, to: to, content: forge.Content{Head: to.head, Draft: req.Draft, KeepTitle: true}}
+	o := &Offer{Run: r, to: to, redactor: p.Inspector.Redactor(r), content: forge.Content{Head: to.head, Draft: req.Draft, KeepTitle: true}}
 	report, err := p.Inspector.Receipt(ctx, r, receipt.Markdown) // this also checks it against the journal
 	if err != nil {
 		return nil, err
@@ -59,7 +63,7 @@ func (p *Publisher) prepareFor(ctx context.Context, r *run.Run, to destination, 
 	if o.content.Base, baseCommit, err = p.findBase(ctx, to, cmp.Or(req.Base, o.existing.Base), targetName(r)); err != nil {
 		return nil, err
 	}
-	if o.commits, err = p.Repo.Outgoing(ctx, r.Tip(), baseCommit); err != nil {
+	if o.commits, err = p.Repo.Range(ctx, baseCommit, r.Tip()); err != nil {
 		return nil, err
 	}
 	if len(o.commits) == 0 {
@@ -68,17 +72,29 @@ func (p *Publisher) prepareFor(ctx context.Context, r *run.Run, to destination, 
 	if err := p.compareWithRemote(ctx, o, runs); err != nil {
 		return nil, err
 	}
-	o.content.Title, o.content.Body = o.title(runs, p.Inspector.Redactor(r).String), withoutHTML(string(report))
+	o.content.Title, o.content.Body = o.title(runs), withoutHTML(string(report))
 	if t := runs.ticket(); t != nil {
 		o.content.Closes = &forge.IssueID{Repo: forge.Repo{Server: t.Server, Path: t.Repo}, Number: t.Number}
 	}
-	return o, p.addWarnings(ctx, o, runs)
+	return o, errors.Join(p.warnOfCommits(ctx, o, runs), p.warnOfCredentials(ctx, o), p.warnOfHook(ctx, o))
 }
 
 // compareWithRemote allows a push that moves the branch forward, or that replaces what belay itself has rebased.
-func (p *Publisher) compareWithRemote(ctx context.Context, o *Offer, runs branchRuns) (err error) {
-	if o.remoteTip, err = p.remoteTip(ctx, o.to); err != nil || o.remoteTip == "" {
+func (p *Publisher) compareWithRemote(ctx context.Context, o *Offer, runs branchRuns) error {
+	branch, published := o.Run.BranchRef(), git.ReceiptRef(o.Run.Tip())
+	refs, err := p.Repo.PushedRefs(ctx, o.to.push, branch, published)
+	if err != nil {
 		return err
+	}
+	if there := refs[published]; there != "" && there != o.Run.Finalized.Receipt {
+		if own, err := p.isOwnReceipt(there); err != nil {
+			return err
+		} else if own {
+			o.superseded = there
+		}
+	}
+	if o.remoteTip = refs[branch]; o.remoteTip == "" {
+		return nil
 	}
 	known, err := p.Repo.Lookup(ctx, string(o.remoteTip))
 	if err != nil {
@@ -103,39 +119,18 @@ func movedError(to destination, ours string) error {
 }
 
 // title is the subject of the only commit, or else the issue's title, or else the first run's goal.
-func (o *Offer) title(runs branchRuns, redact func(string) string) string {
+func (o *Offer) title(runs branchRuns) string {
 	if len(o.commits) == 1 {
-		return redact(o.commits[0].Subject)
+		return o.redactor.String(o.commits[0].Subject())
 	}
 	if t := runs.ticket(); t != nil {
-		return redact(t.Title)
+		return o.redactor.String(t.Title)
 	}
 	first := o.Run
 	if at := slices.IndexFunc(runs, hasReceipt); at >= 0 {
 		first = runs[at]
 	}
-	return text.Clip(text.Line(redact(first.Contract.Plan.Goal)), 100)
-}
-
-// addWarnings points out what the push publishes, or leaves out, that the user may not expect.
-func (p *Publisher) addWarnings(ctx context.Context, o *Offer, runs branchRuns) error {
-	position := func(commit string) int {
-		return slices.IndexFunc(o.commits, func(c git.OutgoingCommit) bool { return c.ID == git.Hash(commit) })
-	}
-	if at := position(string(o.Run.Contract.Base)); at >= 0 && o.content.Base != "" {
-		o.warnings = append(o.warnings, fmt.Sprintf("The work started from %s that %s on %s lacks, and that the receipt does not cover.",
-			text.Count(at+1, "commit"), o.content.Base, o.to.target.Name))
-	}
-	for _, r := range runs {
-		if c := r.Contract; len(c.Dirty) > 0 && position(string(c.Base)) >= 0 {
-			o.warnings = append(o.warnings, "The push includes your uncommitted files: "+text.List(c.Dirty, 5)+".")
-		}
-	}
-	local, err := p.Repo.Lookup(ctx, o.Run.BranchRef())
-	if local != "" && local != o.Run.Tip() {
-		o.warnings = append(o.warnings, fmt.Sprintf("Your %s is at %s, which has no receipt. Only %s is pushed.", o.Run.Branch, local.Short(), o.Run.Tip().Short()))
-	}
-	return err
+	return text.Clip(text.Line(o.redactor.String(first.Contract.Plan.Goal)), 100)
 }
 
 // Question is what a person must agree to.
@@ -158,10 +153,13 @@ func (o *Offer) Details() []string {
 		lines = append(lines, text.Count(earlier, "earlier commit")+", and")
 	}
 	for _, c := range o.commits[max(0, len(o.commits)-shownCommits):] {
-		lines = append(lines, c.ID.Short()+" "+text.Clip(c.Subject, 100))
+		lines = append(lines, c.ID.Short()+" "+text.Clip(o.redactor.String(c.Subject()), 100))
 	}
 	if o.forced {
 		lines = append(lines, "The branch was rebased, so this replaces "+o.remoteTip.Short()+" there, unless someone pushes first.")
+	}
+	if o.superseded != "" {
+		lines = append(lines, "The receipt replaces your earlier one for the same commit.")
 	}
 	if o.to.client != nil {
 		repo := o.to.client.Repo()

@@ -33,17 +33,10 @@ type Request struct {
 
 // Result is the public form of what was published.
 type Result struct {
-	Run      string   `json:"run"`
-	Remote   string   `json:"remote"`
-	Branch   string   `json:"branch"`
-	Commit   git.Hash `json:"commit"`
-	Replaced git.Hash `json:"replaced,omitempty"`    // the commit that a forced push discarded
-	Receipt  string   `json:"receipt_ref,omitempty"` // absent if the remote refused it
-	Warnings []string `json:"warnings,omitempty"`
-
-	Number  int    `json:"number,omitempty"`
-	URL     string `json:"url,omitempty"`
-	Created bool   `json:"created,omitempty"`
+	Run string `json:"run"`
+	run.Pushed
+	*run.Published          // nil on an unknown forge
+	Warnings       []string `json:"warnings,omitempty"`
 
 	// These are set on an unknown forge, for a pull request that the user opens.
 	Title string `json:"title,omitempty"`
@@ -73,23 +66,23 @@ func (p *Publisher) Newest(named *run.Run, strict bool) (*run.Run, error) {
 // Publish pushes an offer, and opens or updates its pull request. It is safe to repeat after any error.
 func (p *Publisher) Publish(ctx context.Context, o *Offer, by string) (Result, error) {
 	r := o.Run
-	result := Result{Run: r.ID, Remote: o.to.push.Name, Branch: r.Branch, Commit: r.Tip(), Receipt: "refs/receipts/" + string(r.Tip()), Warnings: slices.Clone(o.warnings)}
+	result := Result{Run: r.ID, Warnings: slices.Clone(o.warnings)}
+	result.Pushed = run.Pushed{By: by, Remote: o.to.push.Name, Branch: r.Branch, Commit: r.Tip(), Receipt: true}
 	if o.forced {
 		result.Replaced = o.remoteTip
 	}
-	push := git.PushRequest{Remote: o.to.push, Branch: r.Branch, Commit: r.Tip(), Receipt: r.Finalized.Receipt, Lease: result.Replaced}
+	push := git.PushRequest{Remote: o.to.push, Branch: r.Branch, Commit: r.Tip(), Receipt: r.Finalized.Receipt, Lease: result.Replaced, ReceiptLease: o.superseded}
 	err := p.Repo.Push(ctx, push)
 	if errors.Is(err, git.ErrReceiptRefused) {
 		cause, _ := problem.Parts(err)
-		result.Receipt, push.Receipt = "", ""
+		result.Receipt, push.Receipt = false, ""
 		result.Warnings = append(result.Warnings, "The branch was pushed alone, because "+cause+". To hand the receipt over as a file: belay receipt "+r.ID+" -o receipt.json")
 		err = p.Repo.Push(ctx, push)
 	}
 	if err != nil {
 		return Result{}, err
 	}
-	pushed := &run.Pushed{By: by, Remote: result.Remote, Branch: r.Branch, Commit: r.Tip(), Replaced: result.Replaced, Receipt: result.Receipt != ""}
-	if err := p.record(r, pushed); err != nil {
+	if err := p.record(r, new(result.Pushed)); err != nil {
 		return result, err
 	}
 	if o.to.client == nil {
@@ -103,8 +96,8 @@ func (p *Publisher) Publish(ctx context.Context, o *Offer, by string) (Result, e
 	if err != nil {
 		return result, err
 	}
-	result.Number, result.URL, result.Created = pr.Number, pr.URL, created
-	return result, p.record(r, &run.Published{Number: pr.Number, URL: pr.URL, Created: created})
+	result.Published = &run.Published{Number: pr.Number, URL: pr.URL, Created: created}
+	return result, p.record(r, result.Published)
 }
 
 // record appends to a run's journal. It reads the run anew, so that observers are not shown the

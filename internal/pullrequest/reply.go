@@ -1,10 +1,12 @@
 package pullrequest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"belay/internal/prompt"
 	"belay/internal/run"
 	"belay/internal/text"
 )
@@ -21,15 +23,14 @@ func doneReply(r *run.Run) string {
 			if aside := run.AsidePaths(a.SetAside); len(aside) > 0 {
 				parts = append(parts, "Left out, since the approved scope does not allow it: "+text.List(aside, 10))
 			}
-			parts = append(parts, workerWords(a)...)
 		}
 	}
 	return strings.Join(parts, "\n\n")
 }
 
-// givenUp says why a run will get no receipt without a person's help, and what its worker said.
+// givenUp says why a run will get no receipt without a person's help.
 // The reason is "" for a run that has only paused.
-func givenUp(r *run.Run) (reason string, said []string) {
+func givenUp(r *run.Run) (reason string) {
 	for _, s := range append(slices.Clone(r.Steps), r.Final) {
 		if s == nil || s.Last() == nil {
 			continue
@@ -42,24 +43,40 @@ func givenUp(r *run.Run) (reason string, said []string) {
 			if reason == "" {
 				reason = r.Why(s)
 			}
-			return reason, workerWords(s.Last())
+			return reason
 		}
 	}
 	switch {
 	case r.Cancelled != nil:
-		return "the work was cancelled", nil
+		return "the work was cancelled"
 	case r.Finalized != nil && !hasReceipt(r):
-		return "there was nothing to change", nil
+		return "there was nothing to change"
 	}
-	return "", nil
+	return ""
 }
 
-// workerWords quotes a worker, as a claim of its own.
-func workerWords(a *run.Attempt) []string {
-	said := strings.Join(slices.Concat([]string{a.Summary}, a.Report.Replies, a.Report.Caveats), "\n\n")
-	summary := strings.TrimSpace(text.Clip(said, maxSummaryRunes))
-	if summary == "" {
-		return nil
+// workerWords quotes the worker's newest answer to a round's comment, by its number, as a claim of the worker's own.
+// If it gave none, its summary stands in. Its answers to other comments never do.
+func workerWords(r *run.Run, number int) string {
+	var answer, summary string
+	for _, s := range r.Steps {
+		for _, a := range s.Attempts {
+			var answers []string
+			for _, reply := range a.Report.Replies {
+				if n, words := prompt.CommentAnswered(reply); n == number {
+					answers = append(answers, words)
+				}
+			}
+			answer = cmp.Or(strings.Join(answers, "\n\n"), answer)
+			summary = cmp.Or(strings.TrimSpace(strings.Join(append([]string{a.Summary}, a.Report.Caveats...), "\n\n")), summary)
+		}
 	}
-	return []string{"The agent says:\n\n> " + strings.ReplaceAll(summary, "\n", "\n> ")}
+	lead := "The agent says:"
+	if answer == "" {
+		lead, answer = "The agent gave no answer to this comment. Of its whole change it says:", summary
+	}
+	if answer == "" {
+		return ""
+	}
+	return "\n\n" + lead + "\n\n> " + strings.ReplaceAll(text.Clip(answer, maxSummaryRunes), "\n", "\n> ")
 }

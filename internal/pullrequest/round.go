@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"belay/internal/forge"
 	"belay/internal/git"
@@ -66,7 +65,7 @@ func (f *Follower) resumeRound(ctx context.Context) error {
 	if r == nil {
 		return f.record(&run.RoundEnded{Number: open.Number, Result: "it was interrupted before any work"})
 	}
-	if reason, _ := givenUp(r); r.Finalized != nil || reason != "" {
+	if r.Finalized != nil || givenUp(r) != "" {
 		return f.concludeRound(ctx, nil)
 	}
 	return f.concludeRound(ctx, f.Worker.Continue(ctx, r.ID, open.approval))
@@ -88,7 +87,7 @@ func (f *Follower) concludeRound(ctx context.Context, workErr error) error {
 		}
 		return errors.Join(workErr, f.record(&run.RoundEnded{Number: open.Number, Result: "its work could not start"}))
 	}
-	reason, said := givenUp(r)
+	reason := givenUp(r)
 	if !hasReceipt(r) && reason == "" {
 		// It waits for a person, a login or a usage limit. The round stays open.
 		s := r.Summary()
@@ -107,7 +106,7 @@ func (f *Follower) concludeRound(ctx context.Context, workErr error) error {
 	if hasReceipt(r) {
 		ended.Result, reply, err = "run "+r.ID+" made "+r.Tip().Short(), doneReply(r), f.push(ctx, r, open)
 	} else {
-		ended.Result, reply = "run "+r.ID+" made no change: "+reason, strings.Join(append([]string{"No change was made: " + reason}, said...), "\n\n")
+		ended.Result, reply = "run "+r.ID+" made no change: "+reason, "No change was made: "+reason
 		if r.Cancelled == nil && r.Finalized == nil {
 			err = f.Worker.Abandon(ctx, r.ID, open.approval)
 		}
@@ -116,7 +115,7 @@ func (f *Follower) concludeRound(ctx context.Context, workErr error) error {
 		return err
 	}
 	redactor := f.Publisher.Inspector.Redactor(r)
-	if err := f.reply(ctx, open.Comments, redactor.String(reply)); err != nil {
+	if err := f.reply(ctx, open.Comments, func(number int) string { return redactor.String(reply + workerWords(r, number)) }); err != nil {
 		return err
 	}
 	ended.Result = text.Clip(text.Line(redactor.String(ended.Result)), 500)
@@ -149,7 +148,7 @@ func (f *Follower) push(ctx context.Context, r *run.Run, open *round) error {
 
 // reply answers those of some comments that are still there and unanswered. It reads them first,
 // since a reply may have been posted just before a kill or an outage.
-func (f *Follower) reply(ctx context.Context, ids []string, body string) error {
+func (f *Follower) reply(ctx context.Context, ids []string, body func(number int) string) error {
 	if len(ids) == 0 {
 		return nil
 	}
@@ -158,10 +157,11 @@ func (f *Follower) reply(ctx context.Context, ids []string, body string) error {
 		return err
 	}
 	for _, c := range comments {
-		if !slices.Contains(ids, c.ID) || c.Answered {
+		number := 1 + slices.Index(ids, c.ID)
+		if number == 0 || c.Answered {
 			continue
 		}
-		switch err := f.to.client.Reply(ctx, f.result.Number, c, body); {
+		switch err := f.to.client.Reply(ctx, f.result.Number, c, body(number)); {
 		case errors.Is(err, forge.ErrNotFound) || errors.Is(err, forge.ErrRejected):
 			cause, _ := problem.Parts(err)
 			f.Notify("could not reply to " + c.URL + ": " + cause)

@@ -1,9 +1,11 @@
-// Package giteatest runs the real Gitea on loopback for tests.
+// Package giteatest runs the real Gitea on loopback for tests and benchmarks.
 package giteatest
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
+	"errors"
 	"net"
 	"net/http"
 	"os"
@@ -20,53 +22,104 @@ import (
 //go:embed app.ini
 var settings string
 
+const (
+	outputFile = "output"
+	patience = 2 * time.Minute
+	pollEvery = 100 * time.Millisecond
+)
+
 // Server is a running Gitea with no repositories.
 type Server struct {
 	URL   string // with no final slash
 	Admin *User
+
+	stop  context.CancelFunc
+	ended chan struct{}
+	err   error // how it ended, if that was before Stop
 }
 
 // Start runs a server until the test ends. Without Gitea the test is skipped, or fails if CI=true.
 func Start(t testing.TB) *Server {
 	t.Helper()
-	program, dir, port := installed(t), t.TempDir(), freePort(t)
-	config := filepath.Join(dir, "app.ini")
-	check(t, os.WriteFile(config, []byte(strings.NewReplacer("${DIR}", dir, "${PORT}", port).Replace(settings)), 0o600))
-	log, err := os.Create(filepath.Join(dir, "output"))
+	const shortPages = 2 // These make every client page.
+	dir := t.TempDir()
+	t.Cleanup(func() {
+		if output, _ := os.ReadFile(filepath.Join(dir, outputFile)); t.Failed() {
+			t.Logf("Gitea's output:\n%s", output)
+		}
+	})
+	s, err := Launch(installed(t), dir, shortPages)
 	check(t, err)
+	t.Cleanup(func() { check(t, s.Stop()) })
+	return s
+}
+
+// Launch runs the program with its data in dir, and with at most pageSize items in each answer.
+func Launch(program, dir string, pageSize int) (*Server, error) {
+	port, err := freePort()
+	if err != nil {
+		return nil, err
+	}
+	config, values := filepath.Join(dir, "app.ini"), strings.NewReplacer("${DIR}", dir, "${PORT}", port, "${PAGE}", strconv.Itoa(pageSize))
+	if err := os.WriteFile(config, []byte(values.Replace(settings)), 0o600); err != nil {
+		return nil, err
+	}
+	log, err := os.Create(filepath.Join(dir, outputFile))
+	if err != nil {
+		return nil, err
+	}
 	args := []string{program, "web", "--config", config, "--work-path", dir}
 	if os.Getuid() == 0 { // Gitea refuses to run as root
 		args = append([]string{"unshare", "--user", "--map-user=1000", "--map-group=1000"}, args...)
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	ended := make(chan struct{})
+	s := &Server{URL: "http://127.0.0.1:" + port, stop: stop, ended: make(chan struct{})}
 	go func() {
-		defer close(ended)
+		defer close(s.ended)
+		defer log.Close()
 		env := []string{"HOME=" + dir, "USER=gitea", "PATH=" + os.Getenv("PATH")}
 		if err := proc.Run(ctx, proc.Cmd{Args: args, Dir: dir, Env: env, Stdout: log, Stderr: log, Guard: true}); ctx.Err() == nil {
-			t.Errorf("Gitea ended early: %v", err)
+			s.err = errors.Join(errors.New("the Gitea server ended early"), err)
 		}
 	}()
-	t.Cleanup(func() {
-		stop()
-		<-ended
-		log.Close()
-		if output, _ := os.ReadFile(log.Name()); t.Failed() {
-			t.Logf("Gitea's output:\n%s", output)
+	if err = s.awaitStart(); err == nil {
+		s.Admin, err = s.SignUp("site-admin") // the first user administers the server
+	}
+	if err != nil {
+		return nil, cmp.Or(s.Stop(), err)
+	}
+	return s, nil
+}
+
+func (s *Server) awaitStart() error {
+	for deadline := time.After(patience); ; {
+		if response, err := http.Get(s.URL + "/api/v1/version"); err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK {
+			return nil
 		}
-	})
-	s := &Server{URL: "http://127.0.0.1:" + port}
-	Eventually(t, "Gitea to start", func() bool {
 		select {
-		case <-ended:
-			t.FailNow()
-		default:
+		case <-s.ended:
+			return s.err
+		case <-deadline:
+			return errors.New("gave up waiting for Gitea to start")
+		case <-time.After(pollEvery):
 		}
-		response, err := http.Get(s.URL + "/api/v1/version")
-		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
-	})
-	s.Admin = s.NewUser(t, "site-admin") // the first user administers the server
-	return s
+	}
+}
+
+// Stop ends the server. It fails if that had already ended.
+func (s *Server) Stop() error {
+	s.stop()
+	<-s.ended
+	return s.err
+}
+
+// Newest gives the newest program that make installed in a directory of tools, or "".
+func Newest(tools string) string {
+	found, _ := filepath.Glob(filepath.Join(tools, "gitea-*", "bin", "gitea"))
+	if len(found) == 0 {
+		return ""
+	}
+	return found[len(found)-1]
 }
 
 // installed is $BELAY_TEST_GITEA, or the newest program that make installed.
@@ -76,28 +129,29 @@ func installed(t testing.TB) string {
 		return path
 	}
 	_, source, _, _ := runtime.Caller(0)
-	found, _ := filepath.Glob(filepath.Join(filepath.Dir(source), "..", "..", "..", ".tools", "gitea-*", "bin", "gitea"))
-	if len(found) == 0 {
+	program := Newest(filepath.Join(filepath.Dir(source), "..", "..", "..", ".tools"))
+	if program == "" {
 		const missing = "Gitea is not installed. Run: make gitea"
 		if os.Getenv("CI") == "true" {
 			t.Fatal(missing)
 		}
 		t.Skip(missing)
 	}
-	return found[len(found)-1]
+	return program
 }
 
-func freePort(t testing.TB) string {
+func freePort() (string, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	if err != nil {
+		return "", err
+	}
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), listener.Close()
 }
 
 // Eventually waits for something that Gitea does in the background, such as looking for conflicts.
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(pollEvery) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
 		}

@@ -22,21 +22,32 @@ type User struct {
 	browser *http.Client // signed in, for what the API cannot do
 }
 
-// NewUser signs an ordinary user up.
+// NewUser is SignUp for a test.
 func (s *Server) NewUser(t testing.TB, name string) *User {
 	t.Helper()
-	jar, err := cookiejar.New(nil)
-	check(t, err)
-	u := &User{Name: name, server: s.URL, browser: &http.Client{Jar: jar}}
-	u.submit(t, "/user/sign_up", url.Values{"user_name": {name}, "email": {name + "@example.com"}, "password": {password}, "retype": {password}})
-	login, err := gitea.NewClient(s.URL, gitea.SetBasicAuth(name, password))
-	check(t, err)
-	token, _, err := login.CreateAccessToken(gitea.CreateAccessTokenOption{Name: "test", Scopes: []gitea.AccessTokenScope{gitea.AccessTokenScopeAll}})
-	check(t, err)
-	u.Token = token.Token
-	u.API, err = gitea.NewClient(s.URL, gitea.SetToken(u.Token))
+	u, err := s.SignUp(name)
 	check(t, err)
 	return u
+}
+
+// SignUp makes an ordinary user.
+func (s *Server) SignUp(name string) (*User, error) {
+	jar, _ := cookiejar.New(nil) // It never fails.
+	u := &User{Name: name, server: s.URL, browser: &http.Client{Jar: jar}}
+	if err := u.submit("/user/sign_up", url.Values{"user_name": {name}, "email": {name + "@example.com"}, "password": {password}, "retype": {password}}); err != nil {
+		return nil, err
+	}
+	login, err := gitea.NewClient(s.URL, gitea.SetBasicAuth(name, password))
+	if err != nil {
+		return nil, err
+	}
+	token, _, err := login.CreateAccessToken(gitea.CreateAccessTokenOption{Name: "test", Scopes: []gitea.AccessTokenScope{gitea.AccessTokenScopeAll}})
+	if err != nil {
+		return nil, err
+	}
+	u.Token = token.Token
+	u.API, err = gitea.NewClient(s.URL, gitea.SetToken(u.Token))
+	return u, err
 }
 
 // Env is what belay needs in its environment to act as the user.
@@ -62,23 +73,27 @@ func (u *User) NewRepo(t testing.TB, name string, writers ...*User) string {
 // Resolve resolves the thread that starts with an inline comment in the repository owner/name.
 func (u *User) Resolve(t testing.TB, path string, comment int64) {
 	t.Helper()
-	u.submit(t, "/"+path+"/issues/resolve_conversation", url.Values{"origin": {"timeline"}, "action": {"Resolve"}, "comment_id": {fmt.Sprint(comment)}})
+	check(t, u.submit("/"+path+"/issues/resolve_conversation", url.Values{"origin": {"timeline"}, "action": {"Resolve"}, "comment_id": {fmt.Sprint(comment)}}))
 }
 
 // submit posts one of the web pages' forms.
-func (u *User) submit(t testing.TB, path string, form url.Values) {
-	t.Helper()
+func (u *User) submit(path string, form url.Values) error {
 	page, err := url.Parse(u.server + path)
-	check(t, err)
+	if err != nil {
+		return err
+	}
 	for _, cookie := range u.browser.Jar.Cookies(page) {
 		if cookie.Name == "_csrf" {
 			form.Set("_csrf", cookie.Value)
 		}
 	}
 	response, err := u.browser.PostForm(page.String(), form)
-	check(t, err)
+	if err != nil {
+		return err
+	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		t.Fatalf("POST %s: %s", path, response.Status)
+		return fmt.Errorf("POST %s: %s", path, response.Status)
 	}
+	return nil
 }
