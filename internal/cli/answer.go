@@ -115,7 +115,8 @@ func (a *app) answerAndResume(ctx context.Context, e *engine.Engine, r *run.Run,
 			break
 		}
 		now, err := e.Resume(ctx, r.ID, order)
-		if stop = err; now != nil {
+		stop = err
+		if now != nil {
 			r = now
 		}
 	}

@@ -66,7 +66,8 @@ func (a *app) open(ctx context.Context) (*engine.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	if e.Yes = a.yes; a.interactive {
+	e.Yes = a.yes
+	if a.interactive {
 		e.Ask = a.ask
 	}
 	e.NotifyOfStops(a.errOut)

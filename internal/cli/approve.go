@@ -6,7 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/engine"
+	"belay/internal/problem"
 	"belay/internal/run"
+	"belay/internal/text"
 )
 
 func (a *app) approveCommand() *cobra.Command {
@@ -19,9 +21,13 @@ func (a *app) approveCommand() *cobra.Command {
 		if step != "" {
 			return e.Answer(ctx, name, step, true, note)
 		}
+		if note != "" {
+			return nil, problem.New(problem.Usage, "--note goes with --step: a plan's approval has no note").
+				Then("belay approve --step ID"+text.Flag("--note", note), "belay approve")
+		}
 		return e.Approve(ctx, name)
 	})
 	cmd.Flags().StringVar(&step, "step", "", "the `step` that waits for a person")
-	cmd.Flags().StringVar(&note, "note", "", "`text` for the receipt")
+	cmd.Flags().StringVar(&note, "note", "", "with --step, `text` for the receipt")
 	return cmd
 }

@@ -19,7 +19,7 @@ func (a *app) ask(ctx context.Context, q consent.Question) (string, error) {
 		fmt.Fprintln(a.errOut, "  "+text.Line(detail))
 	}
 	answer, err := a.readLine(ctx, text.Line(q.Text)+" [y/N] ")
-	if answer = strings.ToLower(answer); answer == "y" || answer == "yes" {
+	if strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes") {
 		return "prompt", err
 	}
 	return "", err

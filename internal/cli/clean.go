@@ -19,7 +19,7 @@ func (a *app) cleanCommand() *cobra.Command {
 		Use:   "clean",
 		Short: "Remove idle worktrees, caches and merged branches",
 		Long: `Show what belay made and no longer needs, and remove it once you agree: idle
-worktrees, build caches, the pools of repositories that are gone, and the branches
+worktrees, build caches, the worktrees of repositories that are gone, and the branches
 and snapshots of finished runs that you have merged. Unsaved work is saved first.
 The journal, logs, receipts and unmerged branches stay.`,
 		Args: cobra.NoArgs,

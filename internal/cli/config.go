@@ -12,7 +12,7 @@ import (
 	"belay/internal/text"
 )
 
-// The config commands open no engine, so that they can mend settings which would keep one from opening.
+// The config commands open no engine, so that they can correct settings which would keep one from opening.
 func (a *app) configCommand() *cobra.Command {
 	list := func(cmd *cobra.Command, _ []string) error {
 		values, err := config.List(engine.SettingsRepo(cmd.Context(), "."))
@@ -48,8 +48,10 @@ func (a *app) configCommand() *cobra.Command {
 		}),
 		a.editingSettings(&cobra.Command{
 			Use: "set KEY [VALUE...]", Short: "Change a setting", Args: cobra.MinimumNArgs(1),
-			Long: `Change a setting. A list takes any number of values. In a repository, checks, setup,
-copy, protected and sensitive go to its belay.toml; all else goes to your own file.
+			Long: `Change a setting. A list takes any number of values. In a repository, the
+team's settings, such as checks, setup and protected, go to its belay.toml. Models
+and the settings that only you may set go to your own file.
+
 With --local, any setting is kept for you alone, in this repository alone.`,
 		}, engine.FileToSet, config.Set),
 		a.editingSettings(&cobra.Command{Use: "unset KEY", Short: "Remove a setting from the file that it comes from", Args: cobra.ExactArgs(1)},

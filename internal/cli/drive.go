@@ -22,6 +22,8 @@ import (
 	"belay/internal/view"
 )
 
+const eventsUsage = "print events as JSON Lines, and then the status"
+
 // driving is the flags of the commands that carry a run on.
 type driving struct {
 	engine.Order
@@ -38,7 +40,8 @@ func (a *app) drivingFlags(cmd *cobra.Command, d *driving) *cobra.Command {
 	f.BoolVar(&d.Bounds.Merge, "merge", false, "fast-forward your branch at the end")
 	f.BoolVar(&d.Bounds.Wait, "wait", false, "wait through a usage limit or an outage, as a detached run does")
 	f.Func("max-quota", "pause once this `percent` of your Codex plan's allowance is used", func(s string) (err error) {
-		if d.Bounds.MaxQuota, err = strconv.Atoi(strings.TrimSuffix(s, "%")); err != nil || d.Bounds.MaxQuota < 1 || d.Bounds.MaxQuota > 100 {
+		d.Bounds.MaxQuota, err = strconv.Atoi(strings.TrimSuffix(s, "%"))
+		if err != nil || d.Bounds.MaxQuota < 1 || d.Bounds.MaxQuota > 100 {
 			return errors.New("give a whole percentage, from 1 to 100")
 		}
 		return nil
@@ -55,13 +58,13 @@ func (a *app) drivingFlags(cmd *cobra.Command, d *driving) *cobra.Command {
 func (a *app) progressFlags(cmd *cobra.Command) *cobra.Command {
 	f := a.yesFlag(cmd).Flags()
 	f.SortFlags = false
-	f.BoolVar(&a.json, "json", false, "print events as JSON Lines, and then the status")
+	f.BoolVar(&a.json, "json", false, eventsUsage)
 	f.BoolVarP(&a.live.Quiet, "quiet", "q", false, "print no progress")
 	f.BoolVarP(&a.live.Verbose, "verbose", "v", false, "also print what each agent does")
 	return cmd
 }
 
-// narrate has the engine's news shown as it comes.
+// narrate prints the engine's updates as they come.
 func (a *app) narrate(e *engine.Engine) {
 	a.live.JSON, e.Observe = a.json, a.live.Observe
 	// The run goes on if its reader leaves, as head does. Ignoring the signal would pass on to children.
@@ -114,7 +117,8 @@ func (a *app) withCheck(ctx context.Context, req proposal.Request, propose func(
 	if askErr != nil || answer+suggested == "" {
 		return nil, errors.Join(askErr, err)
 	}
-	if req.Checks = []string{answer}; answer == "" {
+	req.Checks = []string{answer}
+	if answer == "" {
 		a.engine.Settings.Checks, req.Checks = missing.Suggested, nil // they run from the root
 	}
 	return propose(ctx, req)

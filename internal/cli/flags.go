@@ -42,7 +42,7 @@ func modelFlags(cmd *cobra.Command, t *proposal.Terms) {
 	f := cmd.Flags()
 	f.StringVar(&t.Model, "model", "", "the `model` that does the work")
 	f.StringVar(&t.Effort, "effort", "", "its reasoning `effort`")
-	f.StringVar(&t.ModelMap, "model-map", "", "models by role, step, phase or agent, as `key=model[:effort],...` or JSON")
+	f.StringVar(&t.ModelMap, "model-map", "", "a `map` of models by role, step, phase or agent, as key=model[:effort],... or JSON")
 	f.BoolVar(&t.Prewalk, "prewalk", false, "use the frontier model until the first edit, then a cheaper one")
 	f.StringVar(&t.Backend, "backend", "", "the `backend`: "+strings.Join(backends.Names(), ", "))
 	choices(cmd, "backend", backends.Names()...)
@@ -58,7 +58,8 @@ func termFlags(cmd *cobra.Command, t *proposal.Terms) {
 	f.Func("max-repairs", "at most `N` repairs of each step", atLeast(0, func(n int) { t.Repairs = &n }))
 	f.Func("max-tokens", "at most `N` tokens, as in 500k or 2m", func(s string) (err error) { t.Tokens, err = parseTokens(s); return err })
 	f.Func("max-time", "at most this much active `time`, as in 45m or 2h", func(s string) (err error) {
-		if t.Time, err = time.ParseDuration(strings.ToLower(s)); err != nil || t.Time <= 0 {
+		t.Time, err = time.ParseDuration(strings.ToLower(s))
+		if err != nil || t.Time <= 0 {
 			return fmt.Errorf("give a time such as 90s, 45m or 2h")
 		}
 		return nil

@@ -18,7 +18,8 @@ func (a *app) hookCommand() *cobra.Command {
 				return err
 			}
 			// Codex runs hooks everywhere, and where belay cannot work there is no run to tell.
-			if a.engine, _ = engine.Open(cmd.Context(), seen.Dir); a.engine == nil {
+			a.engine, _ = engine.Open(cmd.Context(), seen.Dir)
+			if a.engine == nil {
 				return nil
 			}
 			if err := a.engine.NoteSubagent(seen.Agent, seen.Type, seen.Started()); err != nil {

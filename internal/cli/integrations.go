@@ -21,7 +21,7 @@ func (a *app) integrationsCommand() *cobra.Command {
 		return show(a, found, func() string { return integrationRows(found) })
 	})
 	cmd := a.jsonFlag(&cobra.Command{
-		Use: "integrations", Short: "Look at the MCP servers that Codex gives to workers", Args: cobra.NoArgs, RunE: status,
+		Use: "integrations", Short: "Look at the MCP servers that a step can use", Args: cobra.NoArgs, RunE: status,
 		Long: "Look at the MCP servers in Codex's settings, with no model call. One that does not\nstart holds only a step that lists it under integrations.",
 	})
 	cmd.AddCommand(
@@ -76,7 +76,8 @@ func integrationRows(found []codex.Integration) string {
 		if i.State == codex.Ready {
 			state += ", " + text.Count(len(i.Tools), "tool")
 		}
-		if rows = append(rows, []string{i.Name, state, cmp.Or(i.Target, i.Plugin)}); i.Error != "" {
+		rows = append(rows, []string{i.Name, state, cmp.Or(i.Target, i.Plugin)})
+		if i.Error != "" {
 			errs += text.Line(i.Name+": "+i.Error) + "\n"
 		}
 	}

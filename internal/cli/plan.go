@@ -52,7 +52,8 @@ func (a *app) planning(e *engine.Engine, do func() (*run.Run, error)) error {
 		a.narrate(e)
 	}
 	r, err := do()
-	if a.live.Close(); err != nil {
+	a.live.Close()
+	if err != nil {
 		return err
 	}
 	return show(a, a.view(r).Status(), func() string {

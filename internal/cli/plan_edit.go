@@ -62,7 +62,7 @@ func (a *app) editPlan(ctx context.Context, e *engine.Engine, name string) (*run
 		edited, err = e.Edit(ctx, r.ID, file.Name(), "")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w\nYour edit is kept. Once it is mended: belay plan edit %s --plan %s", err, r.ID, file.Name())
+		return nil, fmt.Errorf("%w\nYour edit is kept. Once you have corrected it: belay plan edit %s --plan %s", err, r.ID, file.Name())
 	}
 	return edited, os.Remove(file.Name())
 }

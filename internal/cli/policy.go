@@ -38,7 +38,7 @@ func (a *app) policyCommand() *cobra.Command {
 	cmd.AddCommand(
 		a.jsonFlag(&cobra.Command{Use: "show", Short: "Show this repository's policy", Args: cobra.NoArgs, RunE: a.withEngine(showPolicy)}),
 		a.yesFlag(a.jsonFlag(&cobra.Command{
-			Use: "set " + strings.Join(consent.Policies(), "|"), Short: "Set it; loosening it needs your word",
+			Use: "set " + strings.Join(consent.Policies(), "|"), Short: "Set the policy; a looser one needs your approval",
 			Args: cobra.ExactArgs(1), ValidArgs: consent.Policies(), RunE: a.withEngine(set),
 		})),
 		a.yesFlag(a.jsonFlag(&cobra.Command{

@@ -19,7 +19,8 @@ func (a *app) prewalkCommand() *cobra.Command {
 model then finishes on the same thread.
 
 This works in place, in your checkout, with no gates: nothing is checked, reviewed or
-committed. For the same hand-off behind the gates, use belay run --prewalk.`,
+committed. Your files as they were are first saved under refs/belay/RUN/checkout.
+For the same hand-off behind the gates, use belay run --prewalk.`,
 		Example: `  belay prewalk "Fix the failing auth tests"`,
 		Args:    cobra.MatchAll(cobra.MinimumNArgs(1), oneGoal),
 		RunE: a.withEngine(func(ctx context.Context, e *engine.Engine, args []string) error {
@@ -27,7 +28,7 @@ committed. For the same hand-off behind the gates, use belay run --prewalk.`,
 		}),
 	}
 	a.drivingFlags(cmd, &d)
-	for _, name := range []string{"merge", "steps", "until", "parallel", "max-repairs", "prewalk"} {
+	for _, name := range []string{"merge", "steps", "until", "parallel", "max-repairs", "prewalk", "jobs", "runners", "known-failures"} {
 		cmd.Flags().Lookup(name).Hidden = true
 	}
 	return cmd

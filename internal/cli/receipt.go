@@ -46,7 +46,7 @@ A run that is not finalized gives a preview, which does not verify.`,
 		}
 		return a.saveReceipt(r, file, data)
 	})
-	cmd.Flags().StringVar(&name, "format", "", "md, json, html or dsse (default: by the file's name, or md)")
+	cmd.Flags().StringVar(&name, "format", "", "the `format`: md, json, html or dsse (default: by the file's name, or md)")
 	cmd.Flags().StringVarP(&file, "output", "o", "", "write to this `file`")
 	return cmd
 }

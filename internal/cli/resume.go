@@ -13,7 +13,7 @@ func (a *app) resumeCommand() *cobra.Command {
 	var d driving
 	cmd := &cobra.Command{
 		Use:   "resume [RUN]",
-		Short: "Carry a run on from where it stands",
+		Short: "Go on with a run from where it stopped",
 		Long: `Carry a run on after approval, a pause, a stop or a crash. Nothing finished is repeated.
 A flag that changes the budget, models, backend or ports is a revision, and needs approval.`,
 	}

@@ -20,14 +20,8 @@ func (a *app) root() *cobra.Command {
 	root := a.jsonFlag(&cobra.Command{
 		Use:   "belay",
 		Short: "Supervise Codex on work that is too important to run blind",
-		Long: `Belay supervises Codex on work that is too important to run blind. You approve
-a bounded plan; agents work in isolated worktrees; belay checks scope, runs the
-tests, gets an independent review, lands each step on a branch and signs a receipt.
-
-RUN is a run's id or a unique prefix of it, and defaults to the latest run.`,
-		Example: `  belay demo
-  belay run "Fix the token refresh race" --scope internal/auth --check "go test ./..."
-  belay run --from ROADMAP.md`,
+		Long: `Belay supervises Codex: it holds a change to its scope, runs the tests itself,
+gets an independent review, and signs a receipt. To see that, type: belay demo`,
 		Version:       install.Version,
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -58,71 +52,35 @@ RUN is a run's id or a unique prefix of it, and defaults to the latest run.`,
 	root.PersistentFlags().BoolP("yes", "y", false, "")
 	root.PersistentFlags().Lookup("yes").Hidden = true
 	root.SetVersionTemplate("belay {{.Version}}\n")
+	a.addCommands(root)
+	setHelp(root)
+	return root
+}
+
+// addCommands adds every command, in the groups and the order of belay --help.
+func (a *app) addCommands(root *cobra.Command) {
 	group := func(title string, commands ...*cobra.Command) {
-		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, cmd := range commands {
 			cmd.GroupID = title
 			root.AddCommand(cmd)
 		}
 	}
-	group("Main job",
-		a.runCommand(),
-		a.workflowCommand(),
-		a.prewalkCommand(),
-		a.demoCommand(),
-	)
-	group("After a receipt", slices.Concat(a.followUpCommands(), a.pullRequestCommands())...)
-	group("In stages",
-		a.planCommand(),
-		a.approveCommand(),
-		a.rejectCommand(),
-		a.answerCommand(),
-		a.resumeCommand(),
-		a.checkCommand(),
-		a.reviewCommand(),
-		a.finalizeCommand(),
-	)
-	group("Control",
-		a.pauseCommand(),
-		a.stopCommand(),
-		a.retryCommand(),
-		a.rollbackCommand(),
-		a.cancelCommand(),
-		a.submitCommand(),
-	)
-	group("Look",
-		a.statusCommand(),
-		a.runsCommand(),
-		a.watchCommand(),
-		a.diffCommand(),
-		a.historyCommand(),
-		a.logsCommand(),
-	)
-	group("Evidence",
-		a.receiptCommand(),
-		a.verifyCommand(),
-		a.keyCommand(),
-	)
-	group("Upkeep",
-		a.initCommand(),
-		a.doctorCommand(),
-		a.explainCommand(),
-		a.repairCommand(),
-		a.cleanCommand(),
-		a.configCommand(),
-		a.policyCommand(),
-		a.modelsCommand(),
-		a.integrationsCommand(),
-	)
-	group("Install",
-		a.pluginCommand(),
-		a.mcpCommand(),
-		a.updateCommand(),
-		a.changelogCommand(),
-		a.versionCommand(),
-	)
-	root.SetCompletionCommandGroupID("Install")
-	root.SetHelpCommandGroupID("Install")
+	group(everyDay, slices.Concat(
+		[]*cobra.Command{a.runCommand(), a.statusCommand(), a.answerCommand(), a.resumeCommand(), a.diffCommand()}, a.pullRequestCommands())...)
+	group("Watch a run", a.watchCommand(), a.runsCommand(), a.historyCommand(), a.logsCommand())
+	group("Go in stages",
+		a.planCommand(), a.approveCommand(), a.rejectCommand(), a.checkCommand(), a.reviewCommand(), a.submitCommand(), a.finalizeCommand())
+	group("Control a run", a.pauseCommand(), a.stopCommand(), a.retryCommand(), a.rollbackCommand(), a.cancelCommand())
+	group("Work on a branch", a.followUpCommands()...)
+	group("Share evidence", a.receiptCommand(), a.verifyCommand(), a.keyCommand())
+	group("Other kinds of run", a.workflowCommand(), a.prewalkCommand(), a.demoCommand())
+	group("Set up",
+		a.initCommand(), a.configCommand(), a.policyCommand(), a.modelsCommand(), a.integrationsCommand(), a.pluginCommand(), a.mcpCommand())
+	group("Diagnose and tidy", a.doctorCommand(), a.explainCommand(), a.repairCommand(), a.cleanCommand())
+	const about = "About belay"
+	group(about, a.versionCommand(), a.changelogCommand(), a.updateCommand())
+	root.SetCompletionCommandGroupID(about)
+	root.SetHelpCommandGroupID(about)
 	root.AddCommand(a.detachedCommand(), a.hookCommand())
-	return root
 }

@@ -16,7 +16,7 @@ func (a *app) runCommand() *cobra.Command {
 	var d driving
 	cmd := &cobra.Command{
 		Use:   "run [GOAL]",
-		Short: "Plan a change, ask for approval, and carry it to a gated branch",
+		Short: "Take a goal to a checked and reviewed branch",
 		Long: `Show a plan, ask for approval, do the work, and ask again before finalizing.
 
 With --scope the plan is one step. Without, a read-only planner proposes the steps.

@@ -30,7 +30,8 @@ func (a *app) stageCommand(stage run.Stage, short string) *cobra.Command {
 			a.narrate(e)
 		}
 		r, steps, err := e.Stage(ctx, name, stage, false)
-		if a.live.Close(); len(steps) == 0 {
+		a.live.Close()
+		if len(steps) == 0 {
 			return err
 		}
 		v := a.view(r)

@@ -75,7 +75,8 @@ func (a *app) showInstallation() error {
 		if !info.Managed {
 			return columns(append(rows, []string{"Updates", "not by belay update, since install.sh did not install it"}))
 		}
-		if rows = append(rows, []string{"Folder", info.Root}); info.Previous != "" {
+		rows = append(rows, []string{"Folder", info.Root})
+		if info.Previous != "" {
 			rows = append(rows, []string{"Previous", info.Previous})
 		}
 		return columns(rows)

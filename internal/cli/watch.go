@@ -22,7 +22,7 @@ func (a *app) watchCommand() *cobra.Command {
 		Long: "Follow a run in a live dashboard, where ? lists the keys. Quitting leaves the run going.\n\n" +
 			"With no terminal, or with --json, print the run's events until no process drives it,\nand exit with the run's own code.",
 	}, a.watch)
-	cmd.Flags().BoolVar(&a.json, "json", false, "print events as JSON Lines, and then the status")
+	cmd.Flags().BoolVar(&a.json, "json", false, eventsUsage)
 	return cmd
 }
 

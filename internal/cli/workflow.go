@@ -28,7 +28,8 @@ func (a *app) workflowCommand() *cobra.Command {
 
 func argsFlag(cmd *cobra.Command, args *json.RawMessage) {
 	cmd.Flags().Func("args", "the script's arguments, as `JSON`", func(s string) error {
-		if *args = json.RawMessage(s); !json.Valid(*args) {
+		*args = json.RawMessage(s)
+		if !json.Valid(*args) {
 			return errors.New(`that is not JSON; write it as in '{"areas": ["auth"]}'`)
 		}
 		return nil

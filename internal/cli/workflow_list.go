@@ -1,14 +1,9 @@
 package cli
 
 import (
-	"fmt"
-	"strings"
-	"text/tabwriter"
-
 	"github.com/spf13/cobra"
 
 	"belay/internal/engine"
-	"belay/internal/text"
 	"belay/internal/workflow"
 )
 
@@ -21,17 +16,15 @@ func (a *app) workflowListCommand() *cobra.Command {
 				return err
 			}
 			return show(a, entries, func() string {
-				var out strings.Builder
-				table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+				var rows [][]string
 				for _, e := range entries {
 					origin := "project"
 					if e.Origin == workflow.BuiltIn {
 						origin = e.Origin
 					}
-					fmt.Fprintf(table, "%s\t%s\t%s\n", text.Line(e.Name), origin, text.Line(e.Description+e.Fault))
+					rows = append(rows, []string{e.Name, origin, e.Description + e.Fault})
 				}
-				table.Flush()
-				return out.String()
+				return columns(rows)
 			})
 		},
 	})

@@ -12,7 +12,7 @@ import (
 func (a *app) workflowPreviewCommand() *cobra.Command {
 	var req proposal.Request
 	cmd := a.jsonFlag(&cobra.Command{
-		Use: "preview NAME|FILE", Short: "Show a script's phases, agents, models, sandbox and budget, with no model call", Args: cobra.ExactArgs(1),
+		Use: "preview NAME|FILE", Short: "Show what running a script would need, with no model call", Args: cobra.ExactArgs(1),
 		RunE: a.withEngine(func(ctx context.Context, e *engine.Engine, names []string) error {
 			req.Workflow = names[0]
 			r, err := e.Preview(ctx, req)

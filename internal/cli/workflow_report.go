@@ -26,7 +26,8 @@ type reportOptions struct{ format, file string }
 func reportFlags(cmd *cobra.Command, o *reportOptions) {
 	formats := []string{"md", "json", "sarif"}
 	cmd.Flags().Func("format", "the report's `format`: md, json or sarif", func(s string) error {
-		if o.format = strings.ToLower(s); !slices.Contains(formats, o.format) {
+		o.format = strings.ToLower(s)
+		if !slices.Contains(formats, o.format) {
 			return errors.New("give md, json or sarif")
 		}
 		return nil

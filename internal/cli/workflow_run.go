@@ -18,7 +18,8 @@ func (a *app) workflowRunCommand() *cobra.Command {
   belay workflow run fix-sweep --args '{"areas":["auth"]}' --scope auth --check "make test"
   belay workflow run bug-sweep --yes -o findings.sarif`,
 		RunE: a.withEngine(func(ctx context.Context, e *engine.Engine, names []string) error {
-			if req.Workflow = names[0]; d.report.format != "" && d.report.file == "" {
+			req.Workflow = names[0]
+			if d.report.format != "" && d.report.file == "" {
 				a.live.Out, a.live.Width = a.errOut, nil // standard output is the report alone
 			}
 			return a.start(ctx, e, req, &d)

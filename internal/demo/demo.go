@@ -1,4 +1,4 @@
-// Package demo sets the stage for belay's main job: a throwaway repository and a scripted model.
+// Package demo makes a throwaway repository, and an engine on it whose model is scripted.
 package demo
 
 import (
@@ -25,8 +25,8 @@ var project embed.FS
 //go:embed play.txt
 var script string
 
-// Stage is a repository, and an engine on it that no account or network is behind.
-type Stage struct {
+// Demo is a repository, and an engine on it that needs no account or network.
+type Demo struct {
 	Engine    *engine.Engine
 	Simulated bool // Codex is absent, so a stand-in acts, with no sandbox
 
@@ -34,17 +34,17 @@ type Stage struct {
 	server  *scripted.Server
 }
 
+// Answer is the reply to the worker's question.
+const Answer = "Ten or more items"
+
 // Request is the change that the demo makes.
 func Request() proposal.Request {
-	return proposal.Request{
-		Goal: "Give 10% off for ten or more items", Scope: []string{"src"}, Checks: []string{"sh test.sh"},
-		Done: []string{"Nine items cost the full price"},
-	}
+	return proposal.Request{Goal: "Give 10% off bulk orders", Scope: []string{"src", "tests"}, Checks: []string{"sh test.sh"}}
 }
 
-// Set prepares the stage, and points this process's environment at it. With
+// Open prepares the demo, and points this process's environment at it. With
 // keep, the repository is made there, and signed for with the user's own key.
-func Set(ctx context.Context, keep string) (_ *Stage, err error) {
+func Open(ctx context.Context, keep string) (_ *Demo, err error) {
 	user, err := config.Load(config.Repo{})
 	if err != nil {
 		return nil, err
@@ -57,37 +57,37 @@ func Set(ctx context.Context, keep string) (_ *Stage, err error) {
 	if err := os.MkdirAll(dirs.Cache, 0o700); err != nil {
 		return nil, err
 	}
-	s := &Stage{}
-	if s.scratch, err = os.MkdirTemp(dirs.Cache, "demo-"); err != nil {
+	d := &Demo{}
+	if d.scratch, err = os.MkdirTemp(dirs.Cache, "demo-"); err != nil {
 		return nil, err
 	}
 	defer func() {
 		if err != nil {
-			err = errors.Join(err, s.Strike())
+			err = errors.Join(err, d.Close())
 		}
 	}()
 	program, absent := sandbox.FindCodex(user.Codex)
-	if err := s.isolate(); err != nil {
+	if err := d.isolate(); err != nil {
 		return nil, err
 	}
 	repo := keep
 	if keep == "" {
-		repo = filepath.Join(s.scratch, "shop")
+		repo = filepath.Join(d.scratch, "shop")
 	}
 	files, _ := fs.Sub(project, "project") // the name is valid
 	if err := git.Seed(ctx, repo, files, "Price items"); err != nil {
 		return nil, err
 	}
-	p, err := play.Parse(script, s.scratch)
+	p, err := play.Parse(script, d.scratch)
 	if err != nil {
 		return nil, err
 	}
-	s.Simulated = absent != nil
-	s.Engine, err = engine.OpenWith(ctx, repo, func(o *engine.Options) {
+	d.Simulated = absent != nil
+	d.Engine, err = engine.OpenWith(ctx, repo, func(o *engine.Options) {
 		if keep != "" {
 			o.Dirs.Config, o.Settings.SigningKey = dirs.Config, user.SigningKey
 		}
-		if s.Simulated {
+		if d.Simulated {
 			o.StandIn, o.Settings.Sandbox.Off = play.StandIn{Play: p}, true
 		} else {
 			o.Settings.Codex, o.Settings.Sandbox.Off = program.Path, user.Sandbox.Off
@@ -96,17 +96,18 @@ func Set(ctx context.Context, keep string) (_ *Stage, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.Engine.Yes = true; s.Simulated {
-		return s, nil
+	d.Engine.Yes = true
+	if d.Simulated {
+		return d, nil
 	}
-	if s.server, err = scripted.Start(p.Reply); err != nil {
+	if d.server, err = scripted.Start(p.Reply); err != nil {
 		return nil, err
 	}
-	return s, s.server.WriteHome(os.Getenv("CODEX_HOME"))
+	return d, d.server.WriteHome(os.Getenv("CODEX_HOME"))
 }
 
 // isolate keeps the user's settings, login and proxies away from the demo.
-func (s *Stage) isolate() error {
+func (d *Demo) isolate() error {
 	var errs []error
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")
@@ -117,22 +118,22 @@ func (s *Stage) isolate() error {
 		}
 	}
 	for name, value := range map[string]string{
-		"HOME": s.scratch, "CODEX_HOME": filepath.Join(s.scratch, ".codex"), "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1",
-		"XDG_CONFIG_HOME": filepath.Join(s.scratch, ".config"), "XDG_CACHE_HOME": filepath.Join(s.scratch, ".cache"),
+		"HOME": d.scratch, "CODEX_HOME": filepath.Join(d.scratch, ".codex"), "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1",
+		"XDG_CONFIG_HOME": filepath.Join(d.scratch, ".config"), "XDG_CACHE_HOME": filepath.Join(d.scratch, ".cache"),
 	} {
 		errs = append(errs, os.Setenv(name, value))
 	}
 	return errors.Join(errs...)
 }
 
-// Strike removes all that Set made, except a kept repository.
-func (s *Stage) Strike() error {
+// Close removes all that Open made, except a kept repository.
+func (d *Demo) Close() error {
 	var err error
-	if s.Engine != nil {
-		err = s.Engine.Close()
+	if d.Engine != nil {
+		err = d.Engine.Close()
 	}
-	if s.server != nil {
-		s.server.Close()
+	if d.server != nil {
+		d.server.Close()
 	}
-	return errors.Join(err, os.RemoveAll(s.scratch))
+	return errors.Join(err, os.RemoveAll(d.scratch))
 }
