@@ -69,7 +69,7 @@ func Run(ctx context.Context, req Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result.Tail, result.Digest = log.excerpt.String(), log.digest()
+	result.Tail, result.Digest = log.quote(result.Passed()), log.digest()
 	return result, nil
 }
 

@@ -21,6 +21,8 @@ type excerpt struct {
 	at      int64 // where failure starts in the output
 }
 
+func newExcerpt() excerpt { return excerpt{end: window{size: excerptEnd}} }
+
 func (e *excerpt) add(p []byte) {
 	if e.failure != nil {
 		e.failure = append(e.failure, p[:min(len(p), excerptFailure-len(e.failure))]...)

@@ -12,7 +12,7 @@ func TestExcerptAccountsForEveryByte(t *testing.T) {
 	for _, before := range []int{0, 3, 100, 2000} {
 		for _, after := range []int{0, 200, 350, 450, 2000} {
 			output := strings.Repeat("ok, an earlier test\n", before) + "the reason\n--- FAIL: TestX\n" + strings.Repeat("ok, a later test\n", after)
-			e := excerpt{end: window{size: excerptEnd}}
+			e := newExcerpt()
 			for piece := range slices.Chunk([]byte(output), 7+before) {
 				e.add(piece)
 			}

@@ -24,13 +24,16 @@ type logFile struct {
 	sum     hash.Hash
 	size    int64 // of all output, kept or not
 	tail    window
-	excerpt excerpt
+	excerpt excerpt // of all output
+	faults  excerpt // of what quiet lets through
+	quiet   quiet
 	midLine bool
 	err     error // the first failed write
 }
 
 func createLog(path string) (*logFile, error) {
-	l := &logFile{sum: sha256.New(), tail: window{size: logTail}, excerpt: excerpt{end: window{size: excerptEnd}}}
+	l := &logFile{sum: sha256.New(), tail: window{size: logTail}, excerpt: newExcerpt(), faults: newExcerpt()}
+	l.quiet.sink = l.faults.add
 	if path == "" {
 		return l, nil
 	}
@@ -56,6 +59,7 @@ func (l *logFile) Write(p []byte) (int, error) {
 	l.store(p[:head])
 	l.tail.add(p[head:])
 	l.excerpt.add(p)
+	l.quiet.add(p)
 	l.size += int64(len(p))
 	l.midLine = p[len(p)-1] != '\n'
 	return len(p), l.err
@@ -73,6 +77,7 @@ func (l *logFile) note(message string) {
 	if l.midLine {
 		_, _ = io.WriteString(l, "\n")
 	}
+	l.quiet.end()
 	_, _ = io.WriteString(l, "[belay: "+message+"]\n")
 }
 
@@ -88,6 +93,15 @@ func (l *logFile) Close() error {
 		}
 	}
 	return logProblem(l.err)
+}
+
+// quote gives a few KB of the output. That of a failed command leaves out the tests that passed.
+func (l *logFile) quote(passed bool) string {
+	if passed {
+		return l.excerpt.String()
+	}
+	l.quiet.end()
+	return l.faults.String()
 }
 
 func (l *logFile) digest() string { return hex.EncodeToString(l.sum.Sum(nil)) }
