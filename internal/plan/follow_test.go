@@ -37,6 +37,10 @@ var project = map[string]string{
 		"unit": "c8 node unit.js; npm test", "posttest": "run-s 'lint:*'", "lint:a": "tsx lint.ts src", "deploy": "node deploy.js"}}`,
 	"packages/a/package.json": `{"scripts": {"test": "node run.js"}}`,
 	"tools/check.py":          "",
+	"run.py":                  `run(["sh", "ci/lib.sh"]); load("src/price.sh", "tests/test_a.py", "ci/absent.sh", "run.py")`,
+	"tox.ini":                 "commands = python {toxinidir}/tools/check.py",
+	"src/price.sh":            "",
+	"tests/test_a.py":         "",
 }
 
 func TestScriptsAreFollowed(t *testing.T) {
@@ -45,6 +49,8 @@ func TestScriptsAreFollowed(t *testing.T) {
 		"make -j 4":                    lint + " gen/x.sh rules.inc sub/run.sh tools/check.py",
 		"make release":                 "release.sh rules.inc version.sh",
 		"sh ci/lint.sh":                lint,
+		"python run.py":                "ci/deep.py ci/lib.sh run.py",
+		"tox -e lint":                  "tools/check.py",
 		"npm test":                     "lint.ts pre.js unit.js",
 		"cd ci && yarn deploy":         "deploy.js",
 		"pnpm -r test":                 "packages/a/run.js",
@@ -90,5 +96,53 @@ func FuzzFollow(f *testing.F) {
 	f.Add(project["Makefile"], project["package.json"], project["ci/lint.sh"])
 	f.Fuzz(func(_ *testing.T, makefile, manifest, script string) {
 		Calls(filesOf(map[string]string{"Makefile": makefile, "package.json": manifest, "ci/lint.sh": script}), "make; npm test; pnpm -r test; ci/lint.sh")
+	})
+}
+
+var recipes = map[string]string{
+	"justfile": "import 'extra.just'\nmod api\nset shell := ['bash', '-c']\nexport GO := 'go' # the compiler\nalias t := test\n\n" +
+		"all: lint (test './x') && after\n\n# Run: the tests\n@test pkg='./...' *flags:\n    -{{GO}} test {{ pkg }} \\\n      {{flags}}\n\n" +
+		"[working-directory: 'ci']\nlint:\n  #!/usr/bin/env bash\n  cd sub\n  ./lint.sh\npy:\n  #!/usr/bin/env python3\n  exit\nloop: loop\n  just loop\n",
+	"extra.just":   "after:\n\tcd ci\n\t{{env('X')}} ./after.sh\n",
+	"api/mod.just": "unit:\n  python3 run.py\n",
+	"Taskfile.yml": "version: '3'\nincludes: {web: {taskfile: web, dir: web}}\nvars: {GO: go, RUN: '{{.GO}} test'}\ntasks:\n" +
+		"  default: {deps: [lint], cmds: [{task: test, vars: {PKG: ./x}}, {defer: ./after.sh}]}\n  lint: ./ci/lint.sh\n" +
+		"  test: {aliases: [t], cmd: '{{.RUN}} {{.PKG | default \"./...\"}} {{.CLI_ARGS}}'}\n  loop: [{task: loop}, task loop]\n",
+	"web/Taskfile.yaml": "tasks:\n  unit: {dir: src, cmds: [node run.js, {task: ':lint'}]}\n",
+	"package.json":      `{"workspaces": ["p/*"]}`,
+	"p/a/package.json":  `{"scripts": {"lint": "eslint", "test": "vitest run"}}`,
+}
+
+func TestRecipesAreFollowed(t *testing.T) {
+	for command, want := range map[string]string{
+		"just":                              "cd sub; lint.sh; go test ./x; cd ci; after.sh | after.sh ci/sub/lint.sh extra.just",
+		"cd api/deep && just -q t ./a -v":   "just -q t ./a -v; go test ./a -v | extra.just",
+		"just GO=gotip py test":             "gotip test ./... | extra.just",
+		"just api::unit":                    "python run.py | api/mod.just api/run.py extra.just",
+		"just api unit":                     "python run.py | api/mod.just api/run.py extra.just",
+		"just loop":                         "just loop | extra.just",
+		"task":                              "lint.sh; go test ./x; after.sh | after.sh ci/lint.sh",
+		"task -s t -- -run A":               "go test ./... -run A | ",
+		"task web:unit":                     "node run.js; lint.sh | ci/lint.sh web/src/run.js",
+		"task loop":                         "task loop | ",
+		"turbo run lint a#test -- -u":       "eslint -u; vitest run -u | ",
+		"true; conda run -n dev pytest -q":  "pytest -q | ",
+		"true; mise x go@1 -- go test ./..": "go test ./.. | ",
+	} {
+		found := follow(filesOf(recipes), command)
+		var calls []string
+		for _, call := range found.calls[1:] {
+			calls = append(calls, strings.Join(append([]string{call.Program}, call.Args...), " "))
+		}
+		files := slices.DeleteFunc(distinct(found.files), func(f string) bool { return hasProtectedName(strings.ToLower(f)) })
+		slices.Sort(files)
+		equal(t, command+": "+strings.Join(calls, "; ")+" | "+strings.Join(files, " "), command+": "+want)
+	}
+}
+
+func FuzzRecipes(f *testing.F) {
+	f.Add(recipes["justfile"], recipes["Taskfile.yml"])
+	f.Fuzz(func(_ *testing.T, justfile, taskfile string) {
+		Calls(filesOf(map[string]string{"justfile": justfile, "Taskfile.yml": taskfile}), "just; just t a; task; task t")
 	})
 }

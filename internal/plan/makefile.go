@@ -143,7 +143,7 @@ func (e *expansion) reference(name string) {
 		e.write(argument)
 		e.out.WriteString(")")
 	} else {
-		e.out.WriteString("${UNKNOWN}")
+		e.out.WriteString(unknownText)
 	}
 }
 

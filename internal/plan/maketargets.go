@@ -38,7 +38,7 @@ func (f scriptFinder) followMake(program string, args []string) {
 			names = []string{value}
 		case strings.HasPrefix(option, "-"), strings.Trim(option, "0123456789"+dynamic) == "": // The number is for -j.
 		case joined:
-			overrides[option], assignments = strings.ReplaceAll(value, dynamic, "${UNKNOWN}"), append(assignments, args[i])
+			overrides[option], assignments = shellText(value), append(assignments, args[i])
 		default:
 			targets = append(targets, option)
 		}
@@ -66,7 +66,7 @@ func (f scriptFinder) loadMakefile(name string) *makefile {
 	loaded := map[string]bool{}
 	var load func(name string)
 	load = func(name string) {
-		if file, content, ok := f.locate(strings.ReplaceAll(name, "${UNKNOWN}", dynamic)); ok && !loaded[file] {
+		if file, content, ok := f.locate(strings.ReplaceAll(name, unknownText, dynamic)); ok && !loaded[file] {
 			loaded[file] = true
 			f.findings.files = append(f.findings.files, file)
 			m.parse(content, load)
@@ -102,9 +102,7 @@ func (r makeRun) rules(key, target, stem string) {
 		}
 		automatic["^"] = strings.ReplaceAll(strings.Join(rule.prerequisites, " "), "%", stem)
 		for _, line := range rule.recipe {
-			// An unknown variable at the start is most often a wrapper or an @ that may be left out.
-			command := strings.TrimLeft(r.makefile.expand(line, automatic), "\t @-+")
-			r.finder.command(strings.TrimPrefix(command, "${UNKNOWN} "))
+			r.finder.recipeLine(strings.TrimLeft(r.makefile.expand(line, automatic), "\t @-+"))
 		}
 	}
 }

@@ -47,7 +47,7 @@ func (f scriptFinder) followPackageManager(program string, args []string) {
 
 func (f scriptFinder) followScriptCommand(program string, args []string) {
 	var operands []string
-	everyPackage := program == "turbo" || program == "lerna"
+	everyPackage := program == "lerna"
 	for i := 0; i < len(args); i++ {
 		option, value, joined := strings.Cut(args[i], "=")
 		takeValue := func() string {
@@ -58,6 +58,8 @@ func (f scriptFinder) followScriptCommand(program string, args []string) {
 			return value
 		}
 		switch {
+		case option == "--" && program == "turbo":
+			operands, i = append(operands, args[i:]...), len(args)
 		case option == "--":
 			operands, i = append(operands, args[i+1:]...), len(args)
 		case slices.Contains([]string{"--prefix", "-C", "--dir", "--cwd"}, option):
@@ -83,7 +85,9 @@ func (f scriptFinder) followScriptCommand(program string, args []string) {
 	if name == "t" && program != "yarn" {
 		name = "test"
 	}
-	if everyPackage {
+	if program == "turbo" {
+		f.followTurbo(operands)
+	} else if everyPackage {
 		for _, dir := range f.workspaceDirs() {
 			f.dir = dir
 			f.packageScript(name, operands[1:])
@@ -91,6 +95,17 @@ func (f scriptFinder) followScriptCommand(program string, args []string) {
 	} else if !f.packageScript(name, operands[1:]) && (program == "pnpm" || program == "yarn") && f.depth < maxShellDepth {
 		f.depth++
 		f.call(operands, "") // Both run a program when no script has its name.
+	}
+}
+
+// followTurbo follows each task, which is a script's name or "package#script", in every package.
+func (f scriptFinder) followTurbo(operands []string) {
+	tasks, args, _ := cutTokens(operands, "--")
+	for _, dir := range f.workspaceDirs() {
+		f.dir = dir
+		for _, task := range tasks {
+			f.packageScript(task[strings.LastIndexByte(task, '#')+1:], args)
+		}
 	}
 }
 

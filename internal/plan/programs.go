@@ -35,7 +35,7 @@ func interpreterNamed(program string) (interpreter, bool) {
 func unwrap(program string, args []string) ([]string, bool) {
 	switch program {
 	case "env", "exec", "command", "time", "timeout", "nice", "nohup", "stdbuf", "xvfb-run", "npx", "cross-env", "xargs", "c", "nyc", "corepack":
-	case "uv", "poetry", "pipenv", "pdm", "hatch", "coverage", "bundle", "pnpm", "yarn", "npm":
+	case "uv", "poetry", "pipenv", "pdm", "hatch", "conda", "mamba", "micromamba", "pixi", "coverage", "bundle", "pnpm", "yarn", "npm":
 		script := program == "npm" || program == "pnpm" || program == "yarn" // their `run` names an entry of package.json
 		if len(args) == 0 || args[0] != "exec" && (args[0] != "run" || script) {
 			return nil, false
@@ -44,12 +44,19 @@ func unwrap(program string, args []string) ([]string, bool) {
 		if program == "coverage" || len(args) > 0 && strings.HasSuffix(args[0], ".py") {
 			return append([]string{"python"}, args...), true
 		}
+	case "mise":
+		_, inner, ok := cutTokens(args, "--")
+		return inner, ok && (args[0] == "exec" || args[0] == "x")
 	default:
 		return nil, false
 	}
+	valueOptions := []string{"-u", "-s", "--signal", "--with", "--python", "--extra", "--group"}
+	if program == "conda" || program == "mamba" || program == "micromamba" || program == "pixi" {
+		valueOptions = []string{"-n", "--name", "-p", "--prefix", "-r", "--root-prefix", "-e", "--environment"}
+	}
 	for len(args) > 0 {
 		arg := args[0]
-		if len(args) > 1 && slices.Contains([]string{"-u", "-s", "--signal", "--with", "--python", "--extra", "--group"}, arg) {
+		if len(args) > 1 && slices.Contains(valueOptions, arg) {
 			args = args[1:]
 		} else if arg != "" && arg[0] != '-' && !strings.Contains(arg, "=") && strings.Trim(arg, "0123456789.smh") != "" || arg == "sh" {
 			break

@@ -32,6 +32,8 @@ type findings struct {
 	calls     []Call
 	visited   map[visit]bool
 	makefiles map[string]*makefile
+	// recipeBytes is how much has been parsed of justfiles and Taskfiles.
+	recipeBytes int
 }
 
 // visit identifies a script, package script or make target, so that each is followed once.
@@ -57,7 +59,7 @@ func follow(base detect.Files, command string) *findings {
 	return found
 }
 
-// Calls lists the programs that a command starts, also through the Makefiles, package scripts and shell scripts in base.
+// Calls lists the programs that a command starts, also through the Makefiles, justfiles, Taskfiles, package scripts and shell scripts in base.
 func Calls(base detect.Files, command string) []Call { return follow(base, command).calls }
 
 // scripts lists the files that the checks run.
@@ -160,6 +162,9 @@ func (f *scriptFinder) call(args []string, input string) {
 			f.note(runnerFile(program, rest))
 		}
 		f.followMake(program, rest)
+		f.followJust(program, rest)
+		f.followTask(program, rest)
+		f.followSettings(program)
 		f.followPackageManager(program, rest)
 		return
 	}

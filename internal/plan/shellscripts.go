@@ -46,17 +46,22 @@ func (f scriptFinder) locate(name string) (file, content string, ok bool) {
 	return file, content, ok
 }
 
-// run notes a file that is run, and follows it if it is a shell script.
+// run notes a file that is run, and follows it to the scripts that it runs in turn.
 func (f scriptFinder) run(name string, byShell bool) {
 	if name == "" {
 		return
 	}
-	if f.script == "" || isHarness(f.resolve(name)) {
+	partOfCheck := f.script == "" || isHarness(f.resolve(name))
+	if partOfCheck {
 		f.note(name)
 	}
-	if file, content, ok := f.locate(name); ok && (byShell || isShellScript(file, content)) && f.firstVisit(file, "") {
+	file, content, ok := f.locate(name)
+	switch shell := byShell || isShellScript(file, content); {
+	case ok && shell && f.firstVisit(file, ""):
 		f.script = file
 		f.command(content)
+	case ok && !shell && partOfCheck && !IsTest(file):
+		f.followMentions(file, content)
 	}
 }
 
