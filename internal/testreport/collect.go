@@ -59,7 +59,7 @@ func (c *collector) merge(g Group) {
 type batch struct {
 	collector *collector
 	runner    Runner
-	dir       string
+	dir, task string
 	groups    map[string]*pendingGroup
 	order     []*pendingGroup
 	own       usage
@@ -90,7 +90,7 @@ func (b *batch) group(file string) *pendingGroup {
 	if b.groups == nil {
 		b.groups = map[string]*pendingGroup{}
 	}
-	g := &pendingGroup{Group: Group{Location: Location{b.runner, b.dir, b.relative(file)}}}
+	g := &pendingGroup{Group: Group{Location: Location{Runner: b.runner, Dir: b.dir, Task: b.task, Path: b.relative(file)}}}
 	b.groups[keep(file)], b.order = g, append(b.order, g)
 	b.own.groups++
 	b.collector.used.groups++
@@ -136,7 +136,7 @@ func (b *batch) commit(totals Counts) {
 		b.collector.merge(g.Group)
 	}
 	if totals.Total() > 0 || len(b.order) == 0 {
-		b.collector.merge(Group{Location: Location{Runner: b.runner, Dir: b.dir}, Unnamed: totals})
+		b.collector.merge(Group{Location: Location{Runner: b.runner, Dir: b.dir, Task: b.task}, Unnamed: totals})
 	}
 	b.own.names, b.own.bytes = 0, 0 // They now belong to the report.
 	b.discard()

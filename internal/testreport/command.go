@@ -46,7 +46,7 @@ func StartsRunner(command string, base detect.Files) bool {
 }
 
 // passive are programs that judge nothing themselves: they start others, or only print and tidy up.
-var passive = strings.Fields(`npm npx pnpm yarn bun make sh bash uv poetry cd echo printf true : exit set export tee tail head cat rm mkdir`)
+var passive = strings.Fields(`npm npx pnpm yarn bun turbo lerna make just task sh bash uv poetry cd echo printf true : exit set export tee tail head cat rm mkdir`)
 
 // HidesFailures says how a test that fails could keep other failures of a command from showing, or gives "".
 // report is what the failed command printed.
@@ -78,7 +78,7 @@ func HidesFailures(command string, base detect.Files, report Report) string {
 	// Each runner, and each package of a workspace, that got its turn has left results of its own.
 	reported := map[Location]bool{}
 	for _, g := range report.Groups {
-		reported[Location{Runner: g.Runner, Dir: g.Dir}] = true
+		reported[g.withoutPath()] = true
 	}
 	if runners > max(1, len(reported)) {
 		return "the check starts several test runners, and they may keep a later one from running: make each a check of its own"

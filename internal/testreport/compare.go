@@ -1,5 +1,10 @@
 package testreport
 
+import (
+	"path"
+	"slices"
+)
+
 // Compare says how the results after a change differ from the base's. Both must come from the same command and environment.
 func Compare(base, after Report, change Change) Summary {
 	c := comparison{change: change, after: after}
@@ -28,7 +33,7 @@ func Compare(base, after Report, change Change) Summary {
 	sums := map[Location][2]Counts{}
 	for _, pair := range pairs {
 		old, now := pair[0], pair[1]
-		whole := Location{Runner: now.Runner, Dir: now.Dir}
+		whole := now.withoutPath()
 		_, present := is[now.Location]
 		c.group(old, now, present, byTotals[whole])
 		if byTotals[whole] {
@@ -43,7 +48,7 @@ func Compare(base, after Report, change Change) Summary {
 	for _, g := range base.Groups {
 		file := Test{Location: g.Location}
 		_, kept := is[g.Location]
-		if !kept && !counted && g.Runner == Jest && g.Path != "" && byTotals[Location{Runner: Jest, Dir: g.Dir}] && !change.showsRemoval(file, false) {
+		if !kept && !counted && g.Runner == Jest && g.Path != "" && byTotals[g.withoutPath()] && !change.showsRemoval(file, false) {
 			c.Vanished.add(file, 1)
 		}
 	}
@@ -105,7 +110,34 @@ func (c *comparison) counts(at Location, old, now Counts) {
 	whole := Test{Location: at}
 	c.New.add(whole, now.Total()-old.Total())
 	c.NewlySkipped.add(whole, min(now.Skipped-old.Skipped, old.Ran()-now.Ran()))
-	c.missing(whole, min(old.Total()-now.Total(), old.Ran()-now.Ran()), false)
+	added, unplaced := c.addedTests(at)
+	c.ByCount = c.ByCount || unplaced && old.Total() > 0
+	c.missing(whole, min(old.Total()+added-now.Total(), max(old.Ran()-now.Ran(), added)), false)
+}
+
+// addedTests counts the tests that the diff adds to files which the runner says that it ran, and by which its count must grow.
+// unplaced means that the diff adds tests, and that the runner does not say whether it ran their files.
+func (c *comparison) addedTests(at Location) (added int, unplaced bool) {
+	listsFiles := at.Runner == Jest || at.Path != ""
+	for _, f := range c.change.files {
+		n := 0
+		for _, declared := range f.declared {
+			n += declared
+		}
+		if n <= 0 {
+			continue
+		}
+		// Runners give paths from their own directory, so only a whole path is certain to be this file's.
+		ran := slices.ContainsFunc(c.after.Groups, func(g Group) bool {
+			return (g.Location == at || g.withoutPath() == at) && g.Task == "" && path.Join(g.Dir, g.Path) == f.path
+		})
+		if ran && listsFiles {
+			added += n
+		} else if f.mayHold(Test{Location: at}) {
+			unplaced = true
+		}
+	}
+	return added, unplaced
 }
 
 func (c *comparison) missing(t Test, n int, isCase bool) {

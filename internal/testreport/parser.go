@@ -31,18 +31,18 @@ type Parser struct {
 	collector *collector
 	partial   []byte
 	streams   [][]format     // the first reads lines with no prefix
-	prefixes  map[string]int // pnpm's "dir script", to an index of streams
+	prefixes  map[string]int // to an index of streams
 }
 
 // NewParser makes a parser for a check that runs in root. Paths under root are made relative to it.
 func NewParser(root string) *Parser {
 	p := &Parser{collector: newCollector(root), prefixes: map[string]int{}}
-	p.addStream("")
+	p.addStream("", "")
 	return p
 }
 
-func (p *Parser) addStream(dir string) {
-	b := func(r Runner) batch { return batch{collector: p.collector, runner: r, dir: dir} }
+func (p *Parser) addStream(dir, task string) {
+	b := func(r Runner) batch { return batch{collector: p.collector, runner: r, dir: dir, task: task} }
 	p.streams = append(p.streams, []format{
 		&goFormat{batch: b(Go)}, &cargoFormat{batch: b(Cargo)}, &tapFormat{tree: tree{batch: b(TAP)}},
 		&pytestFormat{batch: b(Pytest)}, &unittestFormat{batch: b(Unittest)}, &vitestFormat{batch: b(Vitest)},
@@ -104,22 +104,4 @@ func (p *Parser) route(raw string) {
 			return
 		}
 	}
-}
-
-// cutPrefix separates the interleaved output of `pnpm -r`, which announces
-// "dir script$ command" and then starts each line with "dir script: ".
-func (p *Parser) cutPrefix(raw string) (stream int, rest string) {
-	if len(p.prefixes) > 0 {
-		if prefix, rest, ok := strings.Cut(raw, ": "); ok && p.prefixes[prefix] > 0 {
-			return p.prefixes[prefix], rest
-		}
-	}
-	if i := strings.IndexByte(raw, '$'); i > 0 && strings.HasPrefix(raw[i:], "$ ") && len(p.prefixes) < maxPrefixes {
-		dir, script, _ := strings.Cut(raw[:i], " ")
-		if dir != "" && script != "" && !strings.Contains(script, " ") && p.prefixes[raw[:i]] == 0 {
-			p.prefixes[keep(raw[:i])] = len(p.streams)
-			p.addStream(keep(dir))
-		}
-	}
-	return 0, raw
 }

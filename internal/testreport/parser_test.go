@@ -41,7 +41,7 @@ func parse(output string) Report { return parseInParts(output, 32<<10) }
 func describe(r Report) string {
 	var b strings.Builder
 	for _, g := range r.Groups {
-		fmt.Fprintf(&b, "  %v passed=%q failed=%q skipped=%q unnamed=%v partial=%v broken=%v\n", g.Location, g.Passed, g.Failed, g.Skipped, g.Unnamed, g.Partial, g.Broken)
+		fmt.Fprintf(&b, "  {%s %s %s} passed=%q failed=%q skipped=%q unnamed=%v partial=%v broken=%v\n", g.Runner, g.Dir+g.Task, g.Path, g.Passed, g.Failed, g.Skipped, g.Unnamed, g.Partial, g.Broken)
 	}
 	return strings.NewReplacer(" passed=[]", "", " failed=[]", "", " skipped=[]", "", " unnamed={0 0 0}", "", " partial=false", "", " broken=false", "").Replace(b.String())
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
 )
 
 // Runner names a format of results. The values are stored.
@@ -66,7 +67,24 @@ func (c *Counts) of(s status) *int { return [...]*int{&c.Passed, &c.Failed, &c.S
 type Location struct {
 	Runner Runner `json:"runner"`
 	Dir    string `json:"dir,omitempty"`  // the workspace package, if the output names it
+	Task   string `json:"task,omitempty"` // the task or package, if the output names it and not its directory
 	Path   string `json:"path,omitempty"` // a file, Go package, Cargo target or JUnit class; "" if unknown
+}
+
+// shortPath leaves the host and the owner out of a Go package's path, such as github.com/owner/repository/dir.
+func (l Location) shortPath() string {
+	if parts := strings.SplitN(l.Path, "/", 3); l.Runner == Go && len(parts) == 3 && slices.Contains(forges, parts[0]) {
+		return parts[2]
+	}
+	return l.Path
+}
+
+var forges = []string{"github.com", "gitlab.com", "codeberg.org", "bitbucket.org"}
+
+// withoutPath stands for the whole invocation of the runner.
+func (l Location) withoutPath() Location {
+	l.Path = ""
+	return l
 }
 
 // Test identifies a test. With no name, it stands for its whole file or package.
@@ -77,7 +95,7 @@ type Test struct {
 
 // String gives the test's file or package, and then its name.
 func (t Test) String() string {
-	where := path.Join(t.Dir, t.Path)
+	where := strings.TrimSpace(t.Task + " " + path.Join(t.Dir, t.shortPath()))
 	if where == "" || t.Name == "" {
 		return cmp.Or(where, t.Name, string(t.Runner))
 	}

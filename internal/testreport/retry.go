@@ -35,8 +35,7 @@ func CompareTries(base, first, second Report, change Change) Summary {
 
 // withoutFile gives the group of the tests that the location's runner counted without a file.
 func (r Report) withoutFile(at Location) Group {
-	at.Path = ""
-	if i := slices.IndexFunc(r.Groups, func(g Group) bool { return g.Location == at }); i >= 0 {
+	if i := slices.IndexFunc(r.Groups, func(g Group) bool { return g.Location == at.withoutPath() }); i >= 0 {
 		return r.Groups[i]
 	}
 	return Group{}

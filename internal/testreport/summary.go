@@ -57,6 +57,8 @@ type Summary struct {
 	Runners []Runner `json:"runners,omitempty"` // none: only the exit code can judge the check
 	Totals  Counts   `json:"totals,omitzero"`
 	Partial bool     `json:"partial,omitempty"` // more tests passed than Totals counts
+	// ByCount means that the change adds tests where the runner only counts them, so that one that vanished may not show.
+	ByCount bool `json:"by_count,omitempty"`
 
 	New           List `json:"new,omitzero"`
 	NewFailures   List `json:"new_failures,omitzero"`
@@ -120,5 +122,8 @@ func (s Summary) String() string {
 		add(s.NewlySkipped.Count, "newly skipped")
 	}
 	add(s.Removed.Count, "removed or renamed")
+	if s.ByCount && !s.HasNewFailures() {
+		parts = append(parts, "compared by count, so a new test can hide one that vanished")
+	}
 	return strings.Join(parts, "; ")
 }
