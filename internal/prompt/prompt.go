@@ -130,3 +130,6 @@ type Surroundings struct {
 	Ports, Readable, Writable []string
 	HasSetup, SetUp           bool // the project has a setup, and it worked
 }
+
+// CompletesGoal reports whether the step must complete the plan's goal, as the planner's only step must.
+func (t Task) CompletesGoal() bool { return run.AsksWholeGoal(t.Step.Done) }

@@ -30,6 +30,9 @@ type Case struct {
 	Decoded []string // files that git takes for binary, and that Diff has as text
 }
 
+// JudgesWholeGoal reports whether the change must complete the plan's goal, as the planner's only step must.
+func (c Case) JudgesWholeGoal() bool { return run.AsksWholeGoal(c.Criteria) }
+
 // Questions numbers the criteria.
 func (c Case) Questions() []run.Criterion {
 	questions := make([]run.Criterion, len(c.Criteria))

@@ -130,7 +130,7 @@ func (c Contract) NeededOps() int {
 		return max(1, c.Workflow.MaxAgents)
 	case c.Workflow != nil:
 		return c.Workflow.MaxAgents + perStep*workflowSteps + review
-	case len(c.Plan.Steps) > 1 || c.Agents.Planned:
+	case len(c.Plan.Steps) > 1:
 		return perStep*len(c.Plan.Steps) + review
 	}
 	return perStep

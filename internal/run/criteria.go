@@ -18,8 +18,8 @@ func (r *Run) DoneFor(s *Step) []string { return appendNew(slices.Clone(s.Done),
 // Criteria are what the reviewer of an attempt must answer.
 func (r *Run) Criteria(s *Step) []string {
 	criteria := r.DoneFor(s)
-	if s.ID == FinalID && r.Contract.Agents.Planned {
-		criteria = append(criteria, r.wholeGoal())
+	if s.ID == FinalID {
+		criteria = appendNew(criteria, r.wholeCriteria()...)
 	}
 	if len(criteria) == 0 {
 		criteria = []string{"The change achieves its goal."}
@@ -43,13 +43,25 @@ func (r *Run) Criteria(s *Step) []string {
 	return append(criteria, s.Last().evidenceCriteria()...)
 }
 
-// wholeGoal is the criterion that judges the planner's plan, which may have left something out.
-func (r *Run) wholeGoal() string {
-	if r.Contract.Source == nil {
-		return "The result achieves the whole goal, and not only the steps that were planned for it."
+// wholeCriteria are what the whole branch must meet. A plan from the planner may have left
+// something out, so it is also judged against the goal.
+func (r *Run) wholeCriteria() []string {
+	c := r.Contract
+	if !c.Agents.Planned {
+		return c.Plan.Done
 	}
-	return "The result achieves the whole goal, with every open item of " + r.Contract.DocumentNames() +
-		" that the goal covers, and not only the steps that were planned for it."
+	goal := wholeGoal
+	if c.Source != nil {
+		goal += ", with every open item of " + c.DocumentNames() + " that the goal covers"
+	}
+	return append(slices.Clip(c.Plan.Done), goal+", and not only the steps that were planned for it.")
+}
+
+const wholeGoal = "The result achieves the whole goal"
+
+// AsksWholeGoal reports whether criteria hold a change to the plan's goal, and not only to its step's.
+func AsksWholeGoal(criteria []string) bool {
+	return slices.ContainsFunc(criteria, func(c string) bool { return strings.HasPrefix(c, wholeGoal) })
 }
 
 // gatedCriteria asks again what each gated step had to meet, since a later step may have undone it.

@@ -87,9 +87,8 @@ func (r *Run) nextForFinal(s *Step) Stage {
 // reviewedWhole reports that the branch has a single gate, and that its review answered all
 // of the plan's criteria, so a final review would add nothing. A revision can add criteria,
 // and the final checks can find something that neither the reviewer nor a person has seen.
-// A plan from the planner is always judged against the goal, as its steps may leave something out.
 func (r *Run) reviewedWhole() bool {
-	if len(r.Gates) != 1 || r.Contract.Agents.Planned {
+	if len(r.Gates) != 1 {
 		return false
 	}
 	reviewed, final := r.Step(r.Gates[0].Step).Last().Reviewed, r.Final.Last()
@@ -97,7 +96,7 @@ func (r *Run) reviewedWhole() bool {
 		return false
 	}
 	answered := reviewed.Verdict.Criteria
-	return !slices.ContainsFunc(slices.Concat(r.Contract.Plan.Done, final.evidenceCriteria()), func(done string) bool {
+	return !slices.ContainsFunc(slices.Concat(r.wholeCriteria(), final.evidenceCriteria()), func(done string) bool {
 		return !slices.ContainsFunc(answered, func(c Criterion) bool { return c.Text == done })
 	})
 }

@@ -142,7 +142,7 @@ func (r *Run) termsDigest(def plan.Step) string {
 // planDone gives the plan's criteria if it has a single step, whose review must then answer them.
 func (r *Run) planDone() []string {
 	if len(r.Contract.Plan.Steps) == 1 {
-		return r.Contract.Plan.Done
+		return r.wholeCriteria()
 	}
 	return nil
 }
