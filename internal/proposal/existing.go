@@ -1,7 +1,6 @@
 package proposal
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"belay/internal/plan"
 	"belay/internal/problem"
 	"belay/internal/run"
+	"belay/internal/secrets"
 	"belay/internal/testreport"
 	"belay/internal/text"
 )
@@ -20,8 +20,7 @@ import (
 // The limits of the existing work that one run takes over.
 const (
 	maxCommits     = 1000
-	maxHistoryScan = 32 << 20 // of the commits' patches, to search for credentials
-	maxListedFiles = 200      // in a scope that is made from the changed files
+	maxListedFiles = 200 // in a scope that is made from the changed files
 )
 
 // listCommits names the commits that a follow-up takes over.
@@ -97,47 +96,19 @@ func (p *Proposer) examineTests(ctx context.Context, c *run.Contract) error {
 // searchHistory looks for a credential that one commit adds, since a later one may hide it from the review.
 func (p *Proposer) searchHistory(ctx context.Context, c *run.Contract) error {
 	f := c.FollowUp
-	if len(f.Commits) < 2 && f.NoWorker {
-		return nil // The review sees all that there is.
-	}
 	commits, err := p.Repo.Range(ctx, f.From, f.Tip)
 	if err != nil {
 		return err
 	}
-	var patches limitedBuffer
-	err = p.Repo.RangePatches(ctx, commits, &patches)
-	if patches.full {
-		f.Holds = append(f.Holds, "its commits are too large to search for credentials")
+	found, err := secrets.InCommits(ctx, p.Repo, p.Secrets.Redactor(c.Base, c.Copy), commits)
+	if len(found) > 0 {
+		f.Holds = append(f.Holds, "one of its commits seems to add a credential ("+text.List(found, 5)+")")
+	}
+	if errors.Is(err, secrets.ErrTooLarge) {
+		f.Holds = append(f.Holds, "one of its commits is too large to search for credentials")
 		return nil
 	}
-	if err != nil {
-		return fmt.Errorf("cannot read the branch's commits: %w", err)
-	}
-	// Each is searched alone, since a credential that a patch removes counts as an old one.
-	var paths []string
-	redactor, rest := p.Secrets.Redactor(c.Base, c.Copy), patches.kept.Bytes()
-	for _, commit := range slices.Backward(commits) {
-		if at := bytes.LastIndex(rest, []byte(string(commit.ID)+"\ndiff --git ")); at == 0 || at > 0 && rest[at-1] == '\n' {
-			paths, rest = union(paths, redactor.Added(rest[at+len(commit.ID)+1:])), rest[:at]
-		}
-	}
-	if paths = union(paths, redactor.Added(rest)); len(paths) > 0 {
-		f.Holds = append(f.Holds, "one of its commits seems to add a credential ("+text.List(paths, 5)+")")
-	}
-	return nil
-}
-
-// limitedBuffer refuses to grow beyond maxHistoryScan.
-type limitedBuffer struct {
-	kept bytes.Buffer
-	full bool
-}
-
-func (b *limitedBuffer) Write(p []byte) (int, error) {
-	if b.full = b.full || b.kept.Len()+len(p) > maxHistoryScan; b.full {
-		return 0, errors.New("too much output")
-	}
-	return b.kept.Write(p)
+	return err
 }
 
 // scopeOf lets a worker change the files that existing work changes, but for the protected ones.

@@ -76,28 +76,32 @@ func (p *Proposer) Draft(ctx context.Context, req Request, imminent bool) (*run.
 	}
 	c.Protected, c.Sensitive = p.Settings.Protected, p.Settings.Sensitive
 
-	var g errgroup.Group
-	var repoErr, sandboxErr error
+	var choosing, probing errgroup.Group
 	var isolation sandbox.Report
-	var worker, reviewer agent.Info // kept out of c, which pinBase is using
-	g.Go(func() (err error) {
+	var worker, reviewer agent.Info // kept out of c, which is being filled in meanwhile
+	choosing.Go(func() (err error) {
 		worker, reviewer, err = p.Backends.Choose(ctx, cmp.Or(req.Terms.Backend, p.Settings.Backend))
 		return err
 	})
-	g.Go(func() error { isolation, sandboxErr = p.probe(ctx, p.Settings.Sandbox); return nil })
-	g.Go(func() error { repoErr = p.pinBase(ctx, req, created, imminent); return nil })
-	// A Codex that is too old also lacks what the sandbox needs, so its own error comes first.
-	if err := g.Wait(); cmp.Or(repoErr, err, sandboxErr) != nil {
-		return nil, cmp.Or(repoErr, err, sandboxErr)
+	probing.Go(func() (err error) { isolation, err = p.probe(ctx, p.Settings.Sandbox); return err })
+	repoErr := p.pinBase(ctx, req, created, imminent)
+	sandboxErr := probing.Wait()
+	var termsErr error
+	if repoErr == nil && sandboxErr == nil {
+		c.Isolation = isolation
+		if termsErr = p.fillRepositoryTerms(ctx, c, req.Terms); termsErr == nil {
+			termsErr = p.vetChecks(*c)
+		}
 	}
-	c.Backend, c.ReviewBackend, c.Isolation = worker, reviewer, isolation
+	// A Codex that is too old also lacks what the sandbox needs, so its own error comes first.
+	if err := cmp.Or(repoErr, choosing.Wait(), sandboxErr, termsErr); err != nil {
+		return nil, err
+	}
+	c.Backend, c.ReviewBackend = worker, reviewer
 	if err := p.ChooseModels(ctx, c, req.Terms, true); err != nil {
 		return nil, err
 	}
-	if err := p.fillTerms(ctx, c, req.Terms); err != nil {
-		return nil, err
-	}
-	if err := p.vetChecks(*c); err != nil {
+	if err := p.fillAgents(ctx, c, req.Terms); err != nil {
 		return nil, err
 	}
 	if !c.Budget.OpsFixed {

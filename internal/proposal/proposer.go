@@ -34,7 +34,15 @@ func (p *Proposer) probe(ctx context.Context, settings config.Sandbox) (sandbox.
 
 // fillTerms brings the parts of a contract that come from settings up to date. Its base and backends are known by then.
 func (p *Proposer) fillTerms(ctx context.Context, c *run.Contract, t Terms) error {
-	for _, fill := range []func(context.Context, *run.Contract, Terms) error{p.fillRules, p.fillTests, p.fillAgents, p.fillCommits, p.fillRunners} {
+	if err := p.fillRepositoryTerms(ctx, c, t); err != nil {
+		return err
+	}
+	return p.fillAgents(ctx, c, t)
+}
+
+// fillRepositoryTerms is the part of fillTerms that needs the base and the sandbox's report, but no backend.
+func (p *Proposer) fillRepositoryTerms(ctx context.Context, c *run.Contract, t Terms) error {
+	for _, fill := range []func(context.Context, *run.Contract, Terms) error{p.fillRules, p.fillTests, p.fillCommits, p.fillRunners} {
 		if err := fill(ctx, c, t); err != nil {
 			return err
 		}
