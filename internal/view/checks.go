@@ -1,6 +1,7 @@
 package view
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -12,7 +13,7 @@ func describeChecks(b *run.Checked) News {
 	if failure := b.Results.Failure(); failure != nil && failure.InSetup {
 		return News{b.Step, failure.Fault(), Bad}
 	} else if failure != nil {
-		return News{b.Step, "check " + failure.Fault() + onRunner(*failure) + testLines(*failure), Bad}
+		return News{b.Step, "check " + failure.Fault() + onRunner(*failure) + testLines(withoutNamedFailures(*failure)), Bad}
 	}
 	var commands []string
 	var tests, where string
@@ -40,6 +41,16 @@ func onRunner(c run.CheckResult) string {
 		return ""
 	}
 	return ", on " + c.Runner.String()
+}
+
+// withoutNamedFailures leaves out the list of failed tests if the check's Fault names all of them.
+func withoutNamedFailures(c run.CheckResult) run.CheckResult {
+	fault := c.Fault()
+	if c.Tests != nil && !slices.ContainsFunc(c.Tests.Failures, func(name string) bool { return !strings.Contains(fault, name) }) {
+		c.Tests = new(*c.Tests)
+		c.Tests.Failures = nil
+	}
+	return c
 }
 
 // testLines is a check's Detail, with each line cut short and put after a line break.

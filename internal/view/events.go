@@ -34,7 +34,7 @@ func describe(body run.Body) News {
 	case *run.Revised:
 		return News{"", strings.Join(append([]string{"revised: " + b.Why}, b.Changes[:min(len(b.Changes), 10)]...), "\n"), Plain}
 	case *run.Approved:
-		return News{"", "plan " + text.Short(b.Digest) + " approved by " + b.By, Plain}
+		return News{"", "plan approved by " + b.By + " (digest " + text.Short(b.Digest) + ")", Plain}
 	case *run.Started:
 		return News{"", fmt.Sprintf("process %d drives the run", b.PID), Minor}
 	case *run.Stopped:

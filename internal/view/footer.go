@@ -28,15 +28,15 @@ type row struct {
 	who, stage, doing   string
 	command             string // the setup or the check that is running, if it is not an agent's turn
 	since, lastActivity time.Time
-	warned              bool
+	isAgent, warned     bool
 }
 
 func (b *footer) event(r *run.Run, e run.Event) {
 	switch body := e.Body.(type) {
 	case *run.TurnStarted:
-		b.begin(body.Agent, text.Line(body.Model.Name))
+		b.begin(body.Agent, text.Line(body.Model.Name)).isAgent = true
 	case *run.HandedOff:
-		b.begin(body.Agent, text.Line(body.Model))
+		b.begin(body.Agent, text.Line(body.Model)).isAgent = true
 	case *run.Used:
 		b.activity(body.Agent, "")
 	case *run.TurnEnded:
@@ -92,10 +92,10 @@ func (b *footer) running(who, command string) {
 	}
 }
 
-// newlySilent names each agent once when it has been silent for too long.
+// newlySilent names each agent once when it has been silent for too long. A check or setup has a time limit of its own.
 func (b *footer) newlySilent(now time.Time) (silent []string) {
 	for _, r := range b.rows {
-		if !r.warned && now.Sub(r.lastActivity) >= warnAfterSilence {
+		if r.isAgent && !r.warned && now.Sub(r.lastActivity) >= warnAfterSilence {
 			r.warned, silent = true, append(silent, r.who)
 		}
 	}

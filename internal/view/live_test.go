@@ -81,3 +81,13 @@ func TestTheBellRingsForWhoMayHaveLeft(t *testing.T) {
 		}
 	}
 }
+
+func TestALongCheckIsNotCalledSilent(t *testing.T) {
+	var out strings.Builder
+	l := &Live{Out: &out}
+	l.Observe(engine.Update{Agent: "api", Activity: agent.Activity{Kind: agent.Checking, Text: "make test"}})
+	l.heartbeat(time.Now().Add(warnAfterSilence))
+	if got := out.String(); !strings.Contains(got, "make test") || strings.Contains(got, "silent") {
+		t.Errorf("got %q", got)
+	}
+}

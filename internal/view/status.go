@@ -74,7 +74,7 @@ func (p *page) heldStepAdvice(advice inspect.Advice) {
 		p.commands("To refuse", []string{advice.Refuse})
 	}
 	if advice.Failure != nil {
-		p.field(0, "Tests", advice.Failure.Detail())
+		p.field(0, "Tests", withoutNamedFailures(*advice.Failure).Detail())
 		p.field(0, "Output", outputTail(advice.Failure.Tail)...)
 	}
 	if advice.EditPlan != "" {
@@ -97,7 +97,7 @@ func outputTail(output string) (lines []string) {
 
 func (p *page) branch(s run.Summary, merged *run.Merged) {
 	if s.Gated > 0 {
-		p.commands("Branch", []string{s.Branch + " (" + text.Count(s.Gated, "commit") + ")"})
+		p.commands("Branch", []string{s.Branch + " (" + text.Count(s.Gated, "gate") + ")"})
 	}
 	if merged != nil {
 		p.field(0, "Merged", "into "+merged.Branch+", now at "+merged.To.Short())
