@@ -23,21 +23,27 @@ const signPatience = time.Minute
 type CommitSettings struct {
 	Sign     bool
 	HooksDir string // absolute; it need not exist
+	// NamedHooks are by event. Git runs them, in order, before the hook in HooksDir.
+	NamedHooks map[string][]NamedHook
 }
 
 // CommitSettings reads them from git's configuration files.
 func (r *Repo) CommitSettings(ctx context.Context) (CommitSettings, error) {
 	s := CommitSettings{HooksDir: filepath.Join(r.CommonDir, "hooks")}
-	records, err := r.git("config", "-z", "--show-scope", "--get-regexp", `^(commit\.gpgsign|core\.hookspath)$`).records(ctx)
+	records, err := r.git("config", "-z", "--show-scope", "--get-regexp", `^(commit\.gpgsign|core\.hookspath|hook\..+\.(command|event|enabled))$`).records(ctx)
 	if err != nil && !saidNo(err) {
 		return s, fmt.Errorf("cannot read git's settings: %w", err)
 	}
+	hooks := newNamedHooks()
 	for pair := range slices.Chunk(records, 2) {
 		key, value, hasValue := strings.Cut(pair[1], "\n")
+		isTrue := !hasValue || !slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(value))
 		switch {
 		case pair[0] == "command": // It is one of belay's own.
 		case key == "commit.gpgsign":
-			s.Sign = !hasValue || !slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(value))
+			s.Sign = isTrue
+		case strings.HasPrefix(key, "hook."):
+			hooks.set(strings.TrimPrefix(key, "hook."), value, isTrue)
 		case strings.HasPrefix(value, "~/"):
 			s.HooksDir = filepath.Join(os.Getenv("HOME"), value[2:])
 		case filepath.IsAbs(value):
@@ -46,6 +52,7 @@ func (r *Repo) CommitSettings(ctx context.Context) (CommitSettings, error) {
 			s.HooksDir = filepath.Join(r.Root, value)
 		}
 	}
+	s.NamedHooks = hooks.enabled(r.Version)
 	return s, nil
 }
 

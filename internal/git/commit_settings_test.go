@@ -14,10 +14,10 @@ import (
 func TestCommitSettings(t *testing.T) {
 	repo := New(t, `git commit -q --allow-empty -m first`)
 	settings := Must(repo.CommitSettings(t.Context()))
-	Equal(t, fmt.Sprint(settings), fmt.Sprintf("{false %s}", filepath.Join(repo.CommonDir, "hooks")))
+	Equal(t, fmt.Sprint(settings), fmt.Sprintf("{false %s map[]}", filepath.Join(repo.CommonDir, "hooks")))
 	Sh(t, repo.Root, `git config commit.gpgSign yes; git config core.hooksPath .husky/_`)
 	settings = Must(repo.CommitSettings(t.Context()))
-	Equal(t, fmt.Sprint(settings), fmt.Sprintf("{true %s}", filepath.Join(repo.Root, ".husky/_")))
+	Equal(t, fmt.Sprint(settings), fmt.Sprintf("{true %s map[]}", filepath.Join(repo.Root, ".husky/_")))
 }
 
 func TestSigningWithGPG(t *testing.T) {
