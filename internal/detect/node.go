@@ -10,9 +10,7 @@ import (
 )
 
 type packageJSON struct {
-	Scripts struct {
-		Test string `json:"test"`
-	} `json:"scripts"`
+	Scripts      map[string]string `json:"scripts"`
 	Manager      string            `json:"packageManager"`
 	Dependencies map[string]string `json:"dependencies"`
 	Development  map[string]string `json:"devDependencies"`
@@ -78,12 +76,20 @@ func nodeInstall(f Files) installation {
 	case manager == "bun":
 		install = frozen("--frozen-lockfile")
 		return cachedInstall(install, install+" --ignore-scripts"+thenRemove)
-	case strings.Contains(f.text("yarn.lock"), "__metadata:"), !locked && !strings.HasPrefix(p.Manager, "yarn@1."):
+	case isYarnBerry(f):
 		install = frozen("--immutable")
 		return installation{setup: install, downloads: []Download{{Run: install + " --mode=skip-build", Logins: true, Cached: locked}}}
 	}
 	install = frozen("--frozen-lockfile")
 	return installation{setup: install, downloads: []Download{{Run: install + " --ignore-scripts" + thenRemove, Logins: true, Cached: locked}}}
+}
+
+// isYarnBerry reports whether a Yarn project is for version 2 or later.
+func isYarnBerry(f Files) bool {
+	if f.Has("yarn.lock") {
+		return strings.Contains(f.text("yarn.lock"), "__metadata:")
+	}
+	return !strings.HasPrefix(readPackage(f).Manager, "yarn@1.")
 }
 
 func nodeMembers(f Files) []string {
@@ -113,16 +119,4 @@ func nodePaths(f Files) []string {
 		}
 	}
 	return paths
-}
-
-func nodeCheck(f Files) string {
-	p := readPackage(f)
-	if p.Scripts.Test == "" || strings.Contains(p.Scripts.Test, "no test specified") {
-		return ""
-	}
-	manager, _ := p.manager(f)
-	if manager == "bun" {
-		return "bun run test" // `bun test` is Bun's own runner
-	}
-	return manager + " test"
 }
