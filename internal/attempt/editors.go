@@ -2,7 +2,9 @@ package attempt
 
 import (
 	"context"
+	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -58,14 +60,8 @@ func (s *session) runEditors(ctx context.Context, snapshot *run.Snapshot, d draf
 func (e *editing) runHook(ctx context.Context, hook run.Hook) error {
 	repo := e.session.repo
 	edit := cleanroom.Edit{Name: "the " + hook.Name + " hook", Command: hook.Command()}
-	if hook.File == "" {
-		settings, err := repo.CommitSettings(ctx)
-		if err != nil {
-			return err
-		}
-		if edit.Hooks, err = git.ReadHooks(settings.HooksDir); err != nil {
-			return err
-		}
+	if err := e.addUntracked(ctx, hook, &edit); err != nil {
+		return err
 	}
 	if hook.Name == run.CommitMsg {
 		changes, err := repo.Changes(ctx, e.draft.base, e.tree)
@@ -79,6 +75,29 @@ func (e *editing) runHook(ctx context.Context, hook run.Hook) error {
 		edit.Command, edit.Message = edit.Command+" "+cleanroom.MessageFile, commit.Message()
 	}
 	return e.run(ctx, edit, &hook)
+}
+
+// addUntracked gives an edit those files of the user's hooks that no commit has.
+func (e *editing) addUntracked(ctx context.Context, hook run.Hook, edit *cleanroom.Edit) (err error) {
+	repo := e.session.repo
+	if hook.File != "" {
+		// Before version 9, each of Husky's hooks sources _/husky.sh. Setup need not make it, as many projects skip that in CI.
+		edit.HooksDir = path.Join(path.Dir(hook.File), "_")
+		if edit.Hooks, err = git.ReadHooks(filepath.Join(repo.Root, edit.HooksDir)); err != nil {
+			return err
+		}
+		base, err := e.session.setting.env.Files(ctx, e.draft.base)
+		if err == nil {
+			maps.DeleteFunc(edit.Hooks, func(name string, _ []byte) bool { return base.Has(path.Join(edit.HooksDir, name)) })
+		}
+		return err
+	}
+	settings, err := repo.CommitSettings(ctx)
+	if err == nil {
+		edit.HooksDir = ".git/hooks"
+		edit.Hooks, err = git.ReadHooks(settings.HooksDir)
+	}
+	return err
 }
 
 func (e *editing) commit() commitmsg.Commit {

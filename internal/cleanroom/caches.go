@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -30,8 +31,31 @@ const (
 	versionPrefix  = "version-"
 )
 
-// add moves a directory of cache files into the store.
+// resultCaches match where, in ~/.cache, tools keep the results of tests, which they would replay and not run.
+// Turborepo and Nx keep theirs in the worktree.
+var resultCaches = []string{"gradle/caches/build-cache-*"}
+
+// removeResults follows no link out of dir, whose files a check wrote.
+func removeResults(dir string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return fsutil.IgnoreMissing(err)
+	}
+	defer root.Close()
+	for _, glob := range resultCaches {
+		names, _ := fs.Glob(root.FS(), glob) // The patterns are valid.
+		for _, name := range names {
+			err = errors.Join(err, root.RemoveAll(name))
+		}
+	}
+	return err
+}
+
+// add moves a directory of cache files into the store, but for the results of tests.
 func (s cacheStore) add(dir string) error {
+	if err := removeResults(dir); err != nil {
+		return fmt.Errorf("cannot add to the shared cache: %w", err)
+	}
 	if fsutil.IsEmpty(dir) {
 		return nil
 	}

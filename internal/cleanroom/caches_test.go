@@ -56,3 +56,11 @@ func TestLinksThatACheckLeavesAreNotFollowed(t *testing.T) {
 		Equal(w, Sh(w, w.home, "find private"), "private\nprivate/file")
 	})
 }
+
+func TestResultsOfTestsAreNotKept(t *testing.T) {
+	everyConfiner(t, "", func(w *world) {
+		const inCaches = `mkdir -p "$GRADLE_USER_HOME/caches"; cd "$GRADLE_USER_HOME/caches"; `
+		w.pass(w.room(), w.base(), inCaches+"mkdir build-cache-1 modules-2; touch build-cache-1/result modules-2/library")
+		w.pass(w.room(), w.change("put a"), inCaches+"test -e modules-2/library; test ! -e build-cache-1")
+	})
+}

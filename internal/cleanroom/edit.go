@@ -31,8 +31,9 @@ type Edit struct {
 	Tree    git.Hash `json:"tree"`
 	Network bool     `json:"network,omitempty"` // for setup, never for the command
 
-	Hooks   map[string][]byte `json:"hooks,omitempty"`   // the files of .git/hooks, by name
-	Message string            `json:"message,omitempty"` // the content of MessageFile
+	Hooks    map[string][]byte `json:"hooks,omitempty"`     // files that no commit has, by their paths in HooksDir
+	HooksDir string            `json:"hooks_dir,omitempty"` // relative to the worktree
+	Message  string            `json:"message,omitempty"`   // the content of MessageFile
 }
 
 // Edited is what an Edit left.
@@ -81,7 +82,7 @@ func (e *Env) Edit(ctx context.Context, edit Edit) (edited Edited, err error) {
 
 func (edit Edit) writeGitFiles(root *os.Root) (err error) {
 	for name, content := range edit.Hooks {
-		file := path.Join(".git/hooks", name)
+		file := path.Join(edit.HooksDir, name)
 		err = errors.Join(err, root.MkdirAll(filepath.Dir(file), 0o700), root.WriteFile(file, content, 0o700))
 	}
 	return errors.Join(err, root.WriteFile(MessageFile, []byte(edit.Message), 0o600))

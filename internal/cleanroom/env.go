@@ -102,6 +102,15 @@ func (h *Host) Env(ctx context.Context, terms Terms, output Output) (*Env, error
 // Confiner runs the commands of this Env's policies.
 func (e *Env) Confiner() sandbox.Confiner { return e.confiner }
 
+// Files gives the files of a commit.
+func (e *Env) Files(ctx context.Context, commit git.Hash) (detect.Files, error) {
+	info, err := e.host.commits.Get(ctx, commit)
+	if err != nil {
+		return detect.Files{}, err
+	}
+	return info.Files, nil
+}
+
 // basePolicy is what every sandbox of this Env has in common.
 func (e *Env) basePolicy() sandbox.Policy {
 	p := sandbox.Policy{Sandbox: e.terms.Sandbox, Checkout: e.host.repo.Root, Hide: e.host.hide}

@@ -44,6 +44,9 @@ func NewHost(repo *git.Repo, pool *workspace.Pool, codex string, hide []string) 
 	}
 }
 
+// Commits is the host's cache of what commits hold, for others to share.
+func (h *Host) Commits() *commitinfo.Cache { return h.commits }
+
 // Confiner gives the confiner for the settings, which it probes once.
 func (h *Host) Confiner(ctx context.Context, settings config.Sandbox) (sandbox.Confiner, sandbox.Report, error) {
 	settings.Ports = nil // They make no difference to the probe.

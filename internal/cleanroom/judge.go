@@ -79,7 +79,11 @@ func (r *Room) Judge(ctx context.Context, c Case) (*run.Checked, error) {
 // awaitBase waits for what Warm began, and says so if that is more than setup.
 func (r *Room) awaitBase() {
 	if r.warming != nil && r.gathering.Load() {
-		r.env.announce(Progress{Who: r.who, Command: baseLabel + "the tests"})
+		commands := make([]string, len(r.expected))
+		for i, c := range r.expected {
+			commands[i] = c.Run
+		}
+		r.env.announce(Progress{Who: r.who, Command: baseLabel + strings.Join(commands, "; ")})
 	}
 	r.awaitWarm()
 }

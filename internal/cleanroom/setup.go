@@ -144,7 +144,9 @@ func (w *Worktree) runSetup(ctx context.Context, t Target, policy sandbox.Policy
 	}
 	for _, command := range e.terms.Setup {
 		shown := detect.Label(command)
-		if t.files() != e.terms.Base {
+		if t.ExactTree != "" && t.files() != e.terms.Base {
+			shown = "(again, for the final gate) " + shown
+		} else if t.files() != e.terms.Base {
 			shown = "(on the change) " + shown
 		}
 		e.announce(Progress{Who: t.Who, Setup: true, Command: shown})
