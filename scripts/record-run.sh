@@ -37,7 +37,7 @@ git add . && git commit -qm "Start the shop"
 await test -s "$CODEX_HOME/config.toml"
 belay run --plan ../plan.yaml --yes --detach >/dev/null
 
-tmux -L "$socket" -u -f /dev/null new-session -d -x 96 -y 30 "belay watch"
+tmux -L "$socket" -u -f /dev/null new-session -d -x 96 -y 27 "belay watch"
 await test -e ../invoice
 await shows "payment .* waiting"
 tmux -L "$socket" send-keys n Tab
@@ -51,5 +51,5 @@ touch ../captured
 belay watch --json >/dev/null
 belay receipt -o ../receipt.html
 # Chromium's own sandbox does not start for root, and the page has no script.
-chromium --headless --no-sandbox --disable-background-networking --hide-scrollbars --window-size=1080,1100 \
+chromium --headless --no-sandbox --disable-background-networking --hide-scrollbars --window-size=1080,1005 \
 	--screenshot="$out/receipt.png" "file://$work/receipt.html" 2>/dev/null

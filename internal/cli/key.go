@@ -16,7 +16,7 @@ func (a *app) keyCommand() *cobra.Command {
 		Short: "Print the line that lets others verify your receipts",
 		Long: `Print your public key as a line of an OpenSSH allowed_signers file, for
 belay verify --signers or ssh-keygen -Y verify. NAME defaults to user@host.`,
-		Example: "  belay key dev@example.com >> .github/allowed_signers",
+		Example: "  belay key dev@example.com >> .belay/allowed_signers",
 		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(_ *cobra.Command, args []string) error {
 			host, _ := os.Hostname() // the name is only a label
