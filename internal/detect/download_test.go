@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"belay/internal/proc"
@@ -82,6 +83,29 @@ func TestPipSetsUpOfflineAfterItsDownload(t *testing.T) {
 	}
 	if got, err := shell(t, dir, "runner"); got != "hello" {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestPipDownloadsNothingThatIsInstalled(t *testing.T) {
+	var requests atomic.Int32
+	index := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		http.NotFound(w, r)
+	}))
+	defer index.Close()
+	dir, userBase := t.TempDir(), "PYTHONUSERBASE="+t.TempDir()
+	userSite, err := shell(t, dir, "python3 -m site --user-site", userBase)
+	if err != nil {
+		t.Fatal(err)
+	}
+	write(t, userSite, tree{"greet-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: greet\nVersion: 1.0\n"})
+	for requirement, asks := range map[string]bool{"greet>=1": false, "greet>=2": true} {
+		requests.Store(0)
+		download := Find(Dir(write(t, dir, tree{"requirements.txt": requirement})), Usage{}).Downloads()[0]
+		_, err := shell(t, dir, download.Run, userBase, "XDG_CACHE_HOME="+t.TempDir(), "PIP_INDEX_URL="+index.URL)
+		if asked := requests.Load() > 0; asked != asks || (err != nil) != asks {
+			t.Errorf("%s: %d requests, %v", requirement, requests.Load(), err)
+		}
 	}
 }
 

@@ -81,11 +81,23 @@ def add_project(directory, extras):
         projects.append(os.path.abspath(directory) + ("[" + ",".join(extras) + "]" if any(extras) else ""))
 
 
+def is_installed(pins_file, lines_file):
+    """Asks pip whether the active environment, which pip's .venv sees, and the cache leave nothing to fetch."""
+    settings = {"PIP_CONFIG_FILE": os.devnull, "PIP_FIND_LINKS": "", "PIP_BREAK_SYSTEM_PACKAGES": "1"}
+    command = [python, "-m", "pip", "install", "--dry-run", "--no-index", "--only-binary", ":all:", "--disable-pip-version-check"]
+    command += ["-f", cache, "-c", pins_file, "-r", lines_file]
+    return subprocess.call(command, env={**os.environ, **settings}, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) == 0
+
+
 def fetch(lines):
     with tempfile.TemporaryDirectory() as scratch:
-        for name, content in ("pins", pins), ("wanted", options + lines):
+        for name, content in ("pins", pins), ("lines", lines), ("wanted", options + lines):
             with open(os.path.join(scratch, name), "w", encoding="utf-8") as file:
                 file.write("\n".join(content))
+        # The tools that ask only for backends do not see the active environment.
+        sees_active = sys.argv[1] != "backends" and python == sys.executable
+        if sees_active and all(map(is_named, lines)) and is_installed(os.path.join(scratch, "pins"), os.path.join(scratch, "lines")):
+            return True
         verb = ["wheel", "-w", cache] if build else ["download", "--only-binary", ":all:", "-d", cache]
         command = [python, "-m", "pip", *verb, "-q", "--no-input", "--disable-pip-version-check", "-f", cache]
         command += ["-c", os.path.join(scratch, "pins"), "-r", os.path.join(scratch, "wanted")]
