@@ -19,10 +19,34 @@ func (a *app) ask(ctx context.Context, q consent.Question) (string, error) {
 		fmt.Fprintln(a.errOut, "  "+text.Line(detail))
 	}
 	answer, err := a.readLine(ctx, text.Line(q.Text)+" [y/N] ")
-	if strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes") {
+	if says(answer, "yes") {
 		return "prompt", err
 	}
 	return "", err
+}
+
+// askForCheck gives the command that the person types, or the suggested ones if they accept those.
+// Belay's other prompts take y or n, so neither is read as a command.
+func (a *app) askForCheck(ctx context.Context, suggested []string) (checks []string, accepted bool, err error) {
+	question := "Which command must pass? "
+	if len(suggested) > 0 {
+		question += "[" + strings.Join(suggested, " && ") + "] "
+	}
+	answer, err := a.readLine(ctx, question)
+	switch {
+	case err != nil:
+		return nil, false, err
+	case says(answer, "no") && len(suggested) > 0:
+		return a.askForCheck(ctx, nil)
+	case answer == "" || says(answer, "yes") || says(answer, "no"):
+		return suggested, len(suggested) > 0, nil
+	}
+	return []string{answer}, false, nil
+}
+
+// says reports whether an answer is the word or its first letter.
+func says(answer, word string) bool {
+	return strings.EqualFold(answer, word) || strings.EqualFold(answer, word[:1])
 }
 
 // readLine gives "" at the end of input.

@@ -109,17 +109,14 @@ func (a *app) withCheck(ctx context.Context, req proposal.Request, propose func(
 	if !ok || !a.interactive || a.yes {
 		return r, err
 	}
-	question, suggested := "Which command must pass? ", strings.Join(missing.Suggested, " && ")
-	if suggested != "" {
-		question += "[" + suggested + "] "
-	}
-	answer, askErr := a.readLine(ctx, question)
-	if askErr != nil || answer+suggested == "" {
+	checks, accepted, askErr := a.askForCheck(ctx, missing.Suggested)
+	switch {
+	case askErr != nil || len(checks) == 0:
 		return nil, errors.Join(askErr, err)
-	}
-	req.Checks = []string{answer}
-	if answer == "" {
-		a.engine.Settings.Checks, req.Checks = missing.Suggested, nil // they run from the root
+	case accepted:
+		a.engine.Settings.Checks = checks // they run from the root
+	default:
+		req.Checks = checks
 	}
 	return propose(ctx, req)
 }
