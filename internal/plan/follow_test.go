@@ -72,6 +72,7 @@ func TestCoveredPrograms(t *testing.T) {
 func TestConfigurationIsProtectedAndFixturesAreNot(t *testing.T) {
 	for want, paths := range map[bool]string{
 		true: "tsconfig.base.json a/vitest.setup.js .pylintrc jest.e2e.config.ts .prettierignore .rubocop.yml src/setupTests.ts " +
+			".yarn/releases/yarn-4.cjs mise.toml .lefthook.yml .lintstagedrc.json lint-staged.config.mjs " +
 			"tests/fixtures/conftest.py .github/actions/fixtures/a.yml",
 		false: "tests/fixtures/p/package.json a/testdata/go.mod testdata/.github/workflows/a.yml src/config.ts src/app.config.ts " +
 			"tsconfig.ts eslint-config.test.js src/jest.ts coverage.go setup.py",
@@ -90,6 +91,8 @@ func TestReportKey(t *testing.T) {
 	equal(t, mustParse(t, string(p.YAML())).Plan, p)
 	_, err := Parse("plan", []byte(small+"checks: [{run: a, report: ../x.xml}]\n"))
 	refused(t, err, "report path")
+	_, err = Parse("plan", []byte(small+"checks: [{run: a, report: $OUT/x.xml}]\n"))
+	refused(t, err, "no shell expands it")
 }
 
 func FuzzFollow(f *testing.F) {

@@ -159,6 +159,8 @@ func (v *validator) checks(raw []Check) []Check {
 		if report != "" {
 			if report, err = pattern.Clean(report); err != nil {
 				v.fail("checks", i, "has the report path %s, which %v", quote(c.Report), err)
+			} else if strings.HasPrefix(report, "$") {
+				v.fail("checks", i, "has the report path %s, but no shell expands it; give a path from the repository's root", quote(c.Report))
 			} else if report == "." || pattern.InGit(report) {
 				v.fail("checks", i, "has the report path %s; name the JUnit XML files that the check writes", quote(c.Report))
 			}

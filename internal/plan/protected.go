@@ -23,6 +23,7 @@ func hasProtectedName(file string) bool {
 	}
 	for _, dir := range []string{
 		"/.codex/", "/.agents/", "/.belay/", "/.claude/", "/.opencode/", "/.husky/", "/.githooks/", "/.cargo/", "/.mvn/",
+		"/.yarn/releases/", "/.yarn/plugins/", "/.lefthook/", "/.mise/", "/.mise-tasks/", "/mise-tasks/",
 		"/.github/workflows/", "/.github/actions/", "/.gitea/workflows/", "/.forgejo/workflows/",
 		"/.circleci/", "/.buildkite/", "/.woodpecker/", "/.gitlab/ci/", "/.ci/",
 	} {
@@ -35,7 +36,8 @@ func hasProtectedName(file string) bool {
 	case ".gitignore",
 		"makefile", "gnumakefile", "justfile", ".justfile", "taskfile.yml", "taskfile.yaml", "cmakelists.txt", "meson.build",
 		"package.json", ".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", "tsconfig.json", "deno.json", "deno.jsonc",
-		"bunfig.toml", "turbo.json", "nx.json", "biome.json", ".eslintignore",
+		"bunfig.toml", "turbo.json", "nx.json", "biome.json", ".eslintignore", ".pnpmfile.cjs", ".pnp.cjs", "lerna.json",
+		"mise.toml", ".mise.toml", ".tool-versions", "lefthook.yml", "lefthook.yaml", "lefthook.toml",
 		"conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "noxfile.py", "setup.cfg", "pyproject.toml",
 		"sitecustomize.py", "usercustomize.py", ".coveragerc", "mypy.ini", "ruff.toml", ".ruff.toml", ".flake8",
 		"go.mod", "go.work", "cargo.toml", "rakefile", ".rspec", "gemfile", "mix.exs", "composer.json",
@@ -45,7 +47,7 @@ func hasProtectedName(file string) bool {
 	return directsTools(name) || path.Ext(name) == ".mk" || isToolConfig(name) || slices.ContainsFunc([]string{
 		"jest.config.", "vitest.config.", "vitest.workspace.", "vite.config.", "playwright.config.", "cypress.config.",
 		"karma.conf.", "ava.config.", "babel.config.", "eslint.config.", ".mocharc", ".eslintrc", ".babelrc", ".nycrc",
-		".golangci.", "build.gradle", "settings.gradle",
+		".golangci.", "lint-staged.config.", "build.gradle", "settings.gradle",
 	}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
@@ -96,7 +98,7 @@ func isToolConfig(name string) bool {
 	tool, ext := parts[0], path.Ext(name)
 	isTool := func(tool string) bool {
 		return slices.Contains(strings.Fields(`jest vitest mocha ava karma jasmine playwright cypress wdio tap c8 nyc babel swc
-eslint oxlint stylelint prettier biome knip tslint jshint markdownlint commitlint
+eslint oxlint stylelint prettier biome knip tslint jshint markdownlint commitlint lefthook lintstaged husky
 pylint mypy pyright pytest ruff flake8 isort bandit pycodestyle pydocstyle coverage
 golangci staticcheck revive clippy rustfmt nextest rubocop phpstan psalm phpcs shellcheck yamllint hadolint swiftlint`), tool)
 	}

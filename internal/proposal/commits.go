@@ -47,7 +47,7 @@ func (p *Proposer) fillCommits(ctx context.Context, c *run.Contract, _ Terms) er
 		if err != nil {
 			return err
 		}
-		terms.Hooks = findHooks(p.Repo.Root, settings.HooksDir, base.Files)
+		terms.Hooks = findHooks(p.Repo.Root, settings.HooksDir, settings.NamedHooks, base.Files)
 		if terms.Sign = settings.Sign; terms.Sign {
 			return p.trySigning(ctx, c.Base)
 		}
@@ -79,7 +79,7 @@ func (p *Proposer) trySigning(ctx context.Context, base git.Hash) error {
 }
 
 // findHooks lists the hooks that `git commit` would run. One that the base tracks is run as the base has it.
-func findHooks(root, dir string, base detect.Files) (hooks []run.Hook) {
+func findHooks(root, dir string, named map[string][]git.NamedHook, base detect.Files) (hooks []run.Hook) {
 	inCheckout := func(file string) string {
 		rel, err := filepath.Rel(root, file)
 		if rel = filepath.ToSlash(rel); err != nil || !base.Has(rel) {
@@ -88,6 +88,9 @@ func findHooks(root, dir string, base detect.Files) (hooks []run.Hook) {
 		return rel
 	}
 	for _, name := range []string{run.PreCommit, run.CommitMsg} {
+		for _, h := range named[name] {
+			hooks = append(hooks, run.Hook{Name: name, Run: h.Command})
+		}
 		file := filepath.Join(dir, name)
 		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
 			continue

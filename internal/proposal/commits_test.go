@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"belay/internal/detect"
+	"belay/internal/git"
 	"belay/internal/git/gittest"
 )
 
@@ -20,11 +21,13 @@ func TestFindHooks(t *testing.T) {
 		chmod +x .husky/_/* .githooks/* .git/hooks/* scripts/*
 		touch .githooks/pre-commit; ln -s ../../scripts/lint .git/hooks/pre-commit`)
 	for dir, want := range map[string]string{
-		".git/hooks": "[{pre-commit scripts/lint false} {commit-msg  false}]",
-		".husky/_":   "[{pre-commit .husky/pre-commit true}]",
-		".githooks":  "[{commit-msg .githooks/commit-msg false}]",
+		".git/hooks": "[{pre-commit scripts/lint false } {commit-msg  false }]",
+		".husky/_":   "[{pre-commit .husky/pre-commit true }]",
+		".githooks":  "[{commit-msg .githooks/commit-msg false }]",
 		"absent":     "[]",
 	} {
-		gittest.Equal(t, fmt.Sprint(findHooks(root, filepath.Join(root, dir), base)), want)
+		gittest.Equal(t, fmt.Sprint(findHooks(root, filepath.Join(root, dir), nil, base)), want)
 	}
+	named := findHooks(root, filepath.Join(root, ".githooks"), map[string][]git.NamedHook{"pre-commit": {{Command: "make lint"}}}, base)
+	gittest.Equal(t, fmt.Sprint(len(named), " ", named[0].Command()), `2 sh -c 'make lint "$@"' hook`)
 }

@@ -30,11 +30,14 @@ type Hook struct {
 	// File is its path in the base commit. It is "" for a hook of the user's own, which no commit has.
 	File  string `json:"file,omitempty"`
 	Husky bool   `json:"husky,omitempty"` // Husky runs File, which need not be executable
+	Run   string `json:"run,omitempty"`   // the command of a hook that git's settings define, which has no file
 }
 
 // Command runs the hook from a worktree's root, where the user's own hooks are in .git/hooks.
 func (h Hook) Command() string {
 	switch {
+	case h.Run != "":
+		return "sh -c " + text.ShellWord(h.Run+` "$@"`) + " hook"
 	case h.File == "":
 		return ".git/hooks/" + h.Name
 	case h.Husky:
@@ -64,7 +67,11 @@ func (t CommitTerms) Lines() []Line {
 		commits = append(commits, "signed off by "+t.Signoff)
 	}
 	for _, h := range t.Hooks {
-		commits = append(commits, "the "+h.Name+" hook runs in the sandbox")
+		line := "the " + h.Name + " hook runs in the sandbox"
+		if h.Run != "" {
+			line += ": " + h.Run
+		}
+		commits = append(commits, line)
 	}
 	lines := []Line{{"Format", t.Format}, {"Commits", commits}, {"Caution", t.Covered}}
 	return slices.DeleteFunc(lines, func(l Line) bool { return len(l.Text) == 0 })
