@@ -20,12 +20,17 @@ const (
 	maxXML      = 256 << 20
 )
 
-// ReportFiles lists the regular files that a check's report key names. It follows no links to directories.
+// ReportFiles lists the regular files that a check's report key names. A directory stands for the XML files
+// under it. It follows no links to directories.
 func ReportFiles(root fs.FS, glob string) ([]string, error) {
 	var files []string
 	err := doublestar.GlobWalk(root, glob, func(file string, entry fs.DirEntry) error {
 		if entry.Type().IsRegular() {
 			files = append(files, file)
+		} else if entry.IsDir() && file == glob {
+			var err error
+			files, err = ReportFiles(root, glob+"/**/*.xml")
+			return err
 		}
 		return nil
 	}, doublestar.WithNoFollow())

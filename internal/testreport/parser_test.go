@@ -92,6 +92,12 @@ func TestPastTheLimitTestsAreCounted(t *testing.T) {
 
 func junitTree(xml string) fstest.MapFS { return fstest.MapFS{"r.xml": {Data: []byte(xml)}} }
 
+func TestAReportMayBeADirectory(t *testing.T) {
+	files, err := ReportFiles(fstest.MapFS{"out/a.xml": {}, "out/deep/b.xml": {}, "out/c.bin": {}, "d.xml": {}}, "out")
+	equal(t, err, nil)
+	equal(t, files, []string{"out/a.xml", "out/deep/b.xml"})
+}
+
 func TestJUnitLimits(t *testing.T) {
 	r, err := ReadJUnit(junitTree(strings.Repeat("<testsuite>", 20)+"<testcase><failure/></testcase>"+strings.Repeat("</testsuite>", 20)), "r.xml")
 	equal(t, err, nil)
