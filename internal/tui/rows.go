@@ -6,6 +6,7 @@ import (
 
 	"belay/internal/inspect"
 	"belay/internal/run"
+	"belay/internal/view"
 )
 
 type rowKind int
@@ -57,7 +58,7 @@ func buildRows(o inspect.Overview) []row {
 		members[group] = append(members[group], i)
 	}
 	for i, s := range o.Steps {
-		groups = append(groups, row{rowKey: rowKey{stepRow, s.Key}, name: s.ID, state: s.State, step: &o.Steps[i]})
+		groups = append(groups, row{rowKey: rowKey{stepRow, s.Key}, name: s.ID, state: view.StepState(o.State, s.State), step: &o.Steps[i]})
 	}
 
 	rows := make([]row, 0, len(groups)+len(o.Agents))

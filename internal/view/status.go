@@ -22,12 +22,14 @@ func Status(v *inspect.View, style Style) string {
 	p.field(0, "Goal", text.Clip(s.Goal, 400))
 	p.field(0, "Why", s.Reason)
 	p.branch(s.Summary, advice.Merged)
-	p.stepRows(s.Steps)
+	p.stepRows(s.State, s.Steps)
 	if s.Workflow != "" {
 		p.field(0, "Phase", s.Phase)
 		p.field(0, "Agents", AgentCounts(s.Agents))
 	}
-	p.heldStepAdvice(advice)
+	if s.State != run.StateCancelled {
+		p.heldStepAdvice(advice)
+	}
 	p.usage(s.Status)
 	p.commands("Next", s.Next)
 	return p.String()
@@ -82,8 +84,8 @@ func (p *page) heldStepAdvice(advice inspect.Advice) {
 	}
 }
 
-// outputTail is the end of a command's output. It leaves out blank lines and
-// the frames of a JavaScript, Java or .NET stack, which would bury the error.
+// outputTail is the end of a command's output, or the first failed test of Go's, which ends with no summary.
+// It leaves out blank lines and the frames of a JavaScript, Java or .NET stack, which would bury the error.
 func outputTail(output string) (lines []string) {
 	const mostLines = 8
 	for line := range strings.Lines(output) {
@@ -92,7 +94,11 @@ func outputTail(output string) (lines []string) {
 			lines = append(lines, text.Clip(strings.TrimRight(line, "\r\n"), 200))
 		}
 	}
-	return lines[max(0, len(lines)-mostLines):]
+	from := max(0, len(lines)-mostLines)
+	if first := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "--- FAIL: ") }); first >= 0 {
+		from = first
+	}
+	return lines[from:min(len(lines), from+mostLines)]
 }
 
 func (p *page) branch(s run.Summary, merged *run.Merged) {
@@ -104,7 +110,7 @@ func (p *page) branch(s run.Summary, merged *run.Merged) {
 	}
 }
 
-func (p *page) stepRows(steps []run.StepStatus) {
+func (p *page) stepRows(state run.State, steps []run.StepStatus) {
 	idWidth, hidden := 0, map[string]int{}
 	for _, s := range steps {
 		idWidth = max(idWidth, min(len(s.ID), 24))
@@ -114,6 +120,7 @@ func (p *page) stepRows(steps []run.StepStatus) {
 			hidden[s.State]++
 			continue
 		}
+		s.State = StepState(state, s.State)
 		detail := s.Commit.Short()
 		if s.Attempts > 1 {
 			detail = strings.TrimSpace(detail + "  " + text.Count(s.Attempts, "attempt"))
@@ -126,6 +133,14 @@ func (p *page) stepRows(steps []run.StepStatus) {
 	if len(hidden) > 0 {
 		p.linef("  and %d gated, %d pending", hidden["gated"], hidden["pending"])
 	}
+}
+
+// StepState is a step's state as a person is shown it. Nothing is under way in a run that has stopped.
+func StepState(of run.State, state string) string {
+	if of != run.StateRunning && slices.Contains([]string{"working", "checking", "reviewing"}, state) {
+		return "stopped"
+	}
+	return state
 }
 
 // AgentCounts sums agents up by state.

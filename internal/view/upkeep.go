@@ -33,7 +33,7 @@ func Explanation(x audit.Explanation, style Style) string {
 	}
 	p.field(0, "Goal", text.Clip(x.Goal, 400))
 	p.field(0, "Why", x.Reason)
-	p.stepRows(x.Steps)
+	p.stepRows(x.State, x.Steps)
 	p.commands("Next", x.Next)
 	return p.String()
 }
