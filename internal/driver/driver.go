@@ -60,6 +60,7 @@ type Driver struct {
 	terms    attempt.Terms
 	redactor *redact.Redactor
 	lander   lander
+	trains   *landing.Lander // is lander itself, but for a follow-up
 }
 
 // lander puts a run's reviewed work on its branch, and that branch on the user's.
@@ -132,7 +133,7 @@ func (d *Driver) adoptContract() {
 		Repo: d.config.Machine.Repo, Store: d.config.Store, Ledger: d.ledger, Contract: d.contract, Redactor: d.redactor,
 		Check: d.recheck(false), CheckApart: d.recheck(true), Waiting: d.givePlaceUp,
 	})
-	d.lander = ordinary
+	d.lander, d.trains = ordinary, ordinary
 	if d.contract.FollowUp != nil {
 		d.lander = landing.ForFollowUp(ordinary)
 	}

@@ -15,6 +15,7 @@ import (
 // runStep goes on until the step is gated, blocked or waiting, or may do no more.
 func (d *Driver) runStep(ctx context.Context, id string) (err error) {
 	defer func() {
+		d.trains.Forget(id)
 		var how attempt.Standing
 		step, _ := d.ledger.Step(id)
 		if step.Last() != nil {
@@ -29,6 +30,12 @@ func (d *Driver) runStep(ctx context.Context, id string) (err error) {
 		step, stage := d.ledger.Step(id)
 		if !permits(d.bounds, stage) || stage == run.Work && step.Assignment.State == run.Editing {
 			return nil
+		}
+		switch stage {
+		case run.Check, run.Review:
+			d.trains.Expect(id)
+		case run.Work:
+			d.trains.Forget(id)
 		}
 		err := d.control.paused()
 		if err == nil {

@@ -37,13 +37,21 @@ type Lander struct {
 	ledger *runstore.Ledger
 	mu     sync.Mutex // held while a train is checked and landed
 
-	queueMu sync.Mutex
-	queue   []*entry // the steps that wait for mu
+	awaited map[string]bool // the steps that another must wait for
+
+	queueMu  sync.Mutex
+	queue    []*entry                 // the steps that wait for mu
+	expected map[string]chan struct{} // by step; each is closed when its step arrives or will not
 }
 
 // New gives a Lander for as long as the contract stays the same.
 func New(config Config) *Lander {
-	l := &Lander{config: config, repo: config.Repo, ledger: config.Ledger}
+	l := &Lander{config: config, repo: config.Repo, ledger: config.Ledger, awaited: map[string]bool{}, expected: map[string]chan struct{}{}}
+	for _, before := range config.Contract.Plan.After() {
+		for _, id := range before {
+			l.awaited[id] = true
+		}
+	}
 	if config.Contract.Commits.Sign {
 		l.repo = l.repo.Signing()
 	}

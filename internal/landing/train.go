@@ -43,12 +43,16 @@ func (l *Lander) Land(ctx context.Context, step run.Step) error {
 	l.queueMu.Lock()
 	l.queue = append(l.queue, own)
 	l.queueMu.Unlock()
+	l.Forget(step.ID)
 	if step.Last().Base != l.ledger.Tip() {
 		l.config.Waiting(step.ID)
 	}
 	// Whoever gets the lock lands every step that has queued by then.
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if !own.done {
+		l.gather(ctx)
+	}
 	t := &train{lander: l, results: map[checkedCommit]run.Results{}}
 	for !own.done {
 		l.queueMu.Lock()

@@ -1,0 +1,72 @@
+package landing
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"belay/internal/run"
+)
+
+// Each train repeats the checks of the steps that landed before it, so two trains cost
+// more than one. A train therefore waits for the steps that are being checked or reviewed,
+// but for no longer than those repeated checks would take.
+
+// Expect says that a step is being checked or reviewed, until Land or Forget is called for it.
+func (l *Lander) Expect(step string) {
+	l.queueMu.Lock()
+	defer l.queueMu.Unlock()
+	if l.expected[step] == nil {
+		l.expected[step] = make(chan struct{})
+	}
+}
+
+// Forget says that no train should wait for a step.
+func (l *Lander) Forget(step string) {
+	l.queueMu.Lock()
+	defer l.queueMu.Unlock()
+	if arrived := l.expected[step]; arrived != nil {
+		close(arrived)
+		delete(l.expected, step)
+	}
+}
+
+// gather waits for the steps that are expected now.
+func (l *Lander) gather(ctx context.Context) {
+	l.queueMu.Lock()
+	queue, expected := slices.Clone(l.queue), slices.Collect(maps.Values(l.expected))
+	l.queueMu.Unlock()
+	var limit time.Duration
+	l.ledger.Read(func(r *run.Run) { limit = l.longestWait(r, queue) })
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	for _, arrived := range expected {
+		select {
+		case <-arrived:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// longestWait is zero if a step needs no merge, or if other work may be waiting for it.
+func (l *Lander) longestWait(r *run.Run, queue []*entry) (limit time.Duration) {
+	repeated := map[string]bool{}
+	for _, e := range queue {
+		if r.Contract.Workflow != nil || l.awaited[e.step.ID] || e.step.Last().Base == r.Tip() {
+			return 0
+		}
+		repeated[e.step.ID] = true
+		for _, other := range r.StepsToRecheck(&e.step, r.Tip()) {
+			repeated[other.ID] = true
+		}
+	}
+	for id := range repeated {
+		if last := r.Step(id).Last(); last != nil && last.Checked != nil {
+			for _, result := range last.Checked.Results {
+				limit += time.Duration(result.Millis) * time.Millisecond
+			}
+		}
+	}
+	return limit
+}
