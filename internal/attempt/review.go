@@ -35,7 +35,7 @@ func (s *session) review(ctx context.Context, req Review, report Reporter) (resu
 	if err := g.Wait(); err != nil {
 		return result, err
 	}
-	defer talk.close()
+	defer s.closing.Go(talk.close)
 	c.Diff, c.Unshown, c.Decoded = diff.quoted, diff.unshown, diff.decoded
 	var verdict run.Verdict
 	result.Turn, err = talk.take(ctx, exchange{

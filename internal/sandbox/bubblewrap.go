@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,6 +22,7 @@ type bubblewrap struct {
 	program  string
 	tools    toolchains
 	overlays bool
+	unmounts unmounts
 }
 
 // helperPath is where a sandbox sees belay's own program.
@@ -82,7 +84,12 @@ func (b *bubblewrap) Reveals(p Policy, path string) bool {
 	return newView(p, b.tools).reveals(p, path)
 }
 
-func (b *bubblewrap) Prepare(p Policy) error { return p.prepareScratch(b.places(p), b.overlays) }
+func (b *bubblewrap) Prepare(p Policy) error {
+	if !p.KeepWrites {
+		b.unmounts.forget(p.Scratch)
+	}
+	return p.prepareScratch(b.places(p), b.overlays)
+}
 
 func (b *bubblewrap) Start(ctx context.Context, p Policy, c Command) (wait func() error, err error) {
 	if p.Throwaway && !b.overlays {
@@ -98,6 +105,7 @@ func (b *bubblewrap) Start(ctx context.Context, p Policy, c Command) (wait func(
 	} else {
 		tools = tools.with(c.Args[0])
 	}
+	b.unmounts.await(p.Scratch)
 	table := b.mountTable(p, newView(p, tools))
 	table.add(mount{kind: bindReadOnly, source: self, target: helperPath})
 	mounts, err := table.arguments()
@@ -120,5 +128,5 @@ func (b *bubblewrap) Start(ctx context.Context, p Policy, c Command) (wait func(
 		c.Args = slices.Concat([]string{helperPath, helperFlag, helperTask{Ports: p.Ports}.encode()}, c.Args)
 		cmd.Files = append(cmd.Files, forwarder.childEnd)
 	}
-	return forwarder.during(startNamespace(ctx, cmd, args, c.Args))
+	return forwarder.during(startNamespace(ctx, cmd, args, c.Args, func(namespace io.Closer) { b.unmounts.begin(p.Scratch, namespace) }))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -19,8 +20,8 @@ import (
 //
 // Bubblewrap exits as soon as the command does, while other processes of the
 // sandbox may still write. They are all gone only once the namespace's first
-// process is, so wait also waits for that one.
-func startNamespace(ctx context.Context, cmd proc.Cmd, options, command []string) (wait func() error, err error) {
+// process is, so wait also waits for that one. It then gives unmount the mount namespace.
+func startNamespace(ctx context.Context, cmd proc.Cmd, options, command []string, unmount func(io.Closer)) (wait func() error, err error) {
 	info, childEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -35,7 +36,7 @@ func startNamespace(ctx context.Context, cmd proc.Cmd, options, command []string
 		_ = info.Close()
 		return nil, err
 	}
-	first := openFirstProcess(info)
+	first, mounts := openFirstProcess(info)
 	end := sync.OnceFunc(func() {
 		if first < 0 {
 			killGroup()
@@ -48,6 +49,9 @@ func startNamespace(ctx context.Context, cmd proc.Cmd, options, command []string
 			}
 		}
 		_ = unix.Close(first)
+		if mounts != nil {
+			unmount(mounts)
+		}
 	})
 	stop := context.AfterFunc(ctx, end)
 	return func() error {
@@ -63,17 +67,19 @@ func startNamespace(ctx context.Context, cmd proc.Cmd, options, command []string
 
 // openFirstProcess gives a pidfd of the process that bubblewrap reports, or -1
 // if bubblewrap failed before that, or the process has ended already.
-func openFirstProcess(info *os.File) int {
+// It also opens the mount namespace, if it can, so that the process can end without unmounting it.
+func openFirstProcess(info *os.File) (pidfd int, mounts *os.File) {
 	defer info.Close()
 	var report struct {
 		PID int `json:"child-pid"`
 	}
 	if json.NewDecoder(info).Decode(&report) != nil {
-		return -1
+		return -1, nil
 	}
 	fd, err := unix.PidfdOpen(report.PID, 0)
 	if err != nil {
-		return -1
+		return -1, nil
 	}
-	return fd
+	mounts, _ = os.Open("/proc/" + strconv.Itoa(report.PID) + "/ns/mnt")
+	return fd, mounts
 }

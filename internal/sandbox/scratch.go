@@ -27,14 +27,14 @@ const (
 // prepareScratch implements Confiner.Prepare. With mounted, layers and caches are
 // overlay mounts, so only their writes are here. Otherwise they are copied.
 func (p Policy) prepareScratch(at places, mounted bool) error {
-	err := errors.Join(fsutil.EmptyDir(p.HomeWrites()), fsutil.EmptyDir(p.tempDir()))
+	err := errors.Join(newDir(p.HomeWrites()), fsutil.EmptyDir(p.tempDir()))
 	if !mounted && p.HomeLayer != "" {
 		err = errors.Join(err, fsutil.Mirror(p.HomeWrites(), []string{p.HomeLayer}, time.Time{}))
 	}
 	switch {
 	case p.KeepWrites:
 	case mounted:
-		err = errors.Join(err, fsutil.EmptyDir(p.cacheDir()), fsutil.RemoveAll(p.overlayDir()), fsutil.RemoveAll(p.copyRecords()))
+		err = errors.Join(err, newDir(p.cacheDir()), fsutil.RemoveAll(p.overlayDir()), fsutil.RemoveAll(p.copyRecords()))
 	default:
 		err = errors.Join(err, p.copyLayers())
 	}
@@ -46,6 +46,9 @@ func (p Policy) prepareScratch(at places, mounted bool) error {
 	}
 	return nil
 }
+
+// newDir replaces a directory that an overlay which is not yet unmounted may still have.
+func newDir(dir string) error { return errors.Join(fsutil.RemoveAll(dir), os.MkdirAll(dir, 0o700)) }
 
 // copyRecords holds a file for each copied directory. Its content names the
 // sources, and its time is when the copy ended.

@@ -29,7 +29,7 @@ func (w *Worktree) Reset(ctx context.Context, head, files git.Hash) error {
 func (w *Worktree) Disturb() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.seen = nil
+	w.seen, w.untouched = nil, false
 }
 
 // Advance is Reset for a holder who calls Disturb before anything runs in the
@@ -60,6 +60,9 @@ func (w *Worktree) identify(ctx context.Context, rev string) (git.Hash, error) {
 func (w *Worktree) reset(ctx context.Context, head git.Hash, files string) error {
 	if err := w.protect(ctx); err != nil {
 		return err
+	}
+	if w.untouched && w.seen != nil && w.state != nil && w.state.Head == head && w.state.Files == git.Hash(files) {
+		return nil
 	}
 	// This overlaps the checkout. Whoever needs the result meets any error again.
 	go func() { _, _ = w.pool.cloneInfo(ctx, w.repo) }()
@@ -93,7 +96,7 @@ func (w *Worktree) reset(ctx context.Context, head git.Hash, files string) error
 			return finish()
 		})
 	}
-	if w.seen = nil; err == nil {
+	if w.seen, w.untouched = nil, err == nil; err == nil {
 		w.seen = &drift{added: map[string]stamp{}}
 	}
 	return err

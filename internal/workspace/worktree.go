@@ -48,6 +48,8 @@ type Worktree struct {
 	claim  claim
 	seen   *drift // how the files differed from state when last looked at, or nil
 	access GitAccess
+	// untouched says that nothing has run in the worktree since its last reset, so even its .git is as that made it.
+	untouched bool
 }
 
 // state is what belay put in a worktree. It is absent from disk while belay

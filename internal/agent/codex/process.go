@@ -34,7 +34,7 @@ func launch(options Options, kind connKind) *conn {
 	ctx, kill := context.WithCancelCause(context.Background())
 	c := newConn(options, kill)
 	go func() {
-		err := c.serve(ctx, appServerCommand(options, kind))
+		err := c.serve(ctx, kind)
 		kill(nil)
 		c.err = c.explainExit(err)
 		close(c.exited)
@@ -55,8 +55,19 @@ func appServerCommand(options Options, kind connKind) proc.Cmd {
 	return cmd
 }
 
+// withoutLSBRelease gives a PATH, with a new directory in dir, on which lsb_release fails at once. Codex
+// runs that script twice before it first answers, and otherwise reads the same facts from /etc/os-release.
+func withoutLSBRelease(options Options, dir string) []string {
+	bin := filepath.Join(dir, "bin")
+	if os.Mkdir(bin, 0o700) != nil || os.Symlink("/bin/false", filepath.Join(bin, "lsb_release")) != nil {
+		return nil // Codex only starts more slowly.
+	}
+	return []string{"PATH=" + bin + string(os.PathListSeparator) + options.getenv("PATH")}
+}
+
 // serve runs the process to its end.
-func (c *conn) serve(ctx context.Context, cmd proc.Cmd) error {
+func (c *conn) serve(ctx context.Context, kind connKind) error {
+	cmd := appServerCommand(c.options, kind)
 	// Codex would load a project's settings from its working directory.
 	dir, err := os.MkdirTemp("", "belay-codex-")
 	if err != nil {
@@ -65,6 +76,9 @@ func (c *conn) serve(ctx context.Context, cmd proc.Cmd) error {
 	defer os.RemoveAll(dir) // An MCP server may have left files there.
 	if c.dir, err = filepath.EvalSymlinks(dir); err != nil {
 		return fmt.Errorf("resolve its working directory: %w", err)
+	}
+	if kind == remoteOnly { // The user's MCP servers get their PATH as it is.
+		cmd.Env = append(cmd.Env, withoutLSBRelease(c.options, dir)...)
 	}
 	stdin, requests, err := os.Pipe()
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"log/slog"
 	"runtime"
 	"strconv"
 	"sync"
@@ -105,6 +106,8 @@ func (c *conn) failure() error {
 
 // call sends a request and decodes its reply into result, unless that is nil.
 func (c *conn) call(ctx context.Context, method string, params, result any) error {
+	start := time.Now()
+	defer func() { slog.Debug("codex answered", "method", method, "took", time.Since(start)) }()
 	for {
 		var reply incoming
 		select {
