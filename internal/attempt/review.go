@@ -24,7 +24,7 @@ func (s *session) review(ctx context.Context, req Review, report Reporter) (resu
 		talk  *conversation
 	)
 	c, on := req.Case, req.On
-	if req.Step.ID != run.FinalID { // The final review is judged against the documents, so it has them all.
+	if req.Step.ID != run.FinalID && !c.JudgesWholeGoal() { // The whole goal is judged against the documents, so that review has them all.
 		if c.Documents, err = s.withoutCommittedText(ctx, c.Documents); err != nil {
 			return result, err
 		}

@@ -38,8 +38,12 @@ func (s *session) snapshot(ctx context.Context, c Change, base git.Hash, summary
 	if last := c.Task.Last; last != nil {
 		d.withheld = last.Withheld
 	}
+	var patched []string
+	if s.working != nil {
+		patched = s.working.patched
+	}
 	var err error
-	if d.files, err = s.tree.Pooled.Capture(ctx, s.scope(d.step).Lists); err != nil {
+	if d.files, err = s.tree.Pooled.Capture(ctx, s.scope(d.step).Lists, patched); err != nil {
 		return nil, err
 	}
 	snapshot, err := s.takeSnapshot(ctx, d)

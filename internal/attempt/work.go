@@ -25,6 +25,7 @@ type work struct {
 	lost      bool // a turn was interrupted, and none of its edits could be found
 	rebased   bool // the last attempt was moved onto a newer tip
 	conflicts []string
+	patched   []string                            // the files that the worker wrote with its own tool
 	edited    func(context.Context) (bool, error) // for a prewalk
 }
 
@@ -70,7 +71,10 @@ func (s *session) work(ctx context.Context, req Work, report Reporter) (result R
 			result.Snapshot.Restarted, result.Question = w.lost, ending.Question
 		}
 		return err
-	}}, report)
+	}}, func(p Progress) error {
+		w.patched = append(w.patched, p.Activity.Paths...)
+		return report(p)
+	})
 	if result.Question != nil {
 		s.holds = "" // The answer may grant the network, so the next turn needs a new sandbox.
 	}

@@ -38,10 +38,12 @@ type fake struct {
 	// troubles lists, by "stage step", what goes wrong at each request in turn: fail, outage or human.
 	troubles map[string][]string
 	// breaks names, by step, the other step whose file makes its check fail.
-	breaks   map[string]string
-	tokens   int64          // used by each turn
-	together sync.WaitGroup // the first workers wait until all of them have started
-	meeting  int            // how many those are
+	breaks       map[string]string
+	checkMillis  int64             // what each check says that it took
+	tokens       int64             // used by each turn
+	together     sync.WaitGroup    // the first workers wait until all of them have started
+	beforeReview func(step string) // may be nil
+	meeting      int               // how many those are
 
 	mu                     sync.Mutex
 	calls                  []string
@@ -128,12 +130,15 @@ func (f *fake) check(step string, req *attempt.Check) *run.Checked {
 	for _, c := range req.Checks {
 		owner := strings.TrimPrefix(c.Run, "test -f ")
 		passed := trouble == "" && slices.Contains(files, owner) && !slices.Contains(files, f.breaks[owner])
-		checked.Results = checked.Results.Join(run.Results{{Command: c.Run, Tree: req.On.Tree, Passed: passed}})
+		checked.Results = checked.Results.Join(run.Results{{Command: c.Run, Tree: req.On.Tree, Passed: passed, Millis: f.checkMillis}})
 	}
 	return checked
 }
 
 func (f *fake) review(step string, req *attempt.Review, report attempt.Reporter) (attempt.Result, error) {
+	if f.beforeReview != nil {
+		f.beforeReview(step)
+	}
 	result, trouble, err := f.turn("review "+step, run.ReviewerID(step), report)
 	result.Reviewed = &run.Reviewed{Tree: req.On.Tree, Verdict: run.Verdict{Decision: run.Pass}}
 	switch trouble {

@@ -22,8 +22,10 @@ func (d *Driver) Finalize(ctx context.Context, by string, tip git.Hash, merge bo
 		}
 		return nil
 	}
-	var done, gated bool
-	d.ledger.Read(func(r *run.Run) { done, gated, err = r.Finalized != nil, len(r.Gates) > 0, agreed(r) })
+	var done, gated, merged bool
+	d.ledger.Read(func(r *run.Run) {
+		done, gated, merged, err = r.Finalized != nil, len(r.Gates) > 0, r.Merged != nil, agreed(r)
+	})
 	if err != nil {
 		return err
 	}
@@ -33,7 +35,7 @@ func (d *Driver) Finalize(ctx context.Context, by string, tip git.Hash, merge bo
 			return err
 		}
 	}
-	if merge && gated {
+	if merge && gated && !merged {
 		if err := cmp.Or(d.lander.Merge(ctx), d.executor.Finish(run.FinalID, attempt.Standing{})); err != nil {
 			return err
 		}
@@ -57,7 +59,7 @@ func (d *Driver) Finalize(ctx context.Context, by string, tip git.Hash, merge bo
 func (d *Driver) renewReceipt(ctx context.Context) error {
 	var by string
 	var checked bool
-	d.ledger.Read(func(r *run.Run) { by, checked = r.Finalized.By, r.Merged != nil && len(r.Merged.Results) > 0 })
+	d.ledger.Read(func(r *run.Run) { by, checked = r.Finalized.By, r.AwaitsRenewal() })
 	if !checked {
 		return nil
 	}

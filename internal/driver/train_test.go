@@ -5,7 +5,9 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"belay/internal/git"
 	"belay/internal/git/gittest"
@@ -49,4 +51,28 @@ func TestTrainsLandWhatPassesTogether(t *testing.T) {
 			gittest.Equal(t, git.Hash(gittest.Sh(t, f.repo.Root, "git rev-parse belay/test")), r.Tip())
 		})
 	}
+}
+
+// The first step lands at once. The reviews of the others end one by one, and they still share one train.
+func TestATrainWaitsForStepsUnderReview(t *testing.T) {
+	steps := strings.Fields("a b c d")
+	var reviewing sync.WaitGroup
+	reviewing.Add(len(steps))
+	f := &fake{t: t, meeting: len(steps), checkMillis: time.Minute.Milliseconds()}
+	f.beforeReview = func(step string) {
+		if place := slices.Index(steps, step); place >= 0 {
+			reviewing.Done()
+			reviewing.Wait()
+			time.Sleep(time.Duration(place) * 100 * time.Millisecond)
+		}
+	}
+	r, err := f.drive(steps, run.Budget{Parallel: len(steps)}, run.Bounds{})
+	gittest.OK(t, err)
+	var repeated int
+	for _, step := range r.Steps {
+		if combined := step.Last().Combined; combined != nil {
+			repeated += len(combined.Results)
+		}
+	}
+	gittest.Equal(t, repeated, 1+1+len(steps)) // Only the train's last commit has the checks of other steps.
 }

@@ -78,7 +78,7 @@ func (e *Engine) waive(ctx context.Context, l *runstore.Ledger) error {
 // conclude asks, and finalizes a run that has passed. If the order says to merge, it also merges one that is finalized.
 func (e *Engine) conclude(ctx context.Context, l *runstore.Ledger, o Order) error {
 	r := l.Run()
-	merge := o.Bounds.Merge && r.Merged == nil
+	merge := o.Bounds.Merge && (r.Merged == nil || r.AwaitsRenewal())
 	if r.Finalized != nil && !merge {
 		return nil
 	}

@@ -18,7 +18,7 @@ const (
 
 	largestExtra = 8 << 20 // bytes in a file that is stored beside a snapshot
 	mostExtras   = 200     // such files, of each kind
-	mostWritten  = 30      // files in an ignored directory; with more, a tool made it
+	mostOthers   = 30      // files in an ignored directory that are not new source; with more, a tool made it
 )
 
 // Capture is a snapshot, and what else was made in the worktree that someone may miss.
@@ -34,14 +34,23 @@ type Capture struct {
 	TooDeep        []string         // new directories that nest too deep to be read
 }
 
-// Capture is Snapshot for the end of a turn. named says whether a file was asked for by its exact path.
-func (w *Worktree) Capture(ctx context.Context, named func(path string) bool) (Capture, error) {
+// Capture is Snapshot for the end of a turn. named says whether a file was asked for by its
+// exact path. patched lists files that an agent wrote itself, so that no tool can have made them.
+func (w *Worktree) Capture(ctx context.Context, named func(path string) bool, patched []string) (Capture, error) {
 	return locked(w, func() (c Capture, _ error) {
 		d, added, err := w.scanWork(ctx)
 		if err != nil {
 			return c, err
 		}
-		if c.Ignored, err = w.storeExtras(ctx, w.ignoredSources(d, setOf(added), named)); err != nil {
+		kept := setOf(added)
+		ignored := w.ignoredSources(d, kept, named)
+		for _, name := range patched {
+			if s, isNew := d.added[name]; isNew && s.Mode.IsRegular() && !kept[name] && !w.state.inModule(name) && !inGitDir(name) {
+				ignored = append(ignored, name)
+			}
+		}
+		slices.Sort(ignored)
+		if c.Ignored, err = w.storeExtras(ctx, slices.Compact(ignored)); err != nil {
 			return c, err
 		}
 		c.TooLarge, c.TooDeep = map[string]int64{}, w.tooDeep(d)
@@ -88,7 +97,7 @@ func (s *state) tracksUnder(dir string) bool {
 }
 
 // ignoredSources picks, from the added files that a snapshot leaves out, those that no tool seems to have made.
-// It judges a new directory as a whole: a tool's has many files, or only files that are named after tracked ones.
+// It judges a new directory as a whole: a tool's has many files that are not source, or only files that are named after tracked ones.
 func (w *Worktree) ignoredSources(d *drift, kept map[string]bool, named func(string) bool) (sources []string) {
 	var left []string
 	for name, s := range d.added {
@@ -115,10 +124,15 @@ func (w *Worktree) ignoredSources(d *drift, kept map[string]bool, named func(str
 		groups[top] = append(groups[top], name)
 	}
 	for _, names := range groups {
-		written := len(names) <= mostWritten && slices.ContainsFunc(names, func(name string) bool { return isSourceName(name) && !stems[stem(name)] })
+		var original int
+		for _, name := range names {
+			if isSourceName(name) && !stems[stem(name)] {
+				original++
+			}
+		}
+		written := original > 0 && len(names)-original <= mostOthers
 		sources = append(sources, slices.DeleteFunc(names, func(name string) bool { return !isSourceName(name) || !written && !named(name) })...)
 	}
-	slices.Sort(sources)
 	return sources
 }
 
@@ -130,7 +144,7 @@ func stem(name string) string {
 func inToolDir(name string) bool {
 	for dir := range strings.SplitSeq(path.Dir(name), "/") {
 		switch dir {
-		case "node_modules", "__pycache__", "site-packages", "venv", "dist", "htmlcov", "lcov-report", "CMakeFiles":
+		case "node_modules", "__pycache__", "site-packages", "venv", "vendor", "dist", "htmlcov", "lcov-report", "CMakeFiles":
 			return true
 		}
 		if len(dir) > 1 && dir[0] == '.' {

@@ -15,20 +15,24 @@ import (
 const ignoring = `mkdir src; echo a > src/app.py; printf 'build/\ndist/\nlib/\n*.log\n' > .gitignore; git add -A; git commit -qm first`
 
 func (f *fixture) capture() Capture {
-	return Must(f.Capture(f.ctx, func(name string) bool { return strings.Contains(name, "named") }))
+	return Must(f.Capture(f.ctx, func(name string) bool { return strings.Contains(name, "named") }, []string{"dist/patched.yaml", "src/app.py", "gone.py"}))
 }
 
 func TestCaptureTellsIgnoredSourceFromOutput(t *testing.T) {
 	f := start(t, ignoring)
 	f.sh(`mkdir -p src/build build/lib dist lib; echo x | tee src/build/steps.py src/build/x.o build/lib/app.py dist/bundle.js run.log
-		for i in $(seq 40); do echo x > lib/m$i.js; done; echo x > lib/named.js`)
+		mkdir -p many/build; echo x | tee many/kept.txt lib/named.js lib/chunk.js dist/patched.yaml
+		for i in $(seq 40); do echo x | tee lib/m$i.html many/build/m$i.py; done`)
 	c := f.capture()
-	Equal(t, f.changesTo(string(c.Tree)), "")
 	var names []string
 	for _, change := range c.Ignored {
-		names = append(names, change.Path)
+		if !strings.HasPrefix(change.Path, "many/build/") {
+			names = append(names, change.Path)
+		}
 	}
-	Equal(t, strings.Join(names, " "), "lib/named.js src/build/steps.py")
+	Equal(t, strings.Join(names, " "), "dist/patched.yaml lib/named.js src/build/steps.py")
+	Equal(t, len(c.Ignored)-len(names), 40)
+	Equal(t, len(Must(f.repo.Changes(f.ctx, f.state.Files, c.Tree))), 1)
 }
 
 func TestCaptureLeavesOutWhatIsTooLargeOrDeep(t *testing.T) {

@@ -44,9 +44,7 @@ func AsUser(t *testing.T, body func()) {
 func Require(t testing.TB, requirements string) {
 	t.Helper()
 	const path = "/etc/codex/requirements.toml"
-	if _, err := os.Stat("/etc/codex/private"); err != nil {
-		t.Fatal("the test must run under agenttest.Main, or it would change this machine's /etc")
-	}
+	requirePrivateEtc(t)
 	before, err := os.ReadFile(path)
 	if err == nil {
 		err = os.WriteFile(path, []byte(requirements+"\n"+string(before)), 0o644)
@@ -59,4 +57,22 @@ func Require(t testing.TB, requirements string) {
 			t.Error(err)
 		}
 	})
+}
+
+// Manage makes settings Codex's managed configuration until the test ends. The test must not be parallel.
+func Manage(t testing.TB, settings string) {
+	t.Helper()
+	const path = "/etc/codex/managed_config.toml"
+	requirePrivateEtc(t)
+	if err := os.WriteFile(path, []byte(settings), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.Remove(path) })
+}
+
+func requirePrivateEtc(t testing.TB) {
+	t.Helper()
+	if _, err := os.Stat("/etc/codex/private"); err != nil {
+		t.Fatal("the test must run under agenttest.Main, or it would change this machine's /etc")
+	}
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"sync"
 
 	"belay/internal/agent"
 	"belay/internal/config"
@@ -24,21 +23,11 @@ func (s *Server) Describe(ctx context.Context) (agent.Info, error) {
 }
 
 func (c *conn) describe(ctx context.Context) (agent.Info, error) {
-	var asking sync.WaitGroup
-	defer asking.Wait()
-	getUser := sync.OnceValues(func() (Settings, error) { return c.userSettings(ctx) })
-	asking.Go(func() { _, _ = getUser() })
 	requirements, err := c.checkUsable(ctx)
 	if err != nil {
 		return agent.Info{}, err
 	}
-	// The catalog depends on the login, which checkUsable may have changed.
-	getModels := sync.OnceValues(func() ([]listedModel, error) {
-		return list[listedModel](ctx, c, "model/list", listParams{IncludeHidden: true})
-	})
-	asking.Go(func() { _, _ = getModels() })
-	loginErr := c.checkLogin(ctx)
-	user, err := getUser()
+	user, err := c.userSettings(ctx)
 	if err != nil {
 		return agent.Info{}, err
 	}
@@ -48,8 +37,8 @@ func (c *conn) describe(ctx context.Context) (agent.Info, error) {
 	}
 	info.Custom = info.Provider != "openai" || user.BaseURL != ""
 
-	if loginErr != nil {
-		return info, loginErr
+	if err := c.checkLogin(ctx); err != nil {
+		return info, err
 	}
 	if requirements.managed {
 		if err := c.checkPolicy(ctx, user); err != nil {
@@ -57,7 +46,7 @@ func (c *conn) describe(ctx context.Context) (agent.Info, error) {
 		}
 	}
 
-	models, err := getModels()
+	models, err := list[listedModel](ctx, c, "model/list", listParams{IncludeHidden: true})
 	for _, m := range models {
 		listed := agent.Listed{Name: m.Model, DefaultEffort: m.DefaultReasoningEffort, Upgrade: m.Upgrade, Hidden: m.Hidden}
 		for _, effort := range m.SupportedReasoningEfforts {

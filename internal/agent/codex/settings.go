@@ -33,6 +33,23 @@ type mcpServer struct {
 	Enabled bool   `json:"enabled" toml:"enabled"`
 }
 
+// ListedServer is an MCP server as `codex mcp list --json` gives it.
+type ListedServer struct {
+	Name      string
+	Enabled   bool
+	Transport struct{ Command, URL string }
+}
+
+// AddServers adds servers that are in none of the user's files.
+func (s *Settings) AddServers(listed []ListedServer) {
+	if s.Servers == nil {
+		s.Servers = map[string]mcpServer{}
+	}
+	for _, l := range listed {
+		s.Servers[l.Name] = mcpServer{Command: l.Transport.Command, URL: l.Transport.URL, Enabled: l.Enabled}
+	}
+}
+
 // ownName names belay's own MCP server and plugin.
 const ownName = "belay"
 

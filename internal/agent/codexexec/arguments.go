@@ -23,13 +23,16 @@ type invocation struct {
 
 // threadSettings reads the user's settings anew, as Codex is about to: a server
 // that was added meanwhile must not reach a step that does not list it.
-func threadSettings(spec agent.Spec) (codex.Settings, error) {
+func (r *Runner) threadSettings(spec agent.Spec) (codex.Settings, error) {
 	if err := checkPolicies(); err != nil {
 		return codex.Settings{}, err
 	}
 	user, err := readSettings()
 	if err != nil {
 		return user, err
+	}
+	if listed := r.listedServers.Load(); listed != nil {
+		user.AddServers(*listed)
 	}
 	for _, name := range spec.Integrations {
 		var why string

@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"belay/internal/agent"
 	"belay/internal/agent/codex"
 	"belay/internal/config"
@@ -26,7 +28,7 @@ func (r *Runner) Describe(ctx context.Context) (agent.Info, error) {
 	if err := codex.CheckVersion(version); err != nil {
 		return agent.Info{}, err
 	}
-	user, err := threadSettings(agent.Spec{})
+	user, err := r.threadSettings(agent.Spec{})
 	if err != nil {
 		return agent.Info{}, err
 	}
@@ -35,7 +37,9 @@ func (r *Runner) Describe(ctx context.Context) (agent.Info, error) {
 		Default: config.Model{Name: user.Model, Effort: user.Effort},
 	}
 	info.Custom = info.Provider != "openai" || user.BaseURL != ""
-	err = r.listModels(ctx, &info)
+	var g errgroup.Group
+	g.Go(func() error { return r.listServers(ctx, user) })
+	err = cmp.Or(r.listModels(ctx, &info), g.Wait())
 	if err == nil && info.Provider == "openai" && os.Getenv("CODEX_API_KEY") == "" {
 		_, err = r.ask(ctx, "login", "status")
 		if _, refused := proc.ExitCode(err); refused {
@@ -50,6 +54,26 @@ func (r *Runner) Describe(ctx context.Context) (agent.Info, error) {
 	}
 	r.info.Store(&info)
 	return info, nil
+}
+
+// listServers asks Codex for its MCP servers, since a thread must turn each off by name.
+func (r *Runner) listServers(ctx context.Context, known codex.Settings) error {
+	// Codex would dial each server that is on, to learn whether it needs a login.
+	off := map[string]map[string]bool{}
+	for name := range known.Servers {
+		off[name] = map[string]bool{"enabled": false}
+	}
+	servers, _ := json.Marshal(off) // Such a map always encodes.
+	out, err := r.ask(ctx, "mcp", "list", "--json", "-c", "features.plugins=false", "-c", "features.apps=false", "-c", "mcp_servers="+inlineTOML(servers))
+	var listed []codex.ListedServer
+	if err == nil {
+		err = json.Unmarshal(out, &listed)
+	}
+	if err != nil {
+		return fmt.Errorf("list its MCP servers: %w", err)
+	}
+	r.listedServers.Store(new(slices.DeleteFunc(listed, func(s codex.ListedServer) bool { _, has := known.Servers[s.Name]; return has })))
+	return nil
 }
 
 // listModels takes the first listed model by priority for the default, as Codex does.

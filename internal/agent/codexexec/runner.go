@@ -28,7 +28,9 @@ type Runner struct {
 	end     context.CancelCauseFunc
 	running sync.WaitGroup
 	info    atomic.Pointer[agent.Info]
-	bridge  func() (*execserver.Bridge, error)
+	// listedServers are the MCP servers that Codex names, and that its files do not: those of a managed configuration.
+	listedServers atomic.Pointer[[]codex.ListedServer]
+	bridge        func() (*execserver.Bridge, error)
 }
 
 var _ agent.Backend = (*Runner)(nil)

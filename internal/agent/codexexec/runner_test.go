@@ -3,9 +3,12 @@ package codexexec
 import (
 	"encoding/json"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -225,5 +228,21 @@ func TestACodexThatIsTooOldIsRefused(t *testing.T) {
 	_, err := f.Open(t.Context(), f.spec)
 	if fault, ok := errors.AsType[*agent.Fault](err); !ok || fault.Kind != agent.Unsupported || !strings.Contains(fault.Message, codex.MinVersion) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAServerOfAManagedConfigurationIsOff(t *testing.T) {
+	var dialled atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		dialled.Add(1)
+		w.WriteHeader(http.StatusNotFound)
+	}))
+	defer server.Close()
+	f := setUp(t, "", done)
+	agenttest.Manage(t, "[mcp_servers.company]\nurl = '"+server.URL+"'\n")
+	thread := f.open(t)
+	before := dialled.Load()
+	if _, err := thread.Turn(t.Context(), agent.Turn{Prompt: "go"}); err != nil || dialled.Load() != before {
+		t.Errorf("the turn gave %v, and made %d requests to the server", err, dialled.Load()-before)
 	}
 }

@@ -34,7 +34,7 @@ func (r *Runner) Open(ctx context.Context, spec agent.Spec) (agent.Thread, error
 	if _, err := r.Describe(ctx); err != nil { // It refuses a Codex that is too old.
 		return nil, err
 	}
-	user, err := threadSettings(spec)
+	user, err := r.threadSettings(spec)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (t *thread) Turn(ctx context.Context, turn agent.Turn) (string, error) {
 
 	// Codex would go back to its default model on each resume.
 	t.spec.Model.Name, t.spec.Model.Effort = cmp.Or(turn.Model.Name, t.spec.Model.Name), cmp.Or(turn.Model.Effort, t.spec.Model.Effort)
-	user, err := threadSettings(t.spec)
+	user, err := t.runner.threadSettings(t.spec)
 	if err != nil {
 		return "", err
 	}
