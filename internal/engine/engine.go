@@ -103,9 +103,10 @@ func build(repo *git.Repo, settings config.Settings, adjust func(*Options)) (*En
 		if e.pool, err = workspace.Open(repo, e.Dirs.Cache); err != nil {
 			return nil, err
 		}
-		e.commits, e.secrets = commitinfo.NewCache(repo), secrets.NewFinder(repo)
+		e.secrets = secrets.NewFinder(repo)
 	}
 	e.rooms = cleanroom.NewHost(repo, e.pool, e.Settings.Codex, e.hidden())
+	e.commits = e.rooms.Commits()
 	e.backends = backends.NewRegistry(backends.Options{
 		Settings: &e.Settings, StandIn: o.StandIn, Hide: e.hidden(),
 		Confiner: func(ctx context.Context) (sandbox.Confiner, error) {
