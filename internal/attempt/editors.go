@@ -78,25 +78,33 @@ func (e *editing) runHook(ctx context.Context, hook run.Hook) error {
 }
 
 // addUntracked gives an edit those files of the user's hooks that no commit has.
-func (e *editing) addUntracked(ctx context.Context, hook run.Hook, edit *cleanroom.Edit) (err error) {
+func (e *editing) addUntracked(ctx context.Context, hook run.Hook, edit *cleanroom.Edit) error {
 	repo := e.session.repo
+	base, err := e.session.setting.env.Files(ctx, e.draft.base)
+	if err != nil {
+		return err
+	}
 	if hook.File != "" {
 		// Before version 9, each of Husky's hooks sources _/husky.sh. Setup need not make it, as many projects skip that in CI.
 		edit.HooksDir = path.Join(path.Dir(hook.File), "_")
-		if edit.Hooks, err = git.ReadHooks(filepath.Join(repo.Root, edit.HooksDir)); err != nil {
-			return err
-		}
-		base, err := e.session.setting.env.Files(ctx, e.draft.base)
-		if err == nil {
-			maps.DeleteFunc(edit.Hooks, func(name string, _ []byte) bool { return base.Has(path.Join(edit.HooksDir, name)) })
-		}
+		edit.Hooks, err = git.ReadHooks(filepath.Join(repo.Root, edit.HooksDir))
+		maps.DeleteFunc(edit.Hooks, func(name string, _ []byte) bool { return base.Has(path.Join(edit.HooksDir, name)) })
 		return err
 	}
-	settings, err := repo.CommitSettings(ctx)
-	if err == nil {
-		edit.HooksDir = ".git/hooks"
-		edit.Hooks, err = git.ReadHooks(settings.HooksDir)
+	name, isFile := strings.CutPrefix(edit.Command, cleanroom.OwnHooks+"/")
+	if !isFile {
+		return nil
 	}
+	settings, err := repo.CommitSettings(ctx)
+	if err != nil {
+		return err
+	}
+	// A hook that is installed in the checkout, as in node_modules, finds its program by its own path.
+	dir, inCheckout := strings.CutPrefix(filepath.ToSlash(settings.HooksDir), filepath.ToSlash(repo.Root)+"/")
+	if inCheckout && !strings.HasPrefix(dir, ".git/") && !base.Has(dir) {
+		edit.HooksDir, edit.Command = dir, text.ShellWord("./"+dir+"/"+name)
+	}
+	edit.Hooks, err = git.ReadHooks(settings.HooksDir)
 	return err
 }
 
@@ -143,11 +151,23 @@ func (e *editing) run(ctx context.Context, edit cleanroom.Edit, hook *run.Hook) 
 	if failure.Obstacle == nil {
 		note += ", and cannot pass without the change either"
 	}
-	if output := strings.TrimSpace(failure.Tail); output != "" {
-		note += ": " + text.Clip(text.Line(output[strings.LastIndexByte(output, '\n')+1:]), 200)
+	if cause := causeIn(failure.Tail); cause != "" {
+		note += ": " + text.Clip(text.Line(cause), 200)
 	}
 	e.snapshot.Skipped = append(e.snapshot.Skipped, note)
 	return nil
+}
+
+// causeIn picks the first line that names an error, or else the last line. Hook managers end with a line of their own.
+func causeIn(output string) string {
+	lines := strings.Split(strings.TrimSpace(output), "\n")
+	for _, line := range lines {
+		lower := strings.ToLower(line)
+		if slices.ContainsFunc([]string{"error:", "not found", "no such file", "cannot open"}, func(sign string) bool { return strings.Contains(lower, sign) }) {
+			return strings.TrimSpace(line)
+		}
+	}
+	return strings.TrimSpace(lines[len(lines)-1])
 }
 
 // runOn gives, as its result's tree, the tree with only those edits that may land.

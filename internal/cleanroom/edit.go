@@ -12,11 +12,15 @@ import (
 	"belay/internal/git"
 	"belay/internal/plan"
 	"belay/internal/run"
+	"belay/internal/text"
 	"belay/internal/workspace"
 )
 
 // MessageFile is where a commit's message is for a hook, relative to the worktree.
 const MessageFile = ".git/COMMIT_EDITMSG"
+
+// OwnHooks is where the hooks that no commit has are, relative to the worktree.
+const OwnHooks = ".git/hooks"
 
 // maxMessage bounds what a hook may make of a message, in bytes.
 const maxMessage = 64 << 10
@@ -31,8 +35,8 @@ type Edit struct {
 	Tree    git.Hash `json:"tree"`
 	Network bool     `json:"network,omitempty"` // for setup, never for the command
 
-	Hooks    map[string][]byte `json:"hooks,omitempty"`     // files that no commit has, by their paths in HooksDir
-	HooksDir string            `json:"hooks_dir,omitempty"` // relative to the worktree
+	Hooks    map[string][]byte `json:"hooks,omitempty"`     // the files of OwnHooks, by relative path
+	HooksDir string            `json:"hooks_dir,omitempty"` // a directory of the worktree that gets them too
 	Message  string            `json:"message,omitempty"`   // the content of MessageFile
 }
 
@@ -67,6 +71,10 @@ func (e *Env) Edit(ctx context.Context, edit Edit) (edited Edited, err error) {
 	e.announce(Progress{Who: edit.Who, Command: edit.Name})
 	w.Pooled.Disturb()
 	stage := "git read-tree --reset " + string(edit.Tree) + "\ngit update-index -q --refresh >/dev/null || true\n"
+	if edit.HooksDir != "" && len(edit.Hooks) > 0 { // The directory may be in a mount, which only the sandbox can write.
+		dir := text.ShellWord("./" + edit.HooksDir)
+		stage += "mkdir -p " + dir + "\ncp -Rpf " + OwnHooks + "/. " + dir + "\n"
+	}
 	if edited.Result, err = e.execute(ctx, "edit", plan.Check{Run: stage + edit.Command}, policy, nil); err != nil {
 		return edited, err
 	}
@@ -81,8 +89,11 @@ func (e *Env) Edit(ctx context.Context, edit Edit) (edited Edited, err error) {
 }
 
 func (edit Edit) writeGitFiles(root *os.Root) (err error) {
+	if len(edit.Hooks) > 0 {
+		err = root.RemoveAll(OwnHooks) // An earlier edit may have left others.
+	}
 	for name, content := range edit.Hooks {
-		file := path.Join(edit.HooksDir, name)
+		file := path.Join(OwnHooks, name)
 		err = errors.Join(err, root.MkdirAll(filepath.Dir(file), 0o700), root.WriteFile(file, content, 0o700))
 	}
 	return errors.Join(err, root.WriteFile(MessageFile, []byte(edit.Message), 0o600))
