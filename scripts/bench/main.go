@@ -37,6 +37,7 @@ var benchmarks = []benchmark{
 	{"mcp", benchMCP},
 	{"watch", benchWatch},
 	{"reads", benchReads},
+	{"life", benchLife},
 }
 
 func main() {

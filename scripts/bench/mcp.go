@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -50,7 +51,11 @@ func (s *site) serve(use func(*sdk.ClientSession) error) error {
 	if err != nil {
 		return err
 	}
-	client := sdk.NewClient(&sdk.Implementation{Name: "bench", Version: "1"}, nil)
+	client := sdk.NewClient(&sdk.Implementation{Name: "bench", Version: "1"}, &sdk.ClientOptions{
+		ElicitationHandler: func(context.Context, *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
+			return &sdk.ElicitResult{Action: "accept", Content: map[string]any{"approve": true}}, nil
+		},
+	})
 	session, err := client.Connect(s.ctx, &sdk.IOTransport{Reader: replies, Writer: requests}, nil)
 	if err == nil {
 		err = errors.Join(use(session), session.Close())
@@ -60,8 +65,14 @@ func (s *site) serve(use func(*sdk.ClientSession) error) error {
 }
 
 type toolArgs struct {
-	Part  string `json:"part,omitempty"`
-	Agent string `json:"agent,omitempty"`
+	Part   string   `json:"part,omitempty"`
+	Agent  string   `json:"agent,omitempty"`
+	Rev    string   `json:"rev,omitempty"`
+	Text   string   `json:"text,omitempty"`
+	Checks []string `json:"checks,omitempty"`
+	Scope  []string `json:"scope,omitempty"`
+	Wait   int      `json:"wait,omitempty"`
+	Merge  bool     `json:"merge,omitempty"`
 }
 
 // tool is a call whose reply must contain want.
@@ -69,6 +80,9 @@ func (s *site) tool(session *sdk.ClientSession, want, name string, args toolArgs
 	label := "MCP `" + name + "`"
 	if args.Part != "" {
 		label += ", " + args.Part
+	}
+	if args.Merge {
+		label += ", merge"
 	}
 	return &contender{name: label, site: s, check: s.printed(want), work: func() error {
 		result, err := session.CallTool(s.ctx, &sdk.CallToolParams{Name: name, Arguments: args})

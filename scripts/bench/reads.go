@@ -29,20 +29,8 @@ func benchReads(l *lab) error {
 		}
 		head, made, columns = append(head, c.name), append(made, duration(c.median())), append(columns, column)
 	}
-	var rows [][]string
-	for i, first := range columns[0] {
-		row := []string{first.name}
-		for _, column := range columns {
-			if c := column[i]; len(c.times) > 0 {
-				row = append(row, duration(c.median()))
-			} else {
-				row = append(row, "")
-			}
-		}
-		rows = append(rows, row)
-	}
 	l.section("Reading large inputs (`reads`)", "Medians of %d rounds, on each input's latest run. A command that does not apply has no figure.", l.roundsOr(3))
-	l.table(head, append(rows, made)...)
+	l.table(head, append(medians(columns), made)...)
 	return nil
 }
 

@@ -41,6 +41,22 @@ func (r *report) results(f field) {
 	r.table(head, rows...)
 }
 
+// medians gives a row for each contender of some columns, which all have the same ones. One that was not timed has no figure.
+func medians(columns []field) (rows [][]string) {
+	for i, first := range columns[0] {
+		row := []string{first.name}
+		for _, column := range columns {
+			if c := column[i]; len(c.times) > 0 {
+				row = append(row, duration(c.median()))
+			} else {
+				row = append(row, "")
+			}
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
 func (r *report) target(what, target, measured string, met bool) {
 	verdict := "**no**"
 	if met {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,6 +18,7 @@ import (
 type site struct {
 	*lab
 	root, repo string
+	env        []string // further variables
 	server     *scripted.Server
 	requests   atomic.Int64
 	out        bytes.Buffer // what the last command printed
@@ -63,11 +65,11 @@ func (s *site) write(name, content string) error {
 
 // command inherits only PATH, so no login, proxy or setting of the user's reaches a contender.
 func (s *site) command(args ...string) proc.Cmd {
-	return proc.Cmd{Args: args, Dir: s.repo, Env: []string{
+	return proc.Cmd{Args: args, Dir: s.repo, Env: append([]string{
 		"PATH=" + filepath.Dir(s.launcher) + ":" + os.Getenv("PATH"),
 		"HOME=" + s.path("home"), "CODEX_HOME=" + s.path("home/.codex"),
 		"GIT_CONFIG_NOSYSTEM=1", "LANG=C.UTF-8", "TERM=xterm-256color",
-	}}
+	}, s.env...)}
 }
 
 func (s *site) run(args ...string) error { return s.feed("", args...) }
@@ -92,6 +94,17 @@ func (s *site) tail() string {
 // does gives a command as a step.
 func (s *site) does(args ...string) func() error {
 	return func() error { return s.run(args...) }
+}
+
+// exits gives as a step a command that must fail with a code.
+func (s *site) exits(want int, args ...string) func() error {
+	return func() error {
+		err := s.run(args...)
+		if code, _ := proc.ExitCode(err); code != want {
+			return errors.Join(fmt.Errorf("%s did not exit with %d", strings.Join(args, " "), want), err)
+		}
+		return nil
+	}
 }
 
 // printed gives a step that looks for a text in the last command's output.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -81,9 +82,7 @@ func (s *site) idleWatch() (float64, error) {
 	defer terminal.Close()
 	defer keys.Close()
 	others := descendants()
-	c := s.command("script", "-qec", `stty cols 120 rows 40; exec "$WATCHED" watch`, os.DevNull)
-	s.out.Reset()
-	c.Env, c.Stdin, c.Stdout = append(c.Env, "WATCHED="+s.belay), terminal, &s.out
+	c := s.dashboard(terminal, &s.out)
 	ctx, cancel := context.WithTimeout(s.ctx, time.Minute)
 	defer cancel()
 	dashboard, err := proc.Start(ctx, c)
@@ -103,10 +102,51 @@ func (s *site) idleWatch() (float64, error) {
 	time.Sleep(s.idleTime())
 	after, alive := spent()
 	_, err = io.WriteString(keys, "q")
-	const alternateScreen = "\x1b[?1049h"
 	err = errors.Join(err, dashboard.Wait(), inOrder(s.printed(alternateScreen), s.printed(status.ID)))
 	if err == nil && !alive {
 		err = errors.New("the dashboard ended by itself")
 	}
 	return 100 * float64(after-before) / float64(s.idleTime()), err
+}
+
+const alternateScreen = "\x1b[?1049h"
+
+// dashboard is belay watch in a terminal of 120 by 40.
+func (s *site) dashboard(keys io.Reader, screen io.Writer) proc.Cmd {
+	c := s.command("script", "-qec", `stty cols 120 rows 40; exec "$WATCHED" watch`, os.DevNull)
+	s.out.Reset()
+	c.Env, c.Stdin, c.Stdout = append(c.Env, "WATCHED="+s.belay), keys, screen
+	return c
+}
+
+// firstFrame is a step that opens the dashboard, and closes it as soon as it has drawn a text.
+func (s *site) firstFrame(want string) func() error {
+	return func() error {
+		terminal, keys, err := os.Pipe()
+		if err != nil {
+			return err
+		}
+		defer terminal.Close()
+		defer keys.Close()
+		ctx, cancel := context.WithTimeout(s.ctx, time.Minute)
+		defer cancel()
+		screen := &quitter{seen: &s.out, want: want, keys: keys}
+		return errors.Join(proc.Run(ctx, s.dashboard(terminal, screen)), inOrder(s.printed(alternateScreen), s.printed(want)))
+	}
+}
+
+// quitter is a screen whose user types q once it shows a text.
+type quitter struct {
+	seen *bytes.Buffer
+	want string
+	keys io.Writer // nil once q is typed
+}
+
+func (q *quitter) Write(p []byte) (n int, err error) {
+	q.seen.Write(p)
+	if q.keys != nil && bytes.Contains(q.seen.Bytes(), []byte(q.want)) {
+		_, err = io.WriteString(q.keys, "q")
+		q.keys = nil
+	}
+	return len(p), err
 }
