@@ -1,18 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"belay/internal/engine"
-	"belay/internal/proc"
 	"belay/internal/text"
 )
 
@@ -38,11 +37,13 @@ the sandbox of its checks. Whatever you change is thrown away. Belay exits as th
 		ValidArgsFunction: a.completeRuns,
 		RunE: a.withEngine(func(ctx context.Context, e *engine.Engine, args []string) error {
 			trial.Args, trial.Stdin, trial.Stdout, trial.Stderr = args[runs:], os.Stdin, a.out, a.errOut
-			if len(trial.Args) == 0 {
-				trial.Args = a.shell()
-			}
 			if a.interactive {
-				a.prepareTerminal(&trial)
+				trial.Ready = func(commit string) {
+					fmt.Fprintln(a.errOut, "This is a sandboxed copy of "+text.Short(commit)+". Your changes to it are thrown away.")
+				}
+				if a.terminal {
+					trial.Terminal = cmp.Or(os.Getenv("TERM"), "xterm")
+				}
 				// A program that is killed may leave the terminal in another mode.
 				if state, err := term.GetState(int(os.Stdin.Fd())); err == nil {
 					defer func() { _ = term.Restore(int(os.Stdin.Fd()), state) }()
@@ -54,25 +55,4 @@ the sandbox of its checks. Whatever you change is thrown away. Belay exits as th
 	cmd.Flags().StringVar(&trial.Step, "step", "", "the latest work of this `step`, such as one that waits for you")
 	portFlag(cmd, &trial.Ports)
 	return cmd
-}
-
-// shell is the command that reads the user's commands. Their own shell's settings are not in the sandbox.
-func (a *app) shell() []string {
-	switch {
-	case !a.interactive:
-		return []string{proc.Shell}
-	case runtime.GOOS == "linux":
-		// The sandbox has no terminal of its own until script makes one. With that, Ctrl-C ends only a command.
-		return []string{proc.Shell, "-c", `shell=$(command -v bash || echo sh)
-			command -v script >/dev/null && exec script -qefc "$shell -i" /dev/null
-			exec "$shell" -i`}
-	}
-	return []string{proc.Shell, "-i"}
-}
-
-func (a *app) prepareTerminal(trial *engine.Trial) {
-	trial.Env = []string{"TERM=" + os.Getenv("TERM")}
-	trial.Ready = func(commit string) {
-		fmt.Fprintln(a.errOut, "This is a sandboxed copy of "+text.Short(commit)+". Your changes to it are thrown away.")
-	}
 }

@@ -2,8 +2,11 @@ package engine
 
 import (
 	"context"
+	_ "embed"
 	"fmt"
 	"io"
+	"runtime"
+	"strings"
 
 	"belay/internal/cleanroom"
 	"belay/internal/consent"
@@ -18,8 +21,8 @@ import (
 // Trial is a command to run on a run's result.
 type Trial struct {
 	Step           string   // its latest work, in place of the run's result
-	Args           []string // the first is looked up on the sandbox's PATH
-	Env            []string // further NAME=value pairs
+	Args           []string // the first is looked up on the sandbox's PATH; none means a shell
+	Terminal       string   // its TERM, if all three streams are one
 	Ports          []int    // of the host's loopback, besides the run's
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
@@ -73,17 +76,39 @@ func (e *Engine) Try(ctx context.Context, name string, t Trial) error {
 	return runTrial(ctx, env.Confiner(), seat.Policy, t)
 }
 
+// inTerminal is the shell script that gives a command a terminal of its own.
+//
+//go:embed try.sh
+var inTerminal string
+
 func runTrial(ctx context.Context, confiner sandbox.Confiner, policy sandbox.Policy, t Trial) error {
-	policy.Env = append(policy.Env, t.Env...)
+	name, command := "the shell", []string{proc.Shell}
+	switch {
+	case len(t.Args) > 0:
+		name, command = text.Line(t.Args[0]), t.Args
+	case t.Terminal != "":
+		// The sandbox has the checkout's own path, so only the prompt can show that this is a copy.
+		command = []string{proc.Shell, "-c", `export PS1='(belay try) $ '; command -v bash >/dev/null && exec bash --norc -i; exec sh -i`}
+	}
 	// The shell only finds the program. The arguments reach it as they are.
-	args := append([]string{proc.Shell, "-c", `exec "$@"`, "belay try"}, t.Args...)
+	args := append([]string{proc.Shell, "-c", `exec "$@"`, "belay try"}, command...)
+	if t.Terminal != "" {
+		policy.Env = append(policy.Env, "TERM="+t.Terminal)
+	}
+	if t.Terminal != "" && runtime.GOOS == "linux" {
+		words := make([]string, len(command))
+		for i, word := range command {
+			words[i] = text.ShellWord(word)
+		}
+		args = []string{proc.Shell, "-c", inTerminal, "belay try", "exec " + strings.Join(words, " ")}
+	}
 	wait, err := confiner.Start(ctx, policy, sandbox.Command{Args: args, Stdin: t.Stdin, Stdout: t.Stdout, Stderr: t.Stderr})
 	if err != nil {
 		return err
 	}
 	err = wait()
 	if code, ran := proc.ExitCode(err); ran && code > 0 {
-		return problem.New(problem.Kind(code), "%s exited with %d", text.Line(t.Args[0]), code)
+		return problem.New(problem.Kind(code), "%s exited with %d", name, code)
 	}
 	return err
 }

@@ -3,11 +3,13 @@ package inspect
 import (
 	"bytes"
 	"context"
+	"sync"
 
 	"belay/internal/config"
 	"belay/internal/install"
 	"belay/internal/problem"
 	"belay/internal/receipt"
+	"belay/internal/redact"
 	"belay/internal/run"
 	"belay/internal/runstore"
 	"belay/internal/sign"
@@ -20,19 +22,20 @@ func (in *Inspector) Receipt(ctx context.Context, r *run.Run, format receipt.For
 	if err != nil {
 		return nil, err
 	}
-	redactor := in.Redactor(r)
+	// A stored receipt is already redacted, and making a redactor searches the whole checkout.
+	redactor := sync.OnceValue(func() *redact.Redactor { return in.Redactor(r) })
 	var found *receipt.Receipt
 	if r.Finalized != nil && r.Finalized.Receipt != "" {
 		found, err = in.StoredReceipt(ctx, r)
 	} else {
-		found, err = receipt.Unsigned(receipt.Build(r, redactor, install.Version, ""))
+		found, err = receipt.Unsigned(receipt.Build(r, redactor(), install.Version, ""))
 	}
 	if err != nil {
 		return nil, err
 	}
 	var patch receipt.Patch
 	if format == receipt.HTML {
-		if patch, err = found.Patch(ctx, in.Repo, redactor); err != nil {
+		if patch, err = found.Patch(ctx, in.Repo, redactor()); err != nil {
 			return nil, err
 		}
 	}

@@ -30,7 +30,7 @@ type Advice struct {
 	Failure  *run.CheckResult // what blocks the first step that a check blocks
 	EditPlan string           // the command that changes that check, if it fails without the change too
 	SetAside []SetAside
-	Handover []string // the commands that show and merge a finalized run's branch
+	Handover []string // the commands that show, publish and merge a finalized run's branch
 }
 
 // SetAside is what a step touched and does not land, and the command that shows it.
@@ -56,10 +56,7 @@ func (v *View) Advice() Advice {
 	}
 	advice = redacted(v, advice)
 	if r.Finalized != nil && len(r.Gates) > 0 && r.Merged == nil {
-		advice.Handover = []string{"belay diff " + r.ID, r.MergeCommand()}
-		if v.currentConflict() != nil {
-			advice.Handover = advice.Handover[:1]
-		}
+		advice.Handover = v.handover()
 	}
 	return advice
 }

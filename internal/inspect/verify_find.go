@@ -43,7 +43,7 @@ func (in *Inspector) FindReceipt(ctx context.Context, rev, fetch string) (*recei
 		remote = usual.Name
 	}
 	return nil, problem.New(problem.Integrity, "this clone has no receipt for commit %s", commit.Short()).
-		Then("git fetch " + text.ShellWord(remote) + " " + ref + ":" + ref)
+		Then("run the same command with --fetch " + text.ShellWord(remote))
 }
 
 // ownReceipt gives the newest receipt of this repository's runs that is about a commit, or nil.

@@ -19,6 +19,7 @@ type View struct {
 	run      *run.Run
 	redactor func() *redact.Redactor
 	conflict func() *Conflict // nil with no repository
+	presence func() presence  // likewise
 }
 
 // ExactID is the exact id of a step or an agent, for naming it to the engine. It is not redacted, and is never shown.
@@ -30,7 +31,8 @@ func (in *Inspector) View(r *run.Run) *View {
 		found, _ := in.Conflict(context.Background(), r) // It is only advice, and a merge meets any error again.
 		return found
 	})
-	return &View{run: r, conflict: conflict, redactor: sync.OnceValue(func() *redact.Redactor {
+	presence := sync.OnceValue(func() presence { return in.presenceOf(context.Background(), r) })
+	return &View{run: r, conflict: conflict, presence: presence, redactor: sync.OnceValue(func() *redact.Redactor {
 		return in.finderFor(r).Redactor(r.Contract.Base, r.Contract.Copy).KeepingHome()
 	})}
 }

@@ -62,7 +62,8 @@ func (p *Publisher) warnOfHook(ctx context.Context, o *Offer) error {
 	if err != nil {
 		return err
 	}
-	if hook, err := os.Stat(filepath.Join(settings.HooksDir, "pre-push")); err == nil && hook.Mode()&0o111 != 0 {
+	hook, err := os.Stat(filepath.Join(settings.HooksDir, "pre-push"))
+	if err == nil && hook.Mode()&0o111 != 0 || len(settings.NamedHooks["pre-push"]) > 0 {
 		o.warnings = append(o.warnings, "Your pre-push hook does not run. To have it run, first: git push "+text.ShellWord(o.to.push.Name)+" "+text.ShellWord(o.Run.Branch))
 	}
 	return nil

@@ -124,6 +124,7 @@ func (b *life) byCommands() error {
 		return err
 	}
 	yes, added := []string{"--yes"}, b.branch+"/amended.txt"
+	openDashboard, closeDashboard := b.firstFrame("finalized")
 	return inOrder(
 		b.timedCommand("gate", []string{b.branch, "--check", lifeCheck, "--yes"}, b.finalizedWith(b.commits)),
 		b.timedCommand("amend", []string{writeTask + added, "--scope", b.branch, "--yes"}, b.finalizedWith(b.commits+1)),
@@ -132,7 +133,7 @@ func (b *life) byCommands() error {
 		b.timedCommand("status", nil, b.printed("finalized")),
 		b.timedCommand("diff", nil, b.printed(added)),
 		b.timedCommand("receipt", nil, b.printed(added)),
-		b.timed("The dashboard's first frame", b.firstFrame("finalized")),
+		b.timed("The dashboard's first frame", openDashboard, closeDashboard),
 		b.timedCommand("try", []string{"--", "cat", added, b.needed()}, b.printed("good")),
 		b.timedCommand("verify --onto", []string{"main", "--commit", b.branch}, b.printed("is verified")),
 		b.timedCommand("doctor --checks", nil, b.printed("test -e "+b.needed())),

@@ -3,7 +3,6 @@ package main
 import (
 	"os"
 	"strconv"
-	"syscall"
 	"time"
 
 	"github.com/prometheus/procfs"
@@ -74,11 +73,4 @@ func loadAverage() string {
 		}
 	}
 	return "unknown"
-}
-
-// childrenCPU is the time of the children that have ended and been waited for. It leaves out detached processes and servers.
-func childrenCPU() time.Duration {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage) // It fails only on bad arguments.
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"time"
+
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
@@ -26,4 +28,11 @@ func processorName() string {
 		}
 	}
 	return "an unknown processor"
+}
+
+// childrenCPU is the time of the children that have ended and been waited for. It leaves out detached processes and servers.
+func childrenCPU() time.Duration {
+	var usage unix.Rusage
+	_ = unix.Getrusage(unix.RUSAGE_CHILDREN, &usage) // It fails only on bad arguments.
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"belay/internal/proc"
@@ -119,34 +120,46 @@ func (s *site) dashboard(keys io.Reader, screen io.Writer) proc.Cmd {
 	return c
 }
 
-// firstFrame is a step that opens the dashboard, and closes it as soon as it has drawn a text.
-func (s *site) firstFrame(want string) func() error {
-	return func() error {
-		terminal, keys, err := os.Pipe()
-		if err != nil {
+// firstFrame gives a step that opens the dashboard and returns once that has drawn a text, and one that closes it.
+func (s *site) firstFrame(want string) (open, quit func() error) {
+	screen, ended := &awaited{seen: &s.out, want: want, found: make(chan struct{})}, make(chan error, 1)
+	var keys *os.File
+	open = func() (err error) {
+		var terminal *os.File
+		if terminal, keys, err = os.Pipe(); err != nil {
 			return err
 		}
-		defer terminal.Close()
-		defer keys.Close()
-		ctx, cancel := context.WithTimeout(s.ctx, time.Minute)
-		defer cancel()
-		screen := &quitter{seen: &s.out, want: want, keys: keys}
-		return errors.Join(proc.Run(ctx, s.dashboard(terminal, screen)), inOrder(s.printed(alternateScreen), s.printed(want)))
+		dashboard := s.dashboard(terminal, screen)
+		go func() {
+			ctx, cancel := context.WithTimeout(s.ctx, time.Minute)
+			defer cancel()
+			ended <- errors.Join(proc.Run(ctx, dashboard), terminal.Close(), keys.Close())
+		}()
+		select {
+		case <-screen.found:
+			return nil
+		case err := <-ended:
+			return errors.Join(fmt.Errorf("the dashboard never showed %q", want), err)
+		}
+	}
+	return open, func() error {
+		_, err := io.WriteString(keys, "q")
+		return errors.Join(err, <-ended, s.printed(alternateScreen)())
 	}
 }
 
-// quitter is a screen whose user types q once it shows a text.
-type quitter struct {
-	seen *bytes.Buffer
-	want string
-	keys io.Writer // nil once q is typed
+// awaited is a screen that closes found once it shows a text.
+type awaited struct {
+	seen  *bytes.Buffer
+	want  string
+	found chan struct{}
+	once  sync.Once
 }
 
-func (q *quitter) Write(p []byte) (n int, err error) {
-	q.seen.Write(p)
-	if q.keys != nil && bytes.Contains(q.seen.Bytes(), []byte(q.want)) {
-		_, err = io.WriteString(q.keys, "q")
-		q.keys = nil
+func (a *awaited) Write(p []byte) (int, error) {
+	a.seen.Write(p)
+	if bytes.Contains(a.seen.Bytes(), []byte(a.want)) {
+		a.once.Do(func() { close(a.found) })
 	}
-	return len(p), err
+	return len(p), nil
 }
