@@ -2,6 +2,7 @@ package pullrequest
 
 import (
 	"fmt"
+	"slices"
 
 	"belay/internal/forge"
 	"belay/internal/git"
@@ -57,7 +58,7 @@ func decide(seen observation, p progress) (d decision) {
 	case seen.ci.State == forge.CIFailed:
 		d.stuck = "no fix was found for " + text.List(jobNames(seen.ci.Failed), 5)
 	case seen.ci.State == forge.CIPending:
-		d.waiting = "waiting for " + text.List(jobNames(seen.ci.Pending), 5)
+		d.waiting = "waiting for " + text.List(slices.Sorted(slices.Values(jobNames(seen.ci.Pending))), 2)
 	case seen.ci.State == forge.CINone && seen.expectsCI:
 		d.waiting = "waiting for CI to report on " + text.Short(seen.head)
 	case terms.UntilMerged:

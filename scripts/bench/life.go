@@ -51,7 +51,6 @@ func benchLife(l *lab) error {
 	head, peaks := []string{"Command"}, []string{"Peak RSS of any belay process"}
 	var columns []field
 	for _, size := range []lifeSize{small, commits, comments, files, packages} {
-		if !strings.Contains(os.Getenv("COLS"), size.name[:3]) {continue} //TEMP
 		rows, peak, err := l.live(size, forge)
 		if err != nil {
 			_ = forge.Stop() // The first error says more.
@@ -123,11 +122,11 @@ func (b *life) byCommands() error {
 	if err := b.newBranch(); err != nil {
 		return err
 	}
-	yes, added := []string{"--yes"}, b.branch+"/amended.txt"
+	yes, added := []string{"--yes"}, b.file("amended")
 	openDashboard, closeDashboard := b.firstFrame("finalized")
 	return inOrder(
 		b.timedCommand("gate", []string{b.branch, "--check", lifeCheck, "--yes"}, b.finalizedWith(b.commits)),
-		b.timedCommand("amend", []string{writeTask + added, "--scope", b.branch, "--yes"}, b.finalizedWith(b.commits+1)),
+		b.timedCommand("amend", []string{writeTask + added, "--scope", "src", "--yes"}, b.finalizedWith(b.commits+1)),
 		b.moveMain,
 		b.timedCommand("rebase", yes, b.finalizedWith(b.commits+1), b.contains(b.branch, "main")),
 		b.timedCommand("status", nil, b.printed("finalized")),
@@ -138,7 +137,7 @@ func (b *life) byCommands() error {
 		b.timedCommand("verify --onto", []string{"main", "--commit", b.branch}, b.printed("is verified")),
 		b.timedCommand("doctor --checks", nil, b.printed("test -e "+b.needed())),
 		b.exits(4, b.belay, "amend", askTask, "--yes"),
-		b.timedCommand("answer", []string{writeTask + b.branch + "/answered.txt", "--yes"}),
+		b.timedCommand("answer", []string{writeTask + b.file("answered"), "--yes"}),
 		b.does(b.belay, "resume", "--yes"), b.finalizedWith(b.commits+2),
 		b.timedCommand("pr", yes, b.printed("Opened"), b.pushed),
 		b.comment,
@@ -172,7 +171,7 @@ func (b *life) needed() string {
 
 // addSettings commits the checks, the key that verify trusts and any setup, which copies one package many times.
 func (b *life) addSettings() error {
-	files := map[string]string{"belay.toml": fmt.Sprintf("checks = [\"test -e %s\"]\n", b.needed()), ".gitignore": "node_modules\n"}
+	files := map[string]string{"belay.toml": fmt.Sprintf("checks = [\"test -e %s\"]\n", b.needed()), ".gitignore": "node_modules\n", "moved.txt": ""}
 	if b.packages > 0 {
 		files["belay.toml"] += fmt.Sprintf("setup = [\"mkdir node_modules && seq %d | xargs -I@ cp -r package node_modules/p@\"]\n", b.packages)
 		for i := range packageFiles {
@@ -202,16 +201,19 @@ func (b *life) newBranch() error {
 			stream.WriteString("from refs/heads/main\n")
 		}
 		content := fmt.Sprintf("good, in part %d of %s\n", i, b.branch)
-		for _, path := range []string{changed, fmt.Sprintf("%s/part%d.txt", b.branch, i)} {
+		for _, path := range []string{changed, b.file(fmt.Sprint("part", i))} {
 			fmt.Fprintf(&stream, "M 100644 inline %s\ndata %d\n%s\n", path, len(content), content)
 		}
 	}
 	return b.feed(stream.String(), "git", "fast-import", "--quiet")
 }
 
+// file is the path of one that the branch adds.
+func (b *life) file(name string) string { return "src/" + b.branch + "/" + name + ".txt" }
+
 func (b *life) moveMain() error {
 	b.serial++
-	return b.run("sh", "-ec", `echo "$0" > moved.txt; git add moved.txt; git commit -qm "Move on" moved.txt; git push -q origin main`, fmt.Sprint(b.serial))
+	return b.run("sh", "-ec", `echo "$0" > moved.txt; git commit -qm "Move on" moved.txt; git push -q origin main`, fmt.Sprint(b.serial))
 }
 
 // finalizedWith checks that the latest run has a receipt for the branch, and that this has so many commits.

@@ -69,7 +69,7 @@ func (b *life) pullRequest() (int64, error) {
 // comment writes half of the comments in the conversation, and then the rest on lines, ten to a review.
 func (b *life) comment() error {
 	number, err := b.pullRequest()
-	user, text := b.forge.Admin, commentText+writeTask+b.branch+"/reviewed.txt"
+	user, text := b.forge.Admin, commentText+writeTask+b.file("reviewed")
 	for i := 0; i < b.comments/2 && err == nil; i++ {
 		_, _, err = user.API.CreateIssueComment(user.Name, b.repoName(), number, gitea.CreateIssueCommentOption{Body: fmt.Sprint(text, " (", i, ")")})
 	}

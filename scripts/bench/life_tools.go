@@ -25,17 +25,17 @@ func (b *life) byTools() error {
 			c := b.tool(session, "", name, args)
 			return b.timed(c.name, all(c.work, then), checks...)
 		}
-		added := b.branch + "/amended.txt"
+		added := b.file("amended")
 		return inOrder(
 			timed("belay_gate", toolArgs{Rev: b.branch, Checks: []string{lifeCheck}}, finalized, b.finalizedWith(b.commits)),
-			timed("belay_amend", toolArgs{Text: writeTask + added, Scope: []string{b.branch}}, finalized, b.finalizedWith(b.commits+1)),
+			timed("belay_amend", toolArgs{Text: writeTask + added, Scope: []string{"src"}}, finalized, b.finalizedWith(b.commits+1)),
 			b.moveMain,
 			timed("belay_rebase", toolArgs{}, finalized, b.finalizedWith(b.commits+1), b.contains(b.branch, "main")),
 			timed("belay_status", toolArgs{}, nil, b.printed("finalized")),
 			timed("belay_show", toolArgs{Part: "diff"}, nil, b.printed("+good")),
 			timed("belay_receipt", toolArgs{}, nil, b.printed("Receipt")),
 			call("belay_amend", toolArgs{Text: askTask}), stopped,
-			timed("belay_answer", toolArgs{Text: writeTask + b.branch + "/answered.txt"}, nil),
+			timed("belay_answer", toolArgs{Text: writeTask + b.file("answered")}, nil),
 			call("belay_resume", toolArgs{}), finalized, b.finalizedWith(b.commits+2),
 			timed("belay_pr", toolArgs{}, nil, b.printed(`"created":true`), b.pushed),
 			b.moveMain,
