@@ -24,6 +24,7 @@ const (
 	DiskFull     ObstacleKind = "disk"         // a disk filled up under it
 	WorktreeGone ObstacleKind = "worktree"     // its directory was deleted under it
 	OldFailures  ObstacleKind = "old_failures" // only tests that fail on the base too failed
+	SharedState  ObstacleKind = "shared_state" // the base passed earlier, and fails now
 )
 
 // String says what the command needs.
@@ -36,6 +37,8 @@ func (o Obstacle) String() string {
 		return "a disk is full; free some space"
 	case WorktreeGone:
 		return "its worktree was deleted while it ran"
+	case SharedState:
+		return "it passed without the change earlier, and fails without it now, so a service or directory that checks share has changed, perhaps by this change's doing; reset that"
 	case OldFailures:
 		return "fails only in tests that fail without the change too: " + name
 	case NeedsPort:
