@@ -51,7 +51,7 @@ func Remedies(o run.Obstacle, settings config.Sandbox, again string) []string {
 		return []string{command + " && " + again}
 	}
 	switch o.Kind {
-	case run.Killed, run.DiskFull, run.WorktreeGone:
+	case run.Killed, run.DiskFull, run.WorktreeGone, run.SharedState:
 		return []string{again}
 	case run.OldFailures:
 		return []string{again + " --known-failures"}

@@ -203,7 +203,10 @@ func (j *judgement) check(ctx context.Context, i int) (run.CheckResult, error) {
 	if j.c.once {
 		return excuse(first, j.c.accepted), nil
 	}
-	return j.judgeFailure(ctx, i, first)
+	if j.room.env.sharesNothing() {
+		return j.judgeFailure(ctx, i, first)
+	}
+	return j.judgeSharedFailure(ctx, i, first)
 }
 
 // weighObstacle takes a doubtful obstacle off a failure, unless the base bears it out.
