@@ -24,8 +24,8 @@ var settings string
 
 const (
 	outputFile = "output"
-	patience = 2 * time.Minute
-	pollEvery = 100 * time.Millisecond
+	patience   = 2 * time.Minute
+	pollEvery  = 100 * time.Millisecond
 )
 
 // Server is a running Gitea with no repositories.
