@@ -151,11 +151,12 @@ func (d *Doctor) runChecks(ctx context.Context) (found []Check) {
 	return []Check{passed(name, "%s verified, with refs and logs", text.Count(len(ids), "run"))}
 }
 
+// diskCheck measures belay's own files only when space is low, since that walks every repository's worktrees.
 func (d *Doctor) diskCheck() Check {
 	const low = 512 << 20
-	v, dirs := passed("disk", "%s of worktrees and caches", text.Size(fsutil.Size(d.Dirs.Cache))), []string{d.Dirs.Cache}
+	dirs := []string{d.Dirs.Cache}
 	if d.Repo != nil {
-		v.Detail, dirs = v.Detail+", "+text.Size(fsutil.Size(d.Store.Dir()))+" of journal and logs", append(dirs, d.Repo.CommonDir)
+		dirs = append(dirs, d.Repo.CommonDir)
 	}
 	least := int64(-1)
 	for _, dir := range dirs {
@@ -163,10 +164,16 @@ func (d *Doctor) diskCheck() Check {
 			least = free
 		}
 	}
-	if least >= 0 {
-		if v.Detail += ", " + text.Size(least) + " free"; least < low {
-			return v.warns("belay clean")
-		}
+	if least < 0 {
+		return passed("disk", "its free space is not known")
 	}
-	return v
+	v := passed("disk", "%s free", text.Size(least))
+	if least >= low {
+		return v
+	}
+	v.Detail += "; belay has " + text.Size(fsutil.Size(d.Dirs.Cache)) + " of worktrees and caches"
+	if d.Repo != nil {
+		v.Detail += ", and " + text.Size(fsutil.Size(d.Store.Dir())) + " of journal and logs"
+	}
+	return v.warns("belay clean")
 }

@@ -52,5 +52,6 @@ func (o Obstacle) String() string {
 	case NeedsCopy:
 		return "it needs " + name + ", which git ignores: have setup make it, or list it under copy"
 	}
-	return "it needs the network, which checks never have, and setup has only on the base or for a step with network: true"
+	return "it needs the network, which checks never have: have a setup command in belay.toml fetch what is missing. " +
+		"Setup has the network on the base, and for a step with network: true"
 }
