@@ -24,8 +24,6 @@ func (a *app) planEditCommand() *cobra.Command {
 stay, work on a changed step is judged again, and the new plan needs approval.`,
 	})
 	cmd.Flags().StringVar(&file, "plan", "", "the new plan's `file`")
-	cmd.Flags().StringVar(&file, "file", "", "")
-	cmd.Flags().Lookup("file").Hidden = true
 	return a.onRun(cmd, func(ctx context.Context, e *engine.Engine, name string) error {
 		return a.planning(e, func() (*run.Run, error) {
 			if file != "" {

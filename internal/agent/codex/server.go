@@ -1,6 +1,6 @@
 // Package codex runs every agent of a process on one `codex app-server`, which
 // has the login and leaves commands and patches to each thread's sandbox.
-// docs/codex-notes.md lists the behaviours of Codex that it depends on.
+// README.md lists the behaviours of Codex that it depends on.
 package codex
 
 import (
