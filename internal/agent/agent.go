@@ -71,7 +71,7 @@ func (s Spec) WorkDir() string { return s.Confiner.Path(s.Sandbox) }
 type Thread interface {
 	ID() string
 	// Turn returns once the turn has ended and the thread has no live commands,
-	// whatever the outcome. Those of an Isolated thread are killed, but may last until Close. Ending ctx interrupts the turn within a second and
+	// whatever the outcome. Ending ctx interrupts the turn within a second and
 	// returns the context's cause. A failure of the service is a *Fault.
 	Turn(ctx context.Context, turn Turn) (answer string, err error)
 	// Close unloads the thread. When it returns, no process of its sandbox is left.

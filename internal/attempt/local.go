@@ -92,7 +92,6 @@ type session struct {
 	holds   git.Hash            // the snapshot whose work is still in tree, or ""
 	working *work               // an attempt that has no snapshot yet, or nil
 	worker  *conversation
-	closing sync.WaitGroup // a reviewer's sandbox, which must have ended before the room is used again
 	// unconfirmed is the ref of a snapshot that the caller may not have journaled yet, or "".
 	unconfirmed string
 }
@@ -132,7 +131,6 @@ func (l *Local) Execute(ctx context.Context, req Request, report Reporter) (Resu
 	}
 	s, err := l.sessionFor(ctx, req)
 	if err == nil {
-		s.closing.Wait()
 		err = s.confirmSnapshot() // A further request comes only once the last result is journaled.
 	}
 	if err != nil {
@@ -173,7 +171,6 @@ func (l *Local) Finish(step string, how Standing) (err error) {
 	if how.LastRef == s.unconfirmed {
 		err = s.confirmSnapshot()
 	}
-	s.closing.Wait()
 	if how.GatedTree != "" {
 		err = errors.Join(err, s.room.Keep(how.GatedTree))
 	}

@@ -35,7 +35,7 @@ func (s *session) review(ctx context.Context, req Review, report Reporter) (resu
 	if err := g.Wait(); err != nil {
 		return result, err
 	}
-	defer s.closing.Go(talk.close)
+	defer talk.close()
 	c.Diff, c.Unshown, c.Decoded = diff.quoted, diff.unshown, diff.decoded
 	var verdict run.Verdict
 	result.Turn, err = talk.take(ctx, exchange{

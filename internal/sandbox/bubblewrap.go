@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,10 +18,10 @@ import (
 // at the checkout's path. So any path that leads into the checkout, such as an
 // editable install's, leads to the change.
 type bubblewrap struct {
-	program  string
-	tools    toolchains
-	overlays bool
-	unmounts unmounts
+	program   string
+	tools     toolchains
+	overlays  bool
+	teardowns teardowns
 }
 
 // helperPath is where a sandbox sees belay's own program.
@@ -86,7 +85,7 @@ func (b *bubblewrap) Reveals(p Policy, path string) bool {
 
 func (b *bubblewrap) Prepare(p Policy) error {
 	if !p.KeepWrites {
-		b.unmounts.forget(p.Scratch)
+		b.teardowns.forget(p.Scratch)
 	}
 	return p.prepareScratch(b.places(p), b.overlays)
 }
@@ -105,7 +104,7 @@ func (b *bubblewrap) Start(ctx context.Context, p Policy, c Command) (wait func(
 	} else {
 		tools = tools.with(c.Args[0])
 	}
-	b.unmounts.await(p.Scratch)
+	b.teardowns.await(p.Scratch)
 	table := b.mountTable(p, newView(p, tools))
 	table.add(mount{kind: bindReadOnly, source: self, target: helperPath})
 	mounts, err := table.arguments()
@@ -128,5 +127,5 @@ func (b *bubblewrap) Start(ctx context.Context, p Policy, c Command) (wait func(
 		c.Args = slices.Concat([]string{helperPath, helperFlag, helperTask{Ports: p.Ports}.encode()}, c.Args)
 		cmd.Files = append(cmd.Files, forwarder.childEnd)
 	}
-	return forwarder.during(startNamespace(ctx, cmd, args, c.Args, func(namespace io.Closer) { b.unmounts.begin(p.Scratch, namespace) }))
+	return forwarder.during(startNamespace(ctx, cmd, args, c.Args, func(held []*os.File) { b.teardowns.begin(p.Scratch, held) }))
 }

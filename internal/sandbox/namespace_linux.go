@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -20,8 +19,8 @@ import (
 //
 // Bubblewrap exits as soon as the command does, while other processes of the
 // sandbox may still write. They are all gone only once the namespace's first
-// process is, so wait also waits for that one. It then gives unmount the mount namespace.
-func startNamespace(ctx context.Context, cmd proc.Cmd, options, command []string, unmount func(io.Closer)) (wait func() error, err error) {
+// process is, so wait also waits for that one. It then calls tearDown, as for teardowns.begin.
+func startNamespace(ctx context.Context, cmd proc.Cmd, options, command []string, tearDown func([]*os.File)) (wait func() error, err error) {
 	info, childEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -36,12 +35,14 @@ func startNamespace(ctx context.Context, cmd proc.Cmd, options, command []string
 		_ = info.Close()
 		return nil, err
 	}
-	first, mounts := openFirstProcess(info)
+	first, pid := openFirstProcess(info)
+	held := holdMounts(pid)
 	end := sync.OnceFunc(func() {
 		if first < 0 {
 			killGroup()
 			return
 		}
+		held = append(held, holdWatchers(pid)...)
 		_ = unix.PidfdSendSignal(first, unix.SIGKILL, nil, 0) // It may have ended by itself.
 		for {
 			if _, err := unix.Poll([]unix.PollFd{{Fd: int32(first), Events: unix.POLLIN}}, -1); !errors.Is(err, unix.EINTR) {
@@ -49,9 +50,7 @@ func startNamespace(ctx context.Context, cmd proc.Cmd, options, command []string
 			}
 		}
 		_ = unix.Close(first)
-		if mounts != nil {
-			unmount(mounts)
-		}
+		tearDown(held)
 	})
 	stop := context.AfterFunc(ctx, end)
 	return func() error {
@@ -67,19 +66,17 @@ func startNamespace(ctx context.Context, cmd proc.Cmd, options, command []string
 
 // openFirstProcess gives a pidfd of the process that bubblewrap reports, or -1
 // if bubblewrap failed before that, or the process has ended already.
-// It also opens the mount namespace, if it can, so that the process can end without unmounting it.
-func openFirstProcess(info *os.File) (pidfd int, mounts *os.File) {
+func openFirstProcess(info *os.File) (pidfd, pid int) {
 	defer info.Close()
 	var report struct {
 		PID int `json:"child-pid"`
 	}
 	if json.NewDecoder(info).Decode(&report) != nil {
-		return -1, nil
+		return -1, 0
 	}
 	fd, err := unix.PidfdOpen(report.PID, 0)
 	if err != nil {
-		return -1, nil
+		return -1, 0
 	}
-	mounts, _ = os.Open("/proc/" + strconv.Itoa(report.PID) + "/ns/mnt")
-	return fd, mounts
+	return fd, report.PID
 }

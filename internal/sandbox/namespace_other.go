@@ -5,11 +5,11 @@ package sandbox
 import (
 	"context"
 	"errors"
-	"io"
+	"os"
 
 	"belay/internal/proc"
 )
 
-func startNamespace(context.Context, proc.Cmd, []string, []string, func(io.Closer)) (wait func() error, err error) {
+func startNamespace(context.Context, proc.Cmd, []string, []string, func([]*os.File)) (wait func() error, err error) {
 	return nil, errors.New("bubblewrap runs only on Linux")
 }

@@ -142,11 +142,7 @@ func (t *thread) stopWork(observe func(agent.Activity)) error {
 		return idle
 	})
 	t.locked(func() { t.current = nil })
-	if t.spec.Isolated {
-		t.endpoint.Kill() // Nobody reads what it wrote.
-	} else {
-		t.endpoint.Stop()
-	}
+	t.endpoint.Stop()
 	if err != nil {
 		t.conn.kill(err)
 		<-t.conn.exited

@@ -63,13 +63,6 @@ func (e *Endpoint) Start() (*Process, error) {
 // Stop returns once no process of the sandbox is left.
 func (e *Endpoint) Stop() { e.current().stop() }
 
-// Kill ends the sandbox, and leaves the wait for its processes to Start, Stop or Close.
-func (e *Endpoint) Kill() {
-	if p := e.current(); p != nil {
-		p.kill(errStopped)
-	}
-}
-
 // Close stops the sandbox for good. It may be called more than once.
 func (e *Endpoint) Close() {
 	e.mu.Lock()

@@ -59,7 +59,7 @@ func filter(message []byte, hideSkills bool) (forward, reply []byte) {
 		// Codex would take MCP servers from files that the agent can write.
 		return nil, fmt.Appendf(nil, `{"id":%s,"result":%s}`, r.ID, noSettings)
 	case r.Method == "fs/watchMissing":
-		// The sandbox lasts for one turn, and each watcher makes the kernel slower to end it.
+		// The sandbox lasts for one turn, so Codex may as well look again at the next.
 		return nil, fmt.Appendf(nil, `{"id":%s,"result":{"watching":false}}`, r.ID)
 	case hideSkills && r.namesSkills():
 		// Even with its skill list off, Codex expands $name in a prompt, as a quoted diff may have, into that skill's text.
