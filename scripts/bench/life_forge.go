@@ -109,7 +109,8 @@ func (b *life) replied() error {
 		return fmt.Errorf("the conversation has %d comments, not %d", len(comments), want)
 	}
 	for i, reply := range comments[b.comments/2:] {
-		if !strings.Contains(reply.Body, fmt.Sprintf("answers comment-%d ", comments[i].ID)) || !strings.Contains(reply.Body, fmt.Sprintf("answer-%d.", i+1)) {
+		own := strings.Contains(reply.Body, fmt.Sprintf("answer-%d.", i+1)) && strings.Count(reply.Body, "answer-") == 1
+		if !own || !strings.Contains(reply.Body, fmt.Sprintf("answers comment-%d ", comments[i].ID)) {
 			return fmt.Errorf("reply %d is wrong: %s", i+1, reply.Body)
 		}
 	}
