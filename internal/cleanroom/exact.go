@@ -111,7 +111,13 @@ func (e *Env) compareSetups(ctx context.Context, who string, on Subject, borrowe
 	} else if err != nil {
 		return false, err
 	}
-	return sameFiles(made.treeDir(), layers[0].treeDir()) && sameFiles(made.homeDir(), layers[0].homeDir()), nil
+	if !sameFiles(ctx, made, layers[0]) {
+		return false, context.Cause(ctx)
+	}
+	// A second copy of the same files would only fill the disk, and push useful layers out.
+	w.unlockShared()
+	made.removeIfUnused()
+	return true, nil
 }
 
 // failsOnlyOffline reports that err is a failure of setup on a changed tree, and that setup fails on the

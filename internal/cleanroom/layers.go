@@ -168,10 +168,14 @@ func (s layerStore) prune() {
 		if !fsutil.Exists(l.newLock().Path()) || slices.ContainsFunc(kept, func(k *layer) bool { return k.dir == l.dir }) {
 			continue
 		}
-		lock := l.newLock()
-		if free, _ := lock.TryLock(); free {
-			_ = errors.Join(fsutil.RemoveAll(filepath.Join(l.dir, layerFile)), fsutil.RemoveAll(l.dir))
-		}
-		_ = lock.Close()
+		l.removeIfUnused()
 	}
+}
+
+func (l *layer) removeIfUnused() {
+	lock := l.newLock()
+	if free, _ := lock.TryLock(); free {
+		_ = errors.Join(fsutil.RemoveAll(filepath.Join(l.dir, layerFile)), fsutil.RemoveAll(l.dir))
+	}
+	_ = lock.Close()
 }
