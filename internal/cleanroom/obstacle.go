@@ -17,14 +17,15 @@ import (
 )
 
 // signs are the ways in which systems and runtimes word the errors that a sandbox causes.
+// Codes are whole words in capitals, since ModuleNotFoundError has the letters of ENOTFOUND.
 var signs = sync.OnceValue(func() (s struct{ refused, port, absent, readOnly, offline, path *regexp.Regexp }) {
-	s.refused = regexp.MustCompile(`(?i)connection refused|ECONNREFUSED|(not|n't|unable to|failed to) connect|connection (failure|failed)`)
+	s.refused = regexp.MustCompile(`(?i)connection refused|\b(?-i:ECONNREFUSED)\b|(not|n't|unable to|failed to) connect|connection (failure|failed)`)
 	// The last group keeps the 127 of "dial tcp 127.0.0.1:6379" from being taken for the port.
 	s.port = regexp.MustCompile(`(?i)(?:localhost|127\.0\.0\.1|0\.0\.0\.0|::1|port|tcp)\W{1,4}(\d{2,5})(?:[^\w.]|\.\D|\.?$)`)
-	s.absent = regexp.MustCompile(`(?i)no such file|not ?found|ENOENT|(not|n't) (open|find|exist|load|access|read)|permission denied|not permitted`)
-	s.readOnly = regexp.MustCompile(`(?i)read-only file system|EROFS`)
-	s.offline = regexp.MustCompile(`(?i)ENOTFOUND|EAI_AGAIN|ENETUNREACH|network is unreachable|failure in name resolution|` +
-		`(not|n't) resolve host|no such host|UnknownHostException|ENOTCACHED|GOPROXY=off|dial tcp: lookup|network (connectivity is|was) disabled`)
+	s.absent = regexp.MustCompile(`(?i)no such file|not ?found|\b(?-i:ENOENT)\b|(not|n't) (open|find|exist|load|access|read)|permission denied|not permitted`)
+	s.readOnly = regexp.MustCompile(`(?i)read-only file system|\b(?-i:EROFS)\b`)
+	s.offline = regexp.MustCompile(`(?i)\b(?-i:ENOTFOUND|EAI_AGAIN|ENETUNREACH|ENOTCACHED)\b|network is unreachable|failure in name resolution|` +
+		`(not|n't) resolve host|no such host|UnknownHostException|GOPROXY=off|dial tcp: lookup|network (connectivity is|was) disabled`)
 	s.path = regexp.MustCompile("'([^'\n]+)'|\"([^\"\n]+)\"|([^\\s:'\"`,()\\[\\]<>=]+)")
 	return s
 })

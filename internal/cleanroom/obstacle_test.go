@@ -92,3 +92,14 @@ func TestPortsAsClientsNameThem(t *testing.T) {
 		}
 	}
 }
+
+func TestErrorCodesAreWholeWords(t *testing.T) {
+	for output, want := range map[string]bool{
+		"E   ModuleNotFoundError: No module named 'x'": false,
+		"FileNotFoundError: [Errno 2]":                 false,
+		"Error: getaddrinfo ENOTFOUND example.test":    true,
+		"npm error code ENOTCACHED":                    true,
+	} {
+		Equal(t, signs().offline.MatchString(output), want)
+	}
+}
