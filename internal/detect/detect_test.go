@@ -35,6 +35,7 @@ func TestSetupAndChecks(t *testing.T) {
 		"empty":              {},
 		"plain Go":           {tree{"go.mod": "", "Makefile": "test:"}, "", "go test ./..."},
 		"Go with modules":    {tree{"go.mod": "", "go.sum": "a"}, "go mod download", "go test ./..."},
+		"nested Go module":   {tree{"go.mod": "", "go.sum": "a", "cmd/gen/go.mod": "", "cmd/gen/go.sum": "a"}, "go -C cmd/gen mod download", "go test ./..."},
 		"vendored Go":        {tree{"go.mod": "", "go.sum": "a", "vendor/modules.txt": ""}, "", "go test ./..."},
 		"npm":                {tree{"package.json": "\ufeff" + app, "package-lock.json": ""}, "npm ci", "npm test"},
 		"npm with no lock":   {tree{"package.json": app}, "npm install --no-package-lock", "npm test"},

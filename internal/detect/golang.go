@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"path"
 	"strings"
 
 	"golang.org/x/mod/modfile"
@@ -12,7 +13,33 @@ func goInstall(f Files) installation {
 	if f.Has("vendor/modules.txt") || strings.TrimSpace(f.text("go.sum")) == "" && !f.Has("go.work") {
 		return installation{}
 	}
-	return cachedInstall(firstOf("go mod download", "go list -deps -test "+goPackages(f)+" >/dev/null"), "go mod download")
+	setup, download := firstOf("go mod download", "go list -deps -test "+goPackages(f)+" >/dev/null"), "go mod download"
+	if nested := nestedModules(f, ".", searchDepth); len(nested) <= searchLimit && !f.Has("go.work") {
+		// Tests may build a generator that is a module of its own. Most do not, so a failure does not stop setup.
+		for _, dir := range nested {
+			also := " && { go -C " + quote(dir) + " mod download || true; }"
+			setup, download = setup+also, download+also
+		}
+	}
+	return cachedInstall(setup, download)
+}
+
+// nestedModules lists the modules under dir that have something to download.
+func nestedModules(f Files, dir string, depth int) (found []string) {
+	if depth == 0 {
+		return nil
+	}
+	for _, name := range f.Subdirs(dir) {
+		sub := path.Join(dir, name)
+		if isSample(sub) || name[0] == '.' || name[0] == '_' {
+			continue
+		}
+		if f.Has(sub+"/go.mod") && f.Has(sub+"/go.sum") {
+			found = append(found, sub)
+		}
+		found = append(found, nestedModules(f, sub, depth-1)...)
+	}
+	return found
 }
 
 func goCheck(f Files) string {
