@@ -45,9 +45,13 @@ func (b *footer) event(r *run.Run, e run.Event) {
 		b.end(body.Step)
 	case *run.Combined:
 		b.end(body.Step)
+	case *run.Passed:
+		b.end(run.FinalID)
 	case *run.Stopped:
 		b.rows = nil
 	}
+	// A setup that runs in the background has no event for its end, so its row goes when its step comes to rest.
+	b.rows = slices.DeleteFunc(b.rows, func(row *row) bool { return !row.isAgent && isAtRest(r, row.who) })
 	b.isWorkflow = r.Contract.Workflow != nil
 	parts := []string{fmt.Sprintf("%d/%d operations", r.Ops, r.MaxOps())}
 	if r.Contract.Unplanned() {
@@ -59,6 +63,12 @@ func (b *footer) event(r *run.Run, e run.Event) {
 		parts = append(parts, text.Tokens(*tokens)+" tokens")
 	}
 	b.progress = strings.Join(parts, ", ")
+}
+
+// isAtRest reports whether id names a step that is gated, is blocked or waits for a person.
+func isAtRest(r *run.Run, id string) bool {
+	s := r.Step(id)
+	return s != nil && slices.Contains([]run.Stage{run.Done, run.Block, run.Wait, run.Ask}, r.Next(s))
 }
 
 func (b *footer) begin(who, stage string) *row {

@@ -7,6 +7,7 @@ import (
 
 	"belay/internal/agent"
 	"belay/internal/engine"
+	"belay/internal/plan"
 	"belay/internal/problem"
 	"belay/internal/run"
 )
@@ -88,6 +89,27 @@ func TestALongCheckIsNotCalledSilent(t *testing.T) {
 	l.Observe(engine.Update{Agent: "api", Activity: agent.Activity{Kind: agent.Checking, Text: "make test"}})
 	l.heartbeat(time.Now().Add(warnAfterSilence))
 	if got := out.String(); !strings.Contains(got, "make test") || strings.Contains(got, "silent") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestTheHeartbeatDropsTheCommandOfAGatedStep(t *testing.T) {
+	var out strings.Builder
+	l, r := &Live{Out: &out}, run.New("0123abcd")
+	emit := func(body run.Body) {
+		e := run.Event{Body: body}
+		r.Apply(e)
+		l.Observe(engine.Update{Run: r, Event: &e})
+	}
+	emit(&run.Created{Contract: run.Contract{Plan: plan.Plan{Steps: []plan.Step{{ID: "api"}, {ID: "web"}}}}})
+	for _, step := range []string{"api", "web", run.FinalID} {
+		l.Observe(engine.Update{Agent: step, Activity: agent.Activity{Kind: agent.SettingUp, Text: "npm ci"}})
+	}
+	emit(&run.Gated{Gate: run.Gate{Claim: run.Claim{Step: "api"}}})
+	emit(&run.Passed{})
+	out.Reset()
+	l.heartbeat(time.Now().Add(heartbeatEvery))
+	if got := out.String(); !strings.Contains(got, "still going: web (setup: npm ci);") {
 		t.Errorf("got %q", got)
 	}
 }
