@@ -207,8 +207,10 @@ func (b *Failed) apply(r *Run, _ Event) {
 func (b *Checked) apply(r *Run, _ Event) {
 	r.cacheResults(b.OnBase)
 	r.cacheResults(b.Results)
+	r.addCheckTime(b.Step, b.Results) // Those on the base mostly ran during the worker's turn.
 	if b.Proof != nil {
 		r.cacheResults(b.Proof.Results)
+		r.addCheckTime(b.Step, b.Proof.Results)
 	}
 	r.withAttempt(b.Step, b.Attempt, func(a *Attempt) { a.Checked = b })
 }
@@ -236,6 +238,7 @@ func (b *Answered) apply(r *Run, e Event) {
 
 func (b *Combined) apply(r *Run, _ Event) {
 	r.cacheResults(b.Results)
+	r.addCheckTime(b.Step, b.Results)
 	r.withAttempt(b.Step, b.Attempt, func(a *Attempt) { a.Combined = b })
 }
 

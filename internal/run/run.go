@@ -61,6 +61,7 @@ type Run struct {
 	steps          map[string]*Step // also those that a revision dropped
 	agents         map[string]*Agent
 	running        map[string]*Agent // those in a turn
+	checkMillis    map[string]int64  // by step, also of attempts that were rolled back
 	queued         []QueuedAgent     // since the script last began, also those that have started
 
 	checkpoint *checkpoint // set while a revision of an approved contract is pending
@@ -69,7 +70,7 @@ type Run struct {
 // New is a run before its first event.
 func New(id string) *Run {
 	return &Run{
-		ID: id, Results: map[CheckKey]CheckResult{}, Calls: map[string]Call{}, CallIDs: map[string]string{},
+		ID: id, Results: map[CheckKey]CheckResult{}, Calls: map[string]Call{}, CallIDs: map[string]string{}, checkMillis: map[string]int64{},
 		gatesByCommit: map[string]*Gate{}, steps: map[string]*Step{}, agents: map[string]*Agent{}, running: map[string]*Agent{},
 	}
 }
@@ -203,6 +204,15 @@ func (r *Run) withAttempt(id string, number int, change func(*Attempt)) {
 			change(a)
 		}
 	})
+}
+
+// addCheckTime counts the checks that ran for a step, and not those whose results it reused.
+func (r *Run) addCheckTime(step string, results Results) {
+	for _, c := range results {
+		if !c.Reused {
+			r.checkMillis[step] += c.Millis
+		}
+	}
 }
 
 // cacheResults keeps results for reuse by a later check of the same tree.

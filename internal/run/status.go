@@ -66,6 +66,8 @@ type StepStatus struct {
 
 	Question *Question `json:"question,omitempty"` // its worker's, while it is open
 	Next     []string  `json:"next,omitempty"`     // the commands that move it on, if it is blocked or waiting
+
+	CheckMillis int64 `json:"-"` // of its finished checks, for the dashboard
 }
 
 // AgentStatus is the public form of an agent.
@@ -188,7 +190,10 @@ func (r *Run) Status() Status {
 
 // StepStatus gives a step's public form.
 func (r *Run) StepStatus(step *Step) StepStatus {
-	s := StepStatus{ID: step.ID, Goal: step.Goal, Reason: r.Why(step), Attempts: step.Spent(), SetAside: AsidePaths(step.SetAside())}
+	s := StepStatus{
+		ID: step.ID, Goal: step.Goal, Reason: r.Why(step), Attempts: step.Spent(), SetAside: AsidePaths(step.SetAside()),
+		CheckMillis: r.checkMillis[step.ID],
+	}
 	if r.IsOpen() {
 		s.Next = r.Remedies(step)
 	}

@@ -219,3 +219,17 @@ func TestTheBellRingsOnceWhenADetachedRunStops(t *testing.T) {
 	gittest.Equal(t, rings(), true)
 	gittest.Equal(t, rings(), false)
 }
+
+func TestAStepsTimeIncludesItsChecks(t *testing.T) {
+	const minute = 60_000
+	passed := func(millis int64, reused bool) run.CheckResult {
+		return run.CheckResult{Command: "make test", Passed: true, Millis: millis, Reused: reused}
+	}
+	s := newStory(t, workflowContract(),
+		&run.StepAdded{Step: plan.Step{ID: "fix"}},
+		&run.Worked{Step: "fix", Snapshot: run.Snapshot{Files: []run.File{{Path: "a"}}}},
+		&run.Checked{Step: "fix", Results: run.Results{passed(2*minute, false), passed(9*minute, true)}})
+	s.await("1 attempt - 0 2m")
+	s.add(&run.Combined{Step: "fix", Results: run.Results{passed(minute, false)}})
+	s.await("1 attempt - 0 3m")
+}

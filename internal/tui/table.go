@@ -110,7 +110,7 @@ func (m *model) cellsOf(w row) cells {
 	default:
 		c.name = "▾ " + c.name
 	}
-	if len(w.agents) > 0 {
+	if len(w.agents) > 0 || w.kind == stepRow && w.step.CheckMillis > 0 {
 		c.tokens, c.tools, c.time = m.usageCells(w)
 	}
 	return c
@@ -136,7 +136,8 @@ func stepNote(s inspect.Step) string {
 	return ""
 }
 
-// usageCells sums what a row's agents have spent. Tokens that nobody reported are a dash, never zero.
+// usageCells sums what a row's agents have spent, and for a step the time of its checks too.
+// Tokens that nobody reported are a dash, never zero.
 func (m *model) usageCells(w row) (tokens, tools, elapsed string) {
 	var used int64
 	var calls int
@@ -162,6 +163,8 @@ func (m *model) usageCells(w row) (tokens, tools, elapsed string) {
 		spent = m.active()
 	case phaseRow:
 		spent = m.span(w)
+	case stepRow:
+		spent += time.Duration(w.step.CheckMillis) * time.Millisecond
 	}
 	return tokens, strconv.Itoa(calls), seconds(spent, w.state == "done")
 }
