@@ -28,6 +28,7 @@ const (
 	kindDropped    = "dropped"
 	kindFlaky      = "flaky"
 	kindExitCode   = "exit-code-only"
+	kindBorrowed   = "borrowed-setup"
 	kindFlagAnswer = "flag-answer"
 	kindSkipped    = "hook-skipped"
 	kindOverruled  = "overruled"
@@ -88,6 +89,7 @@ func caveats(r *run.Run) caveatList {
 	all.addContract(r.Contract)
 	all.addDropped(r)
 	all.addSteps(r)
+	all.addBorrowedSetup(r.Final.Last())
 	return all
 }
 
@@ -241,6 +243,21 @@ func (l *caveatList) addUnshown(step string, a *run.Attempt) {
 	}
 	l.addNaming(config.Unreviewed, "The reviewer of step "+step+" was not shown all of", grave)
 	l.addNaming(kindNamedOnly, "The reviewer of step "+step+" was given these media or deleted files by name, and not in full:", noted)
+}
+
+// addBorrowedSetup names the checks that the final gate ran on another tree's setup, which it does only if
+// it can make none of its own tree. A reused result is left out: its setup may have been shown to be the same.
+func (l *caveatList) addBorrowedSetup(final *run.Attempt) {
+	if final == nil || final.Checked == nil {
+		return
+	}
+	var commands []string
+	for _, c := range final.Checked.Results {
+		if c.BorrowedSetup != "" && !c.Reused {
+			commands = append(commands, quoted(c.Command))
+		}
+	}
+	l.addNaming(kindBorrowed, "Setup could not run offline on the final tree, so these checks used what it made of an earlier one:", commands)
 }
 
 func (l *caveatList) addResults(results run.Results) {

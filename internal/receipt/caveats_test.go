@@ -65,3 +65,18 @@ func TestWhatAgentsLeftOpenIsShownAndRedacted(t *testing.T) {
 	v := must(r.Verify(t.Context(), nil, must(sign.Trusted(s.keys, ""))))
 	refused(t, v.RequireAllowed(nil), problem.Integrity, "--allow unconfined,unreviewed")
 }
+
+func TestAFinalCheckOnABorrowedSetupIsNoted(t *testing.T) {
+	for _, c := range []struct {
+		step         string
+		reused, want bool
+	}{{run.FinalID, false, true}, {run.FinalID, true, false}, {"a", false, false}} {
+		s := newStory(t, "Fix it").propose(nil, "a").finish()
+		result := &s.run.Step(c.step).Last().Checked.Results[0]
+		result.BorrowedSetup, result.Reused = "layer", c.reused
+		v := must(s.verify(s.sealed()))
+		if slices.Contains(v.CaveatKinds, kindBorrowed) != c.want || v.RequireAllowed(nil) != nil {
+			t.Errorf("%+v: got %q", c, v.CaveatKinds)
+		}
+	}
+}

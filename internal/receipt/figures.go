@@ -107,7 +107,7 @@ func plot(spans []Span) chart {
 func compressWaits(spans []Span) (starts []time.Duration, total time.Duration) {
 	origin, busyUntil := spans[0].Start, spans[0].Start
 	for _, s := range spans {
-		origin = origin.Add(max(s.Start.Sub(busyUntil)-time.Second, 0))
+		origin = origin.Add(max(s.Start.Sub(busyUntil)-longestGap, 0))
 		starts = append(starts, s.Start.Sub(origin))
 		if s.End.After(busyUntil) {
 			busyUntil = s.End

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"belay/internal/run"
 )
@@ -72,55 +71,4 @@ func detailed(what string, details ...string) string {
 // present drops empty strings.
 func present(items ...string) []string {
 	return slices.DeleteFunc(slices.Clone(items), func(s string) bool { return s == "" })
-}
-
-// timeline lists every turn, run of checks and gate, by when it began.
-func timeline(r *run.Run, clean cleaner) []Span {
-	spans := []Span{}
-	for _, a := range r.Agents {
-		for _, t := range a.Turns {
-			s := Span{
-				Lane: cmp.Or(a.Step, clean.String(a.ID)), Kind: string(a.Role), Start: t.Started, End: t.Ended,
-				Outcome: string(t.Outcome), Models: present(t.Model.Name, t.HandedTo), Log: t.Log,
-			}
-			if t.Outcome == "" {
-				s.End = r.Updated
-			}
-			spans = append(spans, s)
-		}
-	}
-	for _, e := range r.Events {
-		switch b := e.Body.(type) {
-		case *run.Checked:
-			also := b.OnBase
-			if b.Proof != nil {
-				also = b.Proof.Results
-			}
-			spans = append(spans, checkSpan(b.Step, e.Time, b.Results, also))
-		case *run.Combined:
-			if len(b.Results) > 0 {
-				spans = append(spans, checkSpan(b.Step, e.Time, b.Results, nil))
-			}
-		case *run.Gated:
-			spans = append(spans, Span{Lane: b.Gate.Step, Kind: "gate", Start: e.Time, End: e.Time})
-		case *run.Passed:
-			spans = append(spans, Span{Lane: run.FinalID, Kind: "gate", Start: e.Time, End: e.Time})
-		}
-	}
-	slices.SortStableFunc(spans, func(a, b Span) int { return a.Start.Compare(b.Start) })
-	return spans
-}
-
-// checkSpan counts back from when the results were journaled. Those in also took time, but do not decide the outcome.
-func checkSpan(step string, end time.Time, results, also run.Results) Span {
-	s := Span{Lane: step, Kind: "checks", Start: end, End: end, Outcome: "passed"}
-	for _, c := range slices.Concat(results, also) {
-		if !c.Reused {
-			s.Start = s.Start.Add(-time.Duration(c.Millis) * time.Millisecond)
-		}
-	}
-	if results.Failure() != nil {
-		s.Outcome = "failed"
-	}
-	return s
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"html"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -161,6 +162,33 @@ func TestTimelineShortensWaits(t *testing.T) {
 	c := plot([]Span{{Lane: "a", Start: at(0), End: at(5)}, {Lane: "b", Start: at(1), End: at(3)}, {Lane: "a", Start: at(90_000), End: at(90_004)}})
 	if late := c.Lanes[0].Bars[1]; late.Left != "60.00" || late.Width != "40.00" || c.Lanes[1].Bars[0].Left != "10.00" {
 		t.Errorf("got %+v", c)
+	}
+}
+
+func TestTimelineKeepsSetupAndShortensAPause(t *testing.T) {
+	r := run.New("r1")
+	for _, e := range []struct {
+		second int64
+		body   run.Body
+	}{
+		{20, &run.Clock{Millis: 20_000}},
+		{30, &run.TurnStarted{Agent: "a", Role: run.Reader}},
+		{40, &run.TurnEnded{Agent: "a", Outcome: run.Answer}},
+		{40, &run.Clock{Millis: 20_000}},
+		{90_049, &run.TurnStarted{Agent: "b", Role: run.Reader}},
+		{90_059, &run.TurnEnded{Agent: "b", Outcome: run.Answer}},
+		{90_059, &run.Clock{Millis: 59_000}},
+	} {
+		r.Apply(run.Event{Time: time.Unix(e.second, 0), Body: e.body})
+	}
+	var got []string
+	for _, lane := range plot(timeline(r, cleaner{})).Lanes {
+		for _, bar := range lane.Bars {
+			got = append(got, lane.Name+" "+bar.Left+" "+bar.Width)
+		}
+	}
+	if want := []string{"(setup) 0.00 30.00", "(setup) 41.00 49.00", "a 30.00 10.00", "b 90.00 10.00"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

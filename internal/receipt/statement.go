@@ -150,10 +150,10 @@ type Usage struct {
 	Label string `json:"label"` // observed, partial or unknown
 }
 
-// Span is a stretch of work: an agent's turn or a run of checks. A gate is a span of no length.
+// Span is a stretch of work: an agent's turn, a run of checks, or setup. A gate is a span of no length.
 type Span struct {
-	Lane    string    `json:"lane"` // the step, or else the agent
-	Kind    string    `json:"kind"` // a role, checks or gate
+	Lane    string    `json:"lane"` // the step, or else the agent or setupLane
+	Kind    string    `json:"kind"` // a role, checks, setup or gate
 	Start   time.Time `json:"start"`
 	End     time.Time `json:"end"`
 	Outcome string    `json:"outcome,omitempty"`
