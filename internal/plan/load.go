@@ -62,7 +62,7 @@ func Parse(name string, data []byte) (Loaded, error) {
 	switch kind := otherDocument(name, data, root); {
 	case kind != "":
 		return loaded, problem.New(problem.Usage, "%s is %s, and not a plan file; --from has the planner make a plan from it", text.Line(name), kind).
-			Then("belay run " + text.Flag("from", name))
+			Then("belay run" + text.Flag("--from", name))
 	case root == nil:
 		return loaded, r.mistakes.err()
 	case has(root, "phases") && !has(root, "steps"):

@@ -12,7 +12,7 @@ func TestOtherDocumentsPointToFrom(t *testing.T) {
 		"TODO":     "# Tasks\n\n- [ ] one\n- [ ] two\n",
 		"prd.json": `{"project": "p", "userStories": [{"id": "US-1"}]}`,
 	} {
-		if _, err := Parse(name, []byte(content)); !strings.Contains(fmt.Sprint(err), "--from has the planner") {
+		if _, err := Parse(name, []byte(content)); !strings.Contains(fmt.Sprint(err), "belay run --from "+name) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
