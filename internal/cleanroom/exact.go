@@ -3,10 +3,13 @@ package cleanroom
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 
+	"belay/internal/fsutil"
 	"belay/internal/run"
 	"belay/internal/workspace"
 )
@@ -96,12 +99,17 @@ func (e *Env) compareSetups(ctx context.Context, who string, on Subject, borrowe
 		return false, nil
 	}
 	defer lock.Close()
+	t := Target{Who: who, Head: on.Commit, Network: on.Network, ExactTree: on.Tree}
+	// This file in the borrowed layer says that setup has been seen to make the same of the tree.
+	seenSame := filepath.Join(layers[0].dir, fmt.Sprintf("same-%s-%t", on.Tree, e.setupIsOnline(t)))
+	if fsutil.Exists(seenSame) {
+		return true, nil
+	}
 	w, err := e.Acquire(ctx, workspace.Clean)
 	if err != nil {
 		return false, err
 	}
 	defer w.Release()
-	t := Target{Who: who, Head: on.Commit, Network: on.Network, ExactTree: on.Tree}
 	made, err := w.layerFor(ctx, t)
 	if w.failsOnlyOffline(ctx, t, err) {
 		return true, nil // The borrowed setup is the only one to be had, and the result says that it ran on that.
@@ -115,8 +123,10 @@ func (e *Env) compareSetups(ctx context.Context, who string, on Subject, borrowe
 		return false, context.Cause(ctx)
 	}
 	// A second copy of the same files would only fill the disk, and push useful layers out.
-	w.unlockShared()
-	made.removeIfUnused()
+	if os.WriteFile(seenSame, nil, 0o600) == nil {
+		w.unlockShared()
+		made.removeIfUnused()
+	}
 	return true, nil
 }
 
