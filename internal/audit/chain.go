@@ -44,14 +44,15 @@ func (x *examination) readChain(name string) error {
 // checkSignatures cuts the run down to what can be relied on, and finds the signers that are not trusted.
 func (x *examination) checkSignatures(ctx context.Context) error {
 	r := x.r
-	seal, key, err := x.lastValidGate()
+	lastValid, key, err := x.lastValidGate()
 	if err != nil {
 		return err
 	}
 	signed := 0 // how many events a signature vouches for
-	if seal != nil {
+	if lastValid != nil {
 		// Its own event is kept only if no unsigned one comes between. Otherwise the step lands again.
-		if signed = int(seal.Seq); signed < len(r.Events) && gateIn(r.Events[signed]) == seal {
+		signed = int(lastValid.Seq)
+		if signed < len(r.Events) && gateIn(r.Events[signed]) == lastValid {
 			signed++
 		}
 	}
@@ -60,7 +61,7 @@ func (x *examination) checkSignatures(ctx context.Context) error {
 		return err
 	}
 	switch {
-	case seal != r.LastSigned:
+	case lastValid != r.LastSigned:
 		x.truncate(max(1, signed), "rewritten", fmt.Sprintf("the journal was rewritten: it is not the one that the gate of step %q signed", r.LastSigned.Step))
 	case !matches:
 		x.truncate(max(1, signed), "rewritten", "the journal was rewritten: it is not the one that the receipt signed")
@@ -80,7 +81,7 @@ func (x *examination) checkSignatures(ctx context.Context) error {
 	if x.r.Finalized == nil {
 		keys = nil
 	}
-	return x.distrust(append(keys, key))
+	return x.reportUntrusted(append(keys, key))
 }
 
 func gateIn(e run.Event) *run.Gate {
@@ -131,18 +132,18 @@ func (x *examination) receiptSigners(ctx context.Context) (keys []string, matche
 	return nil, false, nil
 }
 
-func (x *examination) distrust(keys []string) error {
+func (x *examination) reportUntrusted(keys []string) error {
 	trusted, err := x.store.Trusted()
 	for _, key := range keys {
 		if _, ok := trusted.Principal(key); !ok && key != "" && !slices.Contains(x.keys, key) {
 			x.keys = append(x.keys, key)
-			x.differs("signer", "trust the key "+sign.Fingerprint(key), "it was signed by a key that you do not trust, %s", sign.Fingerprint(key))
+			x.addDifference("signer", "trust the key "+sign.Fingerprint(key), "it was signed by a key that you do not trust, %s", sign.Fingerprint(key))
 		}
 	}
 	return err
 }
 
-// truncate goes on with the first n events alone.
+// truncate keeps only the first n events of the examined run, and records that as a difference.
 func (x *examination) truncate(n int, kind, what string) {
 	whole := x.r
 	x.r = run.New(whole.ID)
@@ -160,5 +161,5 @@ func (x *examination) truncate(n int, kind, what string) {
 	if n > 0 && x.r.Finalized == nil && x.refs[x.r.Ref("receipt")] != "" {
 		repair += "; the run is then no longer finalized"
 	}
-	x.differs(kind, repair, "%s", what)
+	x.addDifference(kind, repair, "%s", what)
 }

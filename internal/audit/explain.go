@@ -76,8 +76,8 @@ type examination struct {
 	r     *run.Run // the part of the journal that can be kept, with the repair applied
 	found []Difference
 
-	baseless   bool   // git lacks the base, which no repair can bring back
-	checkedOut string // where a branch that must move is checked out
+	baseMissing bool   // git lacks the base, which no repair can bring back
+	checkedOut  string // where a branch that must move is checked out
 
 	damaged bool          // the database cannot be read
 	cut     *journal.Head // what to truncate the chain to
@@ -90,7 +90,7 @@ type examination struct {
 	lost    []string // objects whose loss is to be accepted
 }
 
-func (x *examination) differs(kind, repair, format string, args ...any) {
+func (x *examination) addDifference(kind, repair, format string, args ...any) {
 	x.found = append(x.found, Difference{Kind: kind, What: fmt.Sprintf(format, args...), Repair: repair})
 }
 
@@ -106,7 +106,7 @@ func (a *Auditor) examine(ctx context.Context, name string, held bool) (*examina
 	err := x.readChain(name)
 	if problem.KindOf(err) == problem.Integrity {
 		x.damaged = true
-		x.differs("database", "move it aside and start an empty journal, which knows none of the runs so far",
+		x.addDifference("database", "move it aside and start an empty journal, which knows none of the runs so far",
 			"the journal %s is damaged, and SQLite cannot read it", x.journalFile())
 		return x, nil
 	}

@@ -38,8 +38,8 @@ func (x *examination) checkObjects(ctx context.Context) error {
 		return err
 	}
 	if gone[r.Contract.Base] {
-		x.differs("objects", "", "git no longer has the commit that the run starts from, %s; fetch it from a copy, or cancel the run", r.Contract.Base.Short())
-		x.baseless = true
+		x.addDifference("objects", "", "git no longer has the commit that the run starts from, %s; fetch it from a copy, or cancel the run", r.Contract.Base.Short())
+		x.baseMissing = true
 		return nil
 	}
 	undone := &run.RolledBack{}
@@ -57,7 +57,7 @@ func (x *examination) checkObjects(ctx context.Context) error {
 	}
 	undone.Steps = slices.Compact(slices.Sorted(slices.Values(undone.Steps)))
 	undone.Ops = r.OpsToRedo(undone.Steps)
-	x.differs("objects", "undo "+text.List(undone.Steps, 5)+", to be done again", "git no longer has the commits of %s: %s", text.Count(len(lost), "step"), text.List(lost, 5))
+	x.addDifference("objects", "undo "+text.List(undone.Steps, 5)+", to be done again", "git no longer has the commits of %s: %s", text.Count(len(lost), "step"), text.List(lost, 5))
 	x.events = append(x.events, undone)
 	// The copy's events stay those of the journal.
 	events := slices.Clip(r.Events)
@@ -69,7 +69,7 @@ func (x *examination) checkObjects(ctx context.Context) error {
 // checkBranch finds a branch that is not where the journal has it.
 func (x *examination) checkBranch(ctx context.Context) error {
 	r := x.r
-	if x.baseless {
+	if x.baseMissing {
 		return nil
 	}
 	if len(x.events) > 0 && r.BranchAt != "" {
@@ -83,9 +83,9 @@ func (x *examination) checkBranch(ctx context.Context) error {
 	to, repair := r.Tip(), "put the branch back at "+r.Tip().Short()
 	if r.BranchAt == "" && len(r.Gates) == 0 {
 		to, repair = "", "remove the branch until a step lands"
-		x.differs("branch", repair, "its branch %s is at %s, but the journal has no gate", r.Branch, stray.Found.Short())
+		x.addDifference("branch", repair, "its branch %s is at %s, but the journal has no gate", r.Branch, stray.Found.Short())
 	} else {
-		x.differs("branch", repair, "%v", stray)
+		x.addDifference("branch", repair, "%v", stray)
 	}
 	if stray.Found != "" {
 		x.keep["branch"] = stray.Found
@@ -103,7 +103,8 @@ func evidenceRefs(r *run.Run) map[string]git.Hash {
 	want := map[string]git.Hash{}
 	for _, s := range r.Steps {
 		for _, a := range s.Attempts {
-			if want[a.Ref] = a.Commit; a.Whole != "" {
+			want[a.Ref] = a.Commit
+			if a.Whole != "" {
 				want[a.Ref+"-whole"] = a.Whole
 			}
 		}
@@ -132,7 +133,7 @@ func (x *examination) checkRefs(ctx context.Context) error {
 		case gone[id] && essential && finished:
 			if !lossAccepted(r, id) {
 				x.lost = append(x.lost, string(id))
-				x.differs("objects", fmt.Sprintf("accept the loss of %s (%s)", ref, id.Short()), "git no longer has %s, which %s held; fetching that ref from a copy brings it back", id.Short(), ref)
+				x.addDifference("objects", fmt.Sprintf("accept the loss of %s (%s)", ref, id.Short()), "git no longer has %s, which %s held; fetching that ref from a copy brings it back", id.Short(), ref)
 			}
 		case gone[id], found == id:
 		case found == "" && finished && !essential: // belay clean removes these
@@ -140,12 +141,12 @@ func (x *examination) checkRefs(ctx context.Context) error {
 			x.restore[ref] = id
 		case ref == tip && (r.Live || found == r.BranchAt): // a step is landing, or was when its process died
 		case found == "":
-			x.differs("ref", "restore "+ref, "%s is gone", ref)
+			x.addDifference("ref", "restore "+ref, "%s is gone", ref)
 			x.restore[ref] = id
 		case ref == tip && len(x.found) > 0 && (x.cut != nil || len(x.events) > 0):
 			x.restore[ref] = id // it follows from what is undone
 		default:
-			x.differs("ref", "restore "+ref+", and keep "+found.Short()+" under another", "%s holds %s, but the journal has %s", ref, found.Short(), id.Short())
+			x.addDifference("ref", "restore "+ref+", and keep "+found.Short()+" under another", "%s holds %s, but the journal has %s", ref, found.Short(), id.Short())
 			x.restore[ref] = id
 		}
 	}
@@ -188,10 +189,10 @@ func (x *examination) checkLogs(context.Context) (err error) {
 		disclosed = "; the signed receipt keeps the first digests"
 	}
 	if len(edited) > 0 {
-		x.differs("log", "accept "+text.Count(len(edited), "edited log")+disclosed, "logs were edited: %s", text.List(edited, 5))
+		x.addDifference("log", "accept "+text.Count(len(edited), "edited log")+disclosed, "logs were edited: %s", text.List(edited, 5))
 	}
 	if len(gone) > 0 {
-		x.differs("log", "accept the loss of "+text.Count(len(gone), "log")+disclosed, "logs are gone: %s", text.List(gone, 5))
+		x.addDifference("log", "accept the loss of "+text.Count(len(gone), "log")+disclosed, "logs are gone: %s", text.List(gone, 5))
 	}
 	return err
 }

@@ -40,7 +40,7 @@ func (a *Auditor) Repair(ctx context.Context, name string) (Repaired, error) {
 		return done, nil
 	}
 	if x.damaged {
-		return x.startAfresh(ctx)
+		return x.replaceJournal(ctx)
 	}
 	unlock, err := a.Store.Ledger(x.r).Lock(ctx)
 	if err != nil {
@@ -64,8 +64,8 @@ func (a *Auditor) Repair(ctx context.Context, name string) (Repaired, error) {
 	return done, nil
 }
 
-// agree refuses what cannot be repaired, and asks about the rest.
-func (x *examination) agree(ctx context.Context, question string) (by string, actions []string, err error) {
+// confirm refuses what cannot be repaired, and asks about the rest.
+func (x *examination) confirm(ctx context.Context, question string) (by string, actions []string, err error) {
 	q := consent.Question{Text: question, Command: x.repairCommand()}
 	if !x.repairable() {
 		return "", nil, problem.New(problem.Integrity, "run %s cannot be repaired: %s", x.r.ID, x.found[0].What).Then(x.nextCommand())
@@ -90,7 +90,7 @@ func (x *examination) agree(ctx context.Context, question string) (by string, ac
 // repair writes in an order that leaves a repair which was cut short safe to run again.
 func (x *examination) repair(ctx context.Context) (done Repaired, err error) {
 	r := x.r
-	by, actions, err := x.agree(ctx, "Repair run "+r.ID+"?")
+	by, actions, err := x.confirm(ctx, "Repair run "+r.ID+"?")
 	if err != nil {
 		return done, err
 	}
@@ -156,12 +156,12 @@ func (x *examination) moveRefs(ctx context.Context, stamp string) (kept []string
 	return kept, x.repo.UpdateRefs(ctx, updates...)
 }
 
-// startAfresh moves a database that cannot be read out of the way.
-func (x *examination) startAfresh(ctx context.Context) (done Repaired, err error) {
-	if _, done.Actions, err = x.agree(ctx, "Start an empty journal?"); err != nil {
+// replaceJournal moves a database that cannot be read out of the way.
+func (x *examination) replaceJournal(ctx context.Context) (done Repaired, err error) {
+	if _, done.Actions, err = x.confirm(ctx, "Start an empty journal?"); err != nil {
 		return done, err
 	}
-	if err := x.store.AnyDriven(); err != nil {
+	if err := x.store.RequireNoneDriven(); err != nil {
 		return done, err
 	}
 	_ = x.store.Close() // It is known to be damaged.

@@ -82,7 +82,7 @@ var unattended = []string{"CI=true", "NO_COLOR=1"}
 func execute(ctx context.Context, args []string, req Request, output io.Writer) (Result, error) {
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	out := &announced{w: output, failed: stop, started: func() {}}
+	out := &startMarker{w: output, failed: stop, started: func() {}}
 	if req.Timeout > 0 {
 		// The time limit is the command's, so it starts again once the sandbox is up.
 		timer := time.AfterFunc(req.Timeout+time.Minute, func() { stop(errTimeout) })
@@ -114,15 +114,15 @@ func execute(ctx context.Context, args []string, req Request, output io.Writer) 
 	return result, nil
 }
 
-// announced takes the announcing byte off a command's output.
-type announced struct {
+// startMarker takes off a command's output the byte by which announce.sh shows that the sandbox is up.
+type startMarker struct {
 	w       io.Writer
 	seen    bool
 	started func()
 	failed  func(error)
 }
 
-func (a *announced) Write(p []byte) (int, error) {
+func (a *startMarker) Write(p []byte) (int, error) {
 	rest := p
 	if !a.seen && len(p) > 0 {
 		a.seen, rest = true, p[1:]

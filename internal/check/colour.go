@@ -35,7 +35,8 @@ func (p *plainWriter) flush(n int) error {
 	var plain bytes.Buffer
 	for line := range bytes.Lines(p.held[:n]) {
 		text, ended := bytes.CutSuffix(line, []byte("\n"))
-		if plain.WriteString(ansi.Strip(string(text))); ended {
+		plain.WriteString(ansi.Strip(string(text)))
+		if ended {
 			plain.WriteByte('\n')
 		}
 	}

@@ -20,20 +20,20 @@ const (
 
 // logFile stores a command's output. Its start is written at once, so that it can be followed.
 type logFile struct {
-	file    *os.File // nil if nothing is stored
-	sum     hash.Hash
-	size    int64 // of all output, kept or not
-	tail    window
-	excerpt excerpt // of all output
-	faults  excerpt // of what quiet lets through
-	quiet   quiet
-	midLine bool
-	err     error // the first failed write
+	file     *os.File // nil if nothing is stored
+	sum      hash.Hash
+	size     int64 // of all output, kept or not
+	tail     window
+	excerpt  excerpt // of all output
+	filtered excerpt // of what filter lets through
+	filter   passFilter
+	midLine  bool
+	err      error // the first failed write
 }
 
 func createLog(path string) (*logFile, error) {
-	l := &logFile{sum: sha256.New(), tail: window{size: logTail}, excerpt: newExcerpt(), faults: newExcerpt()}
-	l.quiet.sink = l.faults.add
+	l := &logFile{sum: sha256.New(), tail: window{size: logTail}, excerpt: newExcerpt(), filtered: newExcerpt()}
+	l.filter.sink = l.filtered.add
 	if path == "" {
 		return l, nil
 	}
@@ -59,7 +59,7 @@ func (l *logFile) Write(p []byte) (int, error) {
 	l.store(p[:head])
 	l.tail.add(p[head:])
 	l.excerpt.add(p)
-	l.quiet.add(p)
+	l.filter.add(p)
 	l.size += int64(len(p))
 	l.midLine = p[len(p)-1] != '\n'
 	return len(p), l.err
@@ -77,7 +77,7 @@ func (l *logFile) note(message string) {
 	if l.midLine {
 		_, _ = io.WriteString(l, "\n")
 	}
-	l.quiet.end()
+	l.filter.end()
 	_, _ = io.WriteString(l, "[belay: "+message+"]\n")
 }
 
@@ -100,8 +100,8 @@ func (l *logFile) quote(passed bool) string {
 	if passed {
 		return l.excerpt.String()
 	}
-	l.quiet.end()
-	return l.faults.String()
+	l.filter.end()
+	return l.filtered.String()
 }
 
 func (l *logFile) digest() string { return hex.EncodeToString(l.sum.Sum(nil)) }

@@ -93,7 +93,7 @@ func (a *app) answerAtPrompt(ctx context.Context, e *engine.Engine, name, step s
 		if now, err := e.Load(ctx, r.ID); err != nil || run.Digest(now.OpenQuestion(step)) != run.Digest(question) {
 			return ask(ctx, q)
 		}
-		return "prompt", nil
+		return run.ByPrompt, nil
 	}
 	return e.Reply(ctx, r.ID, step, answer, grant)
 }

@@ -150,8 +150,8 @@ func show[T any](a *app, value T, words func() string) error {
 	return encoder.Encode(value)
 }
 
-// anywhere is withEngine for a command that needs no repository.
-func (a *app) anywhere(do action) func(*cobra.Command, []string) error {
+// withEngineAnywhere is withEngine for a command that needs no repository.
+func (a *app) withEngineAnywhere(do action) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) (err error) {
 		if a.engine, err = engine.OpenAnywhere(cmd.Context(), "."); err != nil {
 			return err

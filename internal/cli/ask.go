@@ -6,21 +6,22 @@ import (
 	"strings"
 
 	"belay/internal/consent"
+	"belay/internal/run"
 	"belay/internal/text"
 	"belay/internal/view"
 )
 
 // ask puts the engine's question on the terminal.
 func (a *app) ask(ctx context.Context, q consent.Question) (string, error) {
-	if q.Plan != nil && (a.live.Unseen(q.Plan) || !a.terminal) {
+	if q.Plan != nil && (a.live.MarkPlanShown(q.Plan) || !a.terminal) {
 		fmt.Fprintln(a.errOut, view.Plan(q.Plan, a.style))
 	}
 	for _, detail := range q.Details {
 		fmt.Fprintln(a.errOut, "  "+text.Line(detail))
 	}
 	answer, err := a.readLine(ctx, text.Line(q.Text)+" [y/N] ")
-	if says(answer, "yes") {
-		return "prompt", err
+	if isAnswer(answer, "yes") {
+		return run.ByPrompt, err
 	}
 	return "", err
 }
@@ -36,16 +37,16 @@ func (a *app) askForCheck(ctx context.Context, suggested []string) (checks []str
 	switch {
 	case err != nil:
 		return nil, false, err
-	case says(answer, "no") && len(suggested) > 0:
+	case isAnswer(answer, "no") && len(suggested) > 0:
 		return a.askForCheck(ctx, nil)
-	case answer == "" || says(answer, "yes") || says(answer, "no"):
+	case answer == "" || isAnswer(answer, "yes") || isAnswer(answer, "no"):
 		return suggested, len(suggested) > 0, nil
 	}
 	return []string{answer}, false, nil
 }
 
-// says reports whether an answer is the word or its first letter.
-func says(answer, word string) bool {
+// isAnswer reports whether an answer is the word or its first letter.
+func isAnswer(answer, word string) bool {
 	return strings.EqualFold(answer, word) || strings.EqualFold(answer, word[:1])
 }
 

@@ -29,7 +29,7 @@ The journal, logs, receipts and unmerged branches stay.`,
 				return err
 			}
 			if !a.json {
-				fmt.Fprint(a.out, view.Cleaning(c, a.style))
+				fmt.Fprint(a.out, view.CleanupPlan(c, a.style))
 			}
 			if !dryRun {
 				err = e.Cleaner().Clean(ctx, c)
@@ -43,9 +43,9 @@ The journal, logs, receipts and unmerged branches stay.`,
 
 func removed(c *cleanup.Plan) string {
 	count, bytes := 0, int64(0)
-	for _, l := range c.Remove {
-		if l.Removed {
-			count, bytes = count+1, bytes+l.Bytes
+	for _, item := range c.Remove {
+		if item.Removed {
+			count, bytes = count+1, bytes+item.Bytes
 		}
 	}
 	if count == 0 {

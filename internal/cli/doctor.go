@@ -27,7 +27,7 @@ other failure.`,
 				return err
 			}
 			return cmp.Or(show(a, c, func() string {
-				words := view.Checkup(c, a.style)
+				words := view.DoctorReport(c, a.style)
 				if processes {
 					words += view.Processes(c.Processes, a.style)
 				}

@@ -131,7 +131,7 @@ func (a *app) conclude(ctx context.Context, e *engine.Engine, r *run.Run, d *dri
 	if r == nil {
 		return err
 	}
-	if err == nil && d.DryRun && !a.json && a.live.Unseen(r) {
+	if err == nil && d.DryRun && !a.json && a.live.MarkPlanShown(r) {
 		fmt.Fprint(a.out, view.Plan(r, a.style))
 	}
 	if err == nil && d.watch && !d.DryRun {
@@ -144,7 +144,7 @@ func (a *app) conclude(ctx context.Context, e *engine.Engine, r *run.Run, d *dri
 		return errors.Join(err, json.NewEncoder(a.out).Encode(view.LastLine(a.view(r))))
 	}
 	unanswered, asked := errors.AsType[*consent.UnansweredError](err)
-	if asked && unanswered.Question.Plan != nil && a.live.Unseen(r) {
+	if asked && unanswered.Question.Plan != nil && a.live.MarkPlanShown(r) {
 		fmt.Fprint(a.out, view.Plan(r, a.style))
 	}
 	if r.Returned != nil && !d.DryRun {

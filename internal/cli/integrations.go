@@ -13,7 +13,7 @@ import (
 )
 
 func (a *app) integrationsCommand() *cobra.Command {
-	status := a.anywhere(func(ctx context.Context, e *engine.Engine, _ []string) error {
+	status := a.withEngineAnywhere(func(ctx context.Context, e *engine.Engine, _ []string) error {
 		found, err := e.Backends().Integrations(ctx, false)
 		if err != nil {
 			return err
@@ -28,7 +28,7 @@ func (a *app) integrationsCommand() *cobra.Command {
 		a.jsonFlag(&cobra.Command{Use: "status", Short: "List them, starting none", Args: cobra.NoArgs, RunE: status}),
 		a.jsonFlag(&cobra.Command{
 			Use: "check [NAME...]", Short: "Start them, and exit 1 unless they are ready", ValidArgsFunction: cobra.NoFileCompletions,
-			RunE: a.anywhere(func(ctx context.Context, e *engine.Engine, names []string) error {
+			RunE: a.withEngineAnywhere(func(ctx context.Context, e *engine.Engine, names []string) error {
 				found, err := e.Backends().Integrations(ctx, true, names...)
 				if err != nil {
 					return err
@@ -38,7 +38,7 @@ func (a *app) integrationsCommand() *cobra.Command {
 		}),
 		a.jsonFlag(&cobra.Command{
 			Use: "info [NAME]", Short: "Start them, and list their tools, or one's", Args: cobra.MaximumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
-			RunE: a.anywhere(func(ctx context.Context, e *engine.Engine, names []string) error {
+			RunE: a.withEngineAnywhere(func(ctx context.Context, e *engine.Engine, names []string) error {
 				found, err := e.Backends().Integrations(ctx, true, names...)
 				if err != nil {
 					return err

@@ -1,4 +1,4 @@
-// Package cli is belay's command line. It has no rules of its own.
+// Package cli is belay's command line. It parses flags and prints, and leaves decisions to the engine.
 package cli
 
 import (

@@ -19,7 +19,7 @@ func (a *app) modelsCommand() *cobra.Command {
 		Use: "models", Short: "List the models, and what each role would use",
 		Long: "List the backend's catalog, and what each role would use under your settings and\nthese flags. It makes no model call.",
 		Args: cobra.NoArgs,
-		RunE: a.anywhere(func(ctx context.Context, e *engine.Engine, _ []string) error {
+		RunE: a.withEngineAnywhere(func(ctx context.Context, e *engine.Engine, _ []string) error {
 			m, err := e.Models(ctx, terms)
 			if err != nil {
 				return err

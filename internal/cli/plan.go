@@ -58,7 +58,7 @@ func (a *app) planning(e *engine.Engine, do func() (*run.Run, error)) error {
 	}
 	return show(a, a.view(r).Status(), func() string {
 		shown := ""
-		if a.live.Unseen(r) {
+		if a.live.MarkPlanShown(r) {
 			shown = view.Plan(r, a.style)
 		}
 		return shown + view.Conclusion(a.view(r), a.style, false)

@@ -21,8 +21,8 @@ func (a *app) policyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return show(a, policyInfo{policy, policy.Unasked()}, func() string {
-			return "This repository's policy is " + string(policy) + ".\nWithout asking: " + policy.Unasked() + ".\n"
+		return show(a, policyInfo{policy, policy.AllowedWithoutAsking()}, func() string {
+			return "This repository's policy is " + string(policy) + ".\nWithout asking: " + policy.AllowedWithoutAsking() + ".\n"
 		})
 	}
 	set := func(ctx context.Context, e *engine.Engine, args []string) error {

@@ -17,7 +17,7 @@ func (a *app) runsCommand() *cobra.Command {
 		Use: "runs", Short: "List this repository's runs, newest first", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if all {
-				return a.anywhere(a.listAllRuns)(cmd, args)
+				return a.withEngineAnywhere(a.listAllRuns)(cmd, args)
 			}
 			return a.withEngine(a.listRuns)(cmd, args)
 		},

@@ -65,8 +65,8 @@ func (a *app) printEvent(id string, event run.Event) (err error) {
 	if a.json {
 		return json.NewEncoder(a.out).Encode(view.Event(id, event))
 	}
-	if news := view.Describe(event); news.Tone != view.Minor && !a.live.Quiet {
-		_, err = io.WriteString(a.out, news.Row(event.Time.Local().Format(time.TimeOnly), 14, a.style))
+	if described := view.Describe(event); described.Tone != view.Minor && !a.live.Quiet {
+		_, err = io.WriteString(a.out, described.Row(event.Time.Local().Format(time.TimeOnly), 14, a.style))
 	}
 	return err
 }

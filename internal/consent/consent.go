@@ -30,8 +30,8 @@ func (p Policy) Allows(need Policy) bool {
 	return need != Person && slices.Index(Policies(), string(p)) >= slices.Index(Policies(), string(need))
 }
 
-// Unasked says what a policy allows with no question.
-func (p Policy) Unasked() string {
+// AllowedWithoutAsking says what a policy allows with no question.
+func (p Policy) AllowedWithoutAsking() string {
 	switch p {
 	case Trusted:
 		return "reads, dry runs, planning, read-only workflows, and resuming or retrying within an approved budget"
@@ -101,7 +101,7 @@ func (s Source) Standing(need Policy) Grant {
 		return Grant{}
 	}
 	if s.Yes {
-		return Grant{By: ByFlag}
+		return Grant{By: run.ByFlag}
 	}
 	// A policy that cannot be read allows nothing.
 	if have, err := s.Policy(); err == nil && have.Allows(need) {
@@ -136,7 +136,7 @@ func (s Source) Get(ctx context.Context, need Policy, q Question) (Grant, error)
 	if err == nil && by == "" {
 		err = problem.New(problem.Paused, "you did not agree, so that was not done").Then(q.Command)
 	}
-	if err == nil && shell != "" && by != ByDialog { // An agent can type at a terminal that it opened.
+	if err == nil && shell != "" && by != run.ByDialog { // An agent can type at a terminal that it opened.
 		return Grant{}, errAgentShell(shell, q)
 	}
 	return Grant{By: by}, err

@@ -1,18 +1,6 @@
 package consent
 
-import (
-	"os"
-
-	"belay/internal/run"
-)
-
-// The values of Grant.By, which go into the journal as they are.
-const (
-	ByFlag      = run.ByFlag
-	ByPrompt    = run.ByPrompt
-	ByDashboard = run.ByDashboard
-	ByDialog    = run.ByDialog
-)
+import "os"
 
 // agentShell names the variable which shows that a coding agent started this process, or is "".
 func agentShell() string {

@@ -3,6 +3,8 @@ package consent
 import (
 	"context"
 	"testing"
+
+	"belay/internal/run"
 )
 
 func TestWhoMayAnswer(t *testing.T) {
@@ -12,13 +14,13 @@ func TestWhoMayAnswer(t *testing.T) {
 		agent, yes bool
 		asks, want string
 	}{
-		"a flag at a gate":                  {q: gate, yes: true, want: ByFlag},
-		"an agent's flag at a gate":         {q: gate, agent: true, yes: true, asks: ByPrompt},
-		"an agent's terminal at a gate":     {q: gate, agent: true, asks: ByPrompt},
-		"a dialog of an agent's MCP client": {q: gate, agent: true, asks: ByDialog, want: ByDialog},
-		"an agent's flag elsewhere":         {agent: true, yes: true, want: ByFlag},
+		"a flag at a gate":                  {q: gate, yes: true, want: run.ByFlag},
+		"an agent's flag at a gate":         {q: gate, agent: true, yes: true, asks: run.ByPrompt},
+		"an agent's terminal at a gate":     {q: gate, agent: true, asks: run.ByPrompt},
+		"a dialog of an agent's MCP client": {q: gate, agent: true, asks: run.ByDialog, want: run.ByDialog},
+		"an agent's flag elsewhere":         {agent: true, yes: true, want: run.ByFlag},
 		"a flag for a key":                  {q: key, yes: true},
-		"a flag and a terminal for a key":   {q: key, yes: true, asks: ByPrompt, want: ByPrompt},
+		"a flag and a terminal for a key":   {q: key, yes: true, asks: run.ByPrompt, want: run.ByPrompt},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for variable := agentShell(); variable != ""; variable = agentShell() {

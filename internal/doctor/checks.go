@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"belay/internal/cleanroom"
 	"belay/internal/detect"
@@ -48,14 +47,14 @@ func (d *Doctor) projectChecks(ctx context.Context, q Query) []Check {
 		return append(found, failed("checks", err))
 	}
 	for _, result := range results {
-		v := passed("check", "%s passed in %s", text.Line(result.Command), text.Duration(time.Duration(result.Millis)*time.Millisecond))
+		check := passed("check", "%s passed in %s", text.Line(result.Command), text.Millis(result.Millis))
 		if !result.Passed {
-			v = failed("check", fmt.Errorf("%s\n%s", result.Fault(), strings.TrimSpace(text.Block(text.Tail(result.Tail, 2000)))))
+			check = failed("check", fmt.Errorf("%s\n%s", result.Fault(), strings.TrimSpace(text.Block(text.Tail(result.Tail, 2000)))))
 		}
 		if result.Obstacle != nil {
-			v.Fix = cleanroom.Remedies(*result.Obstacle, c.Sandbox, again)
+			check.Fix = cleanroom.Remedies(*result.Obstacle, c.Sandbox, again)
 		}
-		found = append(found, v)
+		found = append(found, check)
 	}
 	return found
 }

@@ -72,28 +72,30 @@ func passed(name, format string, args ...any) Check {
 
 func skipped(name, why string) Check { return Check{Name: name, Status: "skipped", Detail: why} }
 
-func (v Check) warns(fix ...string) Check {
-	v.Status, v.Fix = "warning", fix
-	return v
+func (c Check) warns(fix ...string) Check {
+	c.Status, c.Fix = "warning", fix
+	return c
 }
 
-// failed words an error. The fix is for one that names none itself.
+// failed describes an error. The fix is for one that names none itself.
 func failed(name string, err error, fix ...string) Check {
-	v := Check{Name: name, Status: "failed", kind: problem.KindOf(err)}
-	if v.Detail, v.Fix = problem.Parts(err); len(v.Fix) == 0 {
-		v.Fix = fix
+	check := Check{Name: name, Status: "failed", kind: problem.KindOf(err)}
+	check.Detail, check.Fix = problem.Parts(err)
+	if len(check.Fix) == 0 {
+		check.Fix = fix
 	}
-	return v
+	return check
 }
 
 // Err is nil for a healthy report. Evidence that does not verify outranks any other failure.
-func (c Report) Err() error {
+func (r Report) Err() error {
 	var names []string
 	kind := problem.Broken
-	for _, v := range c.Checks {
-		if v.Status == "failed" {
-			if names = append(names, v.Name); v.kind == problem.Integrity {
-				kind = v.kind
+	for _, check := range r.Checks {
+		if check.Status == "failed" {
+			names = append(names, check.Name)
+			if check.kind == problem.Integrity {
+				kind = check.kind
 			}
 		}
 	}

@@ -100,14 +100,14 @@ func (d *Doctor) sandboxCheck(ctx context.Context) Check {
 	if err != nil {
 		return failed("sandbox", err)
 	}
-	v := passed("sandbox", "%s starts, and confines reads, writes and the network", report.Confiner)
+	check := passed("sandbox", "%s starts, and confines reads, writes and the network", report.Confiner)
 	if report.HostLoopback {
-		v.Detail += ", but for this machine's loopback"
+		check.Detail += ", but for this machine's loopback"
 	}
 	if !confiner.Overlays() {
-		v.Detail += "; it has no overlay mounts, so dependencies and caches are copied"
+		check.Detail += "; it has no overlay mounts, so dependencies and caches are copied"
 	}
-	return v
+	return check
 }
 
 // runChecks examines every run as Explain does.
@@ -130,7 +130,8 @@ func (d *Doctor) runChecks(ctx context.Context) (found []Check) {
 	for i, id := range ids {
 		g.Go(func() error {
 			x, err := d.Auditor.Explain(ctx, id)
-			if faults[i] = err; err == nil && !x.Verifies {
+			faults[i] = err
+			if err == nil && !x.Verifies {
 				faults[i] = problem.New(problem.Integrity, "%s does not verify: %s", id, x.Differences[0].What)
 			}
 			return nil
@@ -167,13 +168,13 @@ func (d *Doctor) diskCheck() Check {
 	if least < 0 {
 		return passed("disk", "its free space is not known")
 	}
-	v := passed("disk", "%s free", text.Size(least))
+	check := passed("disk", "%s free", text.Size(least))
 	if least >= low {
-		return v
+		return check
 	}
-	v.Detail += "; belay has " + text.Size(fsutil.Size(d.Dirs.Cache)) + " of worktrees and caches"
+	check.Detail += "; belay has " + text.Size(fsutil.Size(d.Dirs.Cache)) + " of worktrees and caches"
 	if d.Repo != nil {
-		v.Detail += ", and " + text.Size(fsutil.Size(d.Store.Dir())) + " of journal and logs"
+		check.Detail += ", and " + text.Size(fsutil.Size(d.Store.Dir())) + " of journal and logs"
 	}
-	return v.warns("belay clean")
+	return check.warns("belay clean")
 }

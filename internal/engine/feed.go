@@ -8,7 +8,7 @@ import (
 	"belay/internal/run"
 )
 
-// Update is news from a run that this process drives. It has an Event or an
+// Update reports progress in a run that this process drives. It has an Event or an
 // Activity. Run is set with an Event, and may be read only during the call.
 type Update struct {
 	Run      *run.Run
@@ -96,7 +96,8 @@ func (f *feed) take() (batch []queued) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	batch, f.queue = f.queue, nil
-	if f.draining = len(batch) > 0; !f.draining {
+	f.draining = len(batch) > 0
+	if !f.draining {
 		f.idle.Broadcast()
 	}
 	return batch
@@ -140,5 +141,5 @@ func (f *feed) announceStops() {
 	}
 }
 
-// Flush waits until Observe has had every update so far.
+// Flush announces any stop, and waits until Observe has had every update so far.
 func (e *Engine) Flush() { e.feed.flush() }

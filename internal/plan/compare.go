@@ -15,7 +15,7 @@ import (
 func Compare(before, after Plan) []string {
 	var c changes
 	c.value("goal", before.Goal, after.Goal)
-	c.list("final check", commands(before.Checks), commands(after.Checks))
+	c.list("final check", describeChecks(before.Checks), describeChecks(after.Checks))
 	c.list("criterion", before.Done, after.Done)
 	was, is := before.index(), after.index()
 	var keptBefore, keptAfter []string
@@ -52,7 +52,7 @@ func (c *changes) step(a, b Step) {
 	c.value(of+"goal", a.Goal, b.Goal)
 	c.list(of+"scope", a.Scope, b.Scope)
 	c.list(of+"forbid", a.Forbid, b.Forbid)
-	c.list(of+"check", commands(a.Checks), commands(b.Checks))
+	c.list(of+"check", describeChecks(a.Checks), describeChecks(b.Checks))
 	c.list(of+"criterion", a.Done, b.Done)
 	c.list(of+"need", a.Needs, b.Needs)
 	c.list(of+"integration", a.Integrations, b.Integrations)
@@ -86,7 +86,7 @@ func (c *changes) list(name string, a, b []string) {
 	}
 }
 
-func commands(checks []Check) []string {
+func describeChecks(checks []Check) []string {
 	out := make([]string, len(checks))
 	for i, c := range checks {
 		out[i] = c.Run

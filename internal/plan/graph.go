@@ -97,20 +97,20 @@ type scopeEntry struct {
 // scopes with exactly a given base, and below those whose base is inside it.
 type scopeIndex struct{ at, below map[string][]scopeEntry }
 
-func (c scopeIndex) add(x scopeEntry) {
+func (index scopeIndex) add(x scopeEntry) {
 	base := pattern.Base(x.scope)
-	c.at[base] = append(c.at[base], x)
+	index.at[base] = append(index.at[base], x)
 	for _, dir := range parentDirs(base) {
-		c.below[dir] = append(c.below[dir], x)
+		index.below[dir] = append(index.below[dir], x)
 	}
 }
 
 // mark sets steps[i] for each step i that has a scope which overlaps this one.
-func (c scopeIndex) mark(scope string, steps []bool) {
+func (index scopeIndex) mark(scope string, steps []bool) {
 	base := pattern.Base(scope)
-	near := [][]scopeEntry{c.at[base], c.below[base]}
+	near := [][]scopeEntry{index.at[base], index.below[base]}
 	for _, dir := range parentDirs(base) {
-		near = append(near, c.at[dir])
+		near = append(near, index.at[dir])
 	}
 	for _, list := range near {
 		for _, x := range list {

@@ -37,41 +37,41 @@ type mistakes struct {
 }
 
 // full reports that the list has reached its limit, so callers can skip costly messages.
-func (f *mistakes) full() bool {
-	if len(f.list) >= maxMistakes {
-		f.more = true
+func (m *mistakes) full() bool {
+	if len(m.list) >= maxMistakes {
+		m.more = true
 	}
-	return f.more
+	return m.more
 }
 
-func (f *mistakes) add(line int, format string, args ...any) {
-	if !f.full() {
-		f.list = append(f.list, mistake{line, text.Line(fmt.Sprintf(format, args...))})
+func (m *mistakes) add(line int, format string, args ...any) {
+	if !m.full() {
+		m.list = append(m.list, mistake{line, text.Line(fmt.Sprintf(format, args...))})
 	}
 }
 
 // line finds a value's line, or else the line of its key, or else of its step.
-func (f *mistakes) line(at location) int {
-	return cmp.Or(f.lines[at], f.lines[location{at.step, at.key, noIndex}], f.lines[location{at.step, "", noIndex}])
+func (m *mistakes) line(at location) int {
+	return cmp.Or(m.lines[at], m.lines[location{at.step, at.key, noIndex}], m.lines[location{at.step, "", noIndex}])
 }
 
-func (f *mistakes) err() error {
-	if len(f.list) == 0 {
+func (m *mistakes) err() error {
+	if len(m.list) == 0 {
 		return nil
 	}
-	slices.SortStableFunc(f.list, func(a, b mistake) int { return a.line - b.line })
+	slices.SortStableFunc(m.list, func(a, b mistake) int { return a.line - b.line })
 	var lines []string
-	for _, x := range f.list {
+	for _, x := range m.list {
 		switch {
-		case f.file == "":
+		case m.file == "":
 			lines = append(lines, x.message)
 		case x.line == 0:
-			lines = append(lines, fmt.Sprintf("%s: %s", text.Line(f.file), x.message))
+			lines = append(lines, fmt.Sprintf("%s: %s", text.Line(m.file), x.message))
 		default:
-			lines = append(lines, fmt.Sprintf("%s:%d: %s", text.Line(f.file), x.line, x.message))
+			lines = append(lines, fmt.Sprintf("%s:%d: %s", text.Line(m.file), x.line, x.message))
 		}
 	}
-	if f.more {
+	if m.more {
 		lines = append(lines, fmt.Sprintf("only the first %d mistakes are listed", maxMistakes))
 	}
 	return problem.New(problem.Usage, "%s", strings.Join(lines, "\n"))

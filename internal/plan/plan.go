@@ -120,3 +120,12 @@ func (s *Step) Impose(given Step) {
 	s.Tests = cmp.Or(given.Tests, s.Tests)
 	s.Prove, s.Network, s.Human = s.Prove || given.Prove, s.Network || given.Network, s.Human || given.Human
 }
+
+// Commands lists what each check runs. It is never nil.
+func Commands(checks []Check) []string {
+	commands := make([]string, len(checks))
+	for i, check := range checks {
+		commands[i] = check.Run
+	}
+	return commands
+}

@@ -117,3 +117,13 @@ golangci staticcheck revive clippy rustfmt nextest rubocop phpstan psalm phpcs s
 		"staticcheck.conf", "revive.toml", "clippy.toml", "rustfmt.toml", "nextest.toml", "phpstan.neon", "phpstan.neon.dist", "psalm.xml",
 	}, name)
 }
+
+// IsManifest reports whether a file declares a package and its dependencies.
+// Checks often pass without an edit to one, though the change is incomplete.
+func IsManifest(file string) bool {
+	return slices.Contains([]string{
+		"package.json", "pnpm-workspace.yaml", "deno.json", "deno.jsonc", "composer.json", "pyproject.toml", "setup.cfg", "go.mod", "go.work",
+		"cargo.toml", "gemfile", "mix.exs", "pom.xml", "build.sbt", "package.swift", "cmakelists.txt", "meson.build",
+		"build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts",
+	}, strings.ToLower(path.Base(file)))
+}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -143,4 +144,18 @@ func Within(approved []string, step Step, checks []Check, protected []string) er
 		}
 	}
 	return nil
+}
+
+// WhyProtected is what Refuses says of a file that the scope covers only by a directory or glob.
+const WhyProtected = "protected file: list its exact path in --scope"
+
+// Lists reports whether the scope has a file's exact path.
+func (s Scope) Lists(file string) bool { return listsExactPath(s.step.Scope, file) }
+
+// IsPackageSetting reports whether a protected file only says how the package around it is built, tested
+// or linted. No check runs it, the user did not protect it, and no agent, CI service or checkout obeys it.
+func (s Scope) IsPackageSetting(file string) bool {
+	lower := strings.ToLower(file)
+	name := path.Base(lower)
+	return !s.isProtectedByRun(lower) && !hasProtectedName(path.Dir(lower)) && !directsTools(name)
 }

@@ -10,8 +10,8 @@ import (
 // maxHookInput is far above a sub-agent's last message, which is the largest field.
 const maxHookInput = 16 << 20
 
-// Sighting is the start or stop of one of Codex's own sub-agents.
-type Sighting struct {
+// SubagentEvent is the start or stop of one of Codex's own sub-agents.
+type SubagentEvent struct {
 	Event string `json:"hook_event_name"`
 	Dir   string `json:"cwd"`
 	Agent string `json:"agent_id"`
@@ -20,8 +20,8 @@ type Sighting struct {
 
 // ReadHook reads what Codex gives a hook. Its errors are never problem.Usage:
 // Codex takes that exit code as an order to keep the sub-agent working.
-func ReadHook(in io.Reader) (Sighting, error) {
-	var s Sighting
+func ReadHook(in io.Reader) (SubagentEvent, error) {
+	var s SubagentEvent
 	if err := json.NewDecoder(io.LimitReader(in, maxHookInput)).Decode(&s); err != nil {
 		return s, problem.New(problem.Broken, "expected a Codex hook's JSON, of at most 16 MiB, on standard input: %w", err)
 	}
@@ -32,4 +32,4 @@ func ReadHook(in io.Reader) (Sighting, error) {
 }
 
 // Started tells a start from a stop.
-func (s Sighting) Started() bool { return s.Event == "SubagentStart" }
+func (s SubagentEvent) Started() bool { return s.Event == "SubagentStart" }

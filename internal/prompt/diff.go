@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
+
+	"belay/internal/text"
 )
 
 const (
@@ -37,7 +38,8 @@ type fileDiff struct {
 func (d *DiffShares) Write(p []byte) (int, error) {
 	for part := range bytes.Lines(p) {
 		d.line = append(d.line, part[:min(len(part), MaxDiff+1-len(d.line))]...)
-		if d.lineLen += len(part); part[len(part)-1] == '\n' {
+		d.lineLen += len(part)
+		if part[len(part)-1] == '\n' {
 			d.endLine()
 		}
 	}
@@ -46,7 +48,7 @@ func (d *DiffShares) Write(p []byte) (int, error) {
 
 func (d *DiffShares) endLine() {
 	if header, ok := bytes.CutPrefix(d.line, []byte(fileHeader)); ok || len(d.files) == 0 {
-		d.files = append(d.files, fileDiff{path: headerPath(string(header))})
+		d.files = append(d.files, fileDiff{path: text.DiffHeaderPath(strings.TrimSuffix(string(header), "\n"))})
 	}
 	f := &d.files[len(d.files)-1]
 	f.binary = f.binary || bytes.HasPrefix(d.line, []byte("Binary files "))
@@ -54,19 +56,10 @@ func (d *DiffShares) endLine() {
 		f.kept, d.held = append(f.kept, d.line...), d.held+d.lineLen
 	}
 	f.size += d.lineLen
-	if d.line, d.lineLen = d.line[:0], 0; d.held > 16*MaxDiff {
+	d.line, d.lineLen = d.line[:0], 0
+	if d.held > 16*MaxDiff {
 		d.trim() // Further files can only make the shares smaller.
 	}
-}
-
-// headerPath reads "a/PATH b/PATH", in which git quotes a path with unusual characters.
-func headerPath(header string) string {
-	header = strings.TrimSuffix(header, "\n")
-	name := header[:len(header)/2]
-	if unquoted, err := strconv.Unquote(name); err == nil {
-		name = unquoted
-	}
-	return strings.TrimPrefix(name, "a/")
 }
 
 // trim cuts each file to its share, at the end of a line.

@@ -1,4 +1,4 @@
-// Package prompt words what belay tells each role. A role's standing
+// Package prompt renders what belay tells each role. A role's
 // instructions never vary, so that the model's prompt cache keeps hitting.
 package prompt
 
@@ -41,7 +41,7 @@ func fenced(s string) string {
 	return fence + "\n" + strings.TrimRight(s, "\n") + "\n" + fence
 }
 
-// Instructions are a role's standing orders, followed by the repository's own and by its surroundings.
+// Instructions are a role's fixed instructions, followed by the repository's own and by a description of its sandbox.
 // What varies least comes first.
 func Instructions(role run.Role, agentsMD string, s Surroundings) string {
 	return render("instructions", struct {
@@ -113,7 +113,7 @@ func PlanSchema() (json.RawMessage, error) {
 	return schema.Extend(titled, render("planner-first", ""), render("planner-last", ""))
 }
 
-// Again returns an answer that could not be used.
+// Again asks for another answer, and says why the last one could not be used.
 func Again(why error) string { return render("again", why.Error()) }
 
 // Redacted adds a note to a prompt in which credentials were masked.
@@ -124,7 +124,7 @@ func Plain(prompt, note, suffix string) string {
 	return render("plain", struct{ Prompt, Note, Suffix string }{prompt, note, suffix})
 }
 
-// Surroundings are the facts of an agent's sandbox.
+// Surroundings describe an agent's sandbox.
 type Surroundings struct {
 	Confined, Network         bool
 	Ports, Readable, Writable []string

@@ -21,7 +21,7 @@ func Build(r *run.Run, redactor *redact.Redactor, belayVersion, finalizedBy stri
 		Setup: clean.all(c.Setup), Copy: clean.all(c.Copy), Sandbox: clean.sandbox(c.Sandbox),
 		Backend: c.Backend, ReviewBackend: c.ReviewBackend, Models: c.Models, Prewalk: c.Prewalk,
 		AlsoReviewedBy: redacted(clean, c.Agents.Also), Required: clean.all(c.Rules.Commands()),
-		Profile: c.Budget.Profile, Budget: status.Budget, Usage: mapped(status.Usage, label),
+		Profile: c.Budget.Profile, Budget: status.Budget, Usage: mapped(status.Usage, labelUsage),
 		Timeline: timeline(r, clean), Journal: Head{head.Seq, head.Hash},
 	}
 	for _, caveat := range caveats(r) {
@@ -74,7 +74,7 @@ func workflow(r *run.Run, clean cleaner) *Workflow {
 	return stated
 }
 
-func label(u run.UsageStatus) Usage {
+func labelUsage(u run.UsageStatus) Usage {
 	switch {
 	case u.Input == nil:
 		return Usage{u, "unknown"}

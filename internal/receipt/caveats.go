@@ -233,15 +233,15 @@ func (l *caveatList) addUnshown(step string, a *run.Attempt) {
 			noCode[f.Path] = true
 		}
 	}
-	var grave, noted []string
+	var voiding, noted []string
 	for _, path := range a.Reviewed.Unshown {
 		if noCode[path] {
 			noted = append(noted, path)
 		} else {
-			grave = append(grave, path)
+			voiding = append(voiding, path)
 		}
 	}
-	l.addNaming(config.Unreviewed, "The reviewer of step "+step+" was not shown all of", grave)
+	l.addNaming(config.Unreviewed, "The reviewer of step "+step+" was not shown all of", voiding)
 	l.addNaming(kindNamedOnly, "The reviewer of step "+step+" was given these media or deleted files by name, and not in full:", noted)
 }
 

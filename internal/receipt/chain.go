@@ -70,7 +70,7 @@ func verifyEvidence(g run.Claim, step Step) error {
 	switch {
 	case a == nil || a.Tree != g.Reviewed:
 		return errors.New("no attempt has the tree that it says was reviewed")
-	case step.Prove && (a.Proof == nil || !a.Proof.Holds()):
+	case step.Prove && (a.Proof == nil || !a.Proof.Succeeded()):
 		return errors.New("its tests were not shown to fail without the change")
 	case step.Human && a.Answer == nil:
 		return errors.New("no person approved it")

@@ -68,7 +68,8 @@ func unwrap(data []byte) (*Receipt, error) {
 	if err := json.Compact(&compact, data); err != nil {
 		return nil, invalid("the receipt is not valid JSON: %w", err)
 	}
-	if data = compact.Bytes(); bytes.HasPrefix(data, []byte(`{"_type":`)) {
+	data = compact.Bytes()
+	if bytes.HasPrefix(data, []byte(`{"_type":`)) {
 		return unwrapReadable(data)
 	}
 	var e envelope

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"belay/internal/git"
@@ -64,12 +63,12 @@ type prefixBuffer struct {
 	cut  bool
 }
 
-func (h *prefixBuffer) Write(p []byte) (int, error) {
-	if !h.cut {
-		h.data = append(h.data, p...)
-		h.cut = len(h.data) > patchBytes
-		if h.cut {
-			h.data = h.data[:bytes.LastIndexByte(h.data[:patchBytes], '\n')+1]
+func (b *prefixBuffer) Write(p []byte) (int, error) {
+	if !b.cut {
+		b.data = append(b.data, p...)
+		b.cut = len(b.data) > patchBytes
+		if b.cut {
+			b.data = b.data[:bytes.LastIndexByte(b.data[:patchBytes], '\n')+1]
 		}
 	}
 	return len(p), nil
@@ -81,7 +80,7 @@ func parsePatch(diff string) Patch {
 	for line := range strings.Lines(diff) {
 		line = strings.TrimRight(line, "\r\n")
 		if names, starts := strings.CutPrefix(line, "diff --git "); starts {
-			patch.Files, inHunks = append(patch.Files, FilePatch{Path: patchPath(names)}), false
+			patch.Files, inHunks = append(patch.Files, FilePatch{Path: text.DiffHeaderPath(names)}), false
 			continue
 		}
 		if len(patch.Files) == 0 || line == "" {
@@ -107,13 +106,4 @@ func parsePatch(diff string) Patch {
 		}
 	}
 	return patch
-}
-
-// patchPath reads "a/path b/path". With no renames the two are alike, and git quotes both or neither.
-func patchPath(names string) string {
-	name := names[:len(names)/2]
-	if plain, err := strconv.Unquote(name); err == nil {
-		name = plain
-	}
-	return strings.TrimPrefix(name, "a/")
 }

@@ -1,6 +1,7 @@
 package receipt
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -123,13 +124,13 @@ func (r report) Unsigned() string {
 	if r.State == run.StateFinalized {
 		return "This run earned no gates, so it has nothing to sign."
 	}
-	return detailed("This run is "+string(r.State)+", not finalized", r.Reason) + "."
+	return withDetails("This run is "+string(r.State)+", not finalized", r.Reason) + "."
 }
 
 // Agents names the backends.
 func (r report) Agents() string {
 	describe := func(b agent.Info) string {
-		name := strings.Join(present(b.Name, b.Version), " ")
+		name := strings.Join(nonEmpty(b.Name, b.Version), " ")
 		if b.Provider != "" {
 			name += " (provider " + b.Provider + ")"
 		}
@@ -149,14 +150,12 @@ func (r report) Agents() string {
 // Spent sets what was used against the budget.
 func (r report) Spent() string {
 	b := r.Budget
-	spent := fmt.Sprintf("%d of %d operations, %s of %s active time", b.Ops, b.MaxOps, millis(b.Millis), millis(b.MaxMillis))
+	spent := fmt.Sprintf("%d of %d operations, %s of %s active time", b.Ops, b.MaxOps, text.Millis(b.Millis), text.Millis(b.MaxMillis))
 	if b.MaxTokens > 0 {
 		spent += fmt.Sprintf(", %s of %s tokens", tokens(b.Tokens), text.Tokens(b.MaxTokens))
 	}
 	return spent
 }
-
-func millis(n int64) string { return text.Duration(time.Duration(n) * time.Millisecond) }
 
 func tokens(n *int64) string {
 	if n == nil {
@@ -169,7 +168,7 @@ func clock(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC"
 
 // outcome says how a check ended, and on what terms.
 func outcome(c run.CheckResult) string {
-	parts := []string{fmt.Sprint("exit ", c.Exit), millis(c.Millis), "sandboxed"}
+	parts := []string{fmt.Sprint("exit ", c.Exit), text.Millis(c.Millis), "sandboxed"}
 	if c.TimedOut {
 		parts[0] = "timed out"
 	}
@@ -185,5 +184,37 @@ func outcome(c run.CheckResult) string {
 	if c.Reused {
 		parts = append(parts, "result reused")
 	}
-	return strings.Join(present(strings.Join(parts, ", "), strings.ReplaceAll(c.Detail(), "\n", "; ")), "; ")
+	return strings.Join(nonEmpty(strings.Join(parts, ", "), strings.ReplaceAll(c.Detail(), "\n", "; ")), "; ")
+}
+
+// change is a worker's account of a gated step.
+type change struct{ Step, Title, Summary string }
+
+// Changes says what changed, for each gated step whose worker said.
+func (r report) Changes() (all []change) {
+	for _, row := range r.Rows {
+		if a := row.Last(); row.Gate != nil && a != nil && row.Summary+a.Summary != "" {
+			all = append(all, change{row.ID, strings.TrimSuffix(a.Report.Title, "."), cmp.Or(row.Summary, a.Summary)})
+		}
+	}
+	return all
+}
+
+// Covers says which commits a follow-up took over, or is "".
+func (r report) Covers() string {
+	o := r.Origin
+	if o == nil {
+		return ""
+	}
+	said := "The checks and the review cover the whole branch, including " + text.Count(len(o.Commits), "commit") + " from before this run"
+	if o.Parent != "" {
+		said += ", which follows run " + o.Parent
+	}
+	if len(o.Conflicts) > 0 {
+		said += ". A worker resolved conflicts in " + text.List(o.Conflicts, 10)
+	}
+	if len(o.Protected) > 0 {
+		said += ". Those commits change protected files: " + text.List(o.Protected, 10)
+	}
+	return said + "."
 }

@@ -8,9 +8,6 @@ import (
 	"belay/internal/run"
 )
 
-// longestGap is the most that the chart shows of a time with no span.
-const longestGap = time.Second
-
 // setupLane has the spans of kind setup. No step or agent can have this id.
 const setupLane = "(setup)"
 
@@ -21,7 +18,7 @@ func timeline(r *run.Run, clean cleaner) []Span {
 		for _, t := range a.Turns {
 			s := Span{
 				Lane: cmp.Or(a.Step, clean.String(a.ID)), Kind: string(a.Role), Start: t.Started, End: t.Ended,
-				Outcome: string(t.Outcome), Models: present(t.Model.Name, t.HandedTo), Log: t.Log,
+				Outcome: string(t.Outcome), Models: nonEmpty(t.Model.Name, t.HandedTo), Log: t.Log,
 			}
 			if t.Outcome == "" {
 				s.End = r.Updated

@@ -3,8 +3,9 @@ package redact
 import (
 	"bytes"
 	"slices"
-	"strconv"
 	"strings"
+
+	"belay/internal/text"
 )
 
 // Added lists the paths where a diff in git's format seems to add a credential.
@@ -66,9 +67,8 @@ func splitDiff(diff []byte) []*fileDiff {
 
 // diffPath undoes git's quoting, and the tab that it puts after a name with a space.
 func diffPath(name string) string {
-	name = strings.TrimRight(name, "\t\n")
-	if plain, err := strconv.Unquote(name); err == nil {
-		name = plain
-	}
-	return strings.TrimPrefix(name, "b/")
+	return strings.TrimPrefix(text.DiffPath(strings.TrimRight(name, "\t\n")), "b/")
 }
+
+// HoldsCredential tells whether a text seems to have a credential, by the same rule as Added.
+func (r *Redactor) HoldsCredential(s string) bool { return r != nil && len(r.credentials(s)) > 0 }

@@ -59,7 +59,7 @@ func secretsOf(name, value string) []string {
 		return nil
 	}
 	// AUTH_MODE=disabled and SORT_KEY=created_at are settings.
-	if !endsInSecret(name) && !generated(value) && (len(value) < 12 || !strings.ContainsAny(value, digits)) {
+	if !endsInSecret(name) && !looksRandom(value) && (len(value) < 12 || !strings.ContainsAny(value, digits)) {
 		return nil
 	}
 	return []string{value}
@@ -71,7 +71,7 @@ func isLocation(value string) bool {
 		return true
 	}
 	return (filepath.IsAbs(value) || strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./") ||
-		strings.Contains(value, "://")) && !generated(value)
+		strings.Contains(value, "://")) && !looksRandom(value)
 }
 
 func readSettings(file string) string {
@@ -95,7 +95,7 @@ func settingsSecrets(content string, wide bool) []string {
 		}
 		values = append(values, secretsOf(name, value)...)
 		for _, word := range []string{value, strings.Trim(line, " \t\r\n\"',")} {
-			if len(word) >= 20 && skip(word, skip(word, 0, isValue), isPadding) == len(word) && generated(word) {
+			if len(word) >= 20 && skip(word, skip(word, 0, isValue), isPadding) == len(word) && looksRandom(word) {
 				values = append(values, word)
 			}
 		}

@@ -94,7 +94,7 @@ func (r *Redactor) String(s string) string {
 	return maskSpans(s, r.scan(s))
 }
 
-// Prompt redacts text for an agent that must judge or mend code. It masks known secrets and
+// Prompt redacts text for an agent that must review or fix code. It masks known secrets and
 // likely credentials, and leaves paths and the doubtful cases, which are mostly code.
 func (r *Redactor) Prompt(s string) string {
 	if r == nil {
@@ -153,4 +153,18 @@ func rewrite(out []byte, s string, spans []span, from, to int) ([]byte, int) {
 	}
 	to = max(to, from)
 	return append(out, s[from:to]...), to
+}
+
+// KeepingHome is a Redactor that masks the same secrets, and leaves paths in the home directory usable.
+func (r *Redactor) KeepingHome() *Redactor {
+	if r == nil {
+		return nil
+	}
+	kept := &Redactor{}
+	for _, rule := range slices.Concat(r.rules[:]...) {
+		if rule.find(rule.prefix, 0, len(rule.prefix)).kind != homePath {
+			kept.add(rule)
+		}
+	}
+	return kept
 }

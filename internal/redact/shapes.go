@@ -31,19 +31,19 @@ func shapes() []rule {
 					return span{}
 				}
 				end := skip(s, after, isWord)
-				if end-after < issued.least || !generated(s[after:end]) && (issued.least > 16 || end-after != 16) {
+				if end-after < issued.least || !looksRandom(s[after:end]) && (issued.least > 16 || end-after != 16) {
 					return span{}
 				}
-				return judged(s, at, end)
+				return credentialSpan(s, at, end)
 			}})
 		}
 	}
 	return rules
 }
 
-// judged is a span that counts as a credential unless it calls itself a sample.
-func judged(s string, start, end int) span {
-	if sample(s[start:end]) {
+// credentialSpan is a span that counts as a credential unless it calls itself a sample.
+func credentialSpan(s string, start, end int) span {
+	if isSample(s[start:end]) {
 		return span{start, end, possible}
 	}
 	return span{start, end, likely}
@@ -78,10 +78,10 @@ func findURLPassword(s string, at, after int) span {
 	if start == end || strings.ContainsAny(s[start:start+1], "$<{*[") {
 		return span{}
 	}
-	if !generated(s[start:end]) {
+	if !looksRandom(s[start:end]) {
 		return span{start, end, possible}
 	}
-	return judged(s, start, end)
+	return credentialSpan(s, start, end)
 }
 
 func findJWT(s string, at, after int) span {
@@ -101,8 +101,8 @@ func findJWT(s string, at, after int) span {
 
 func findAuthorization(s string, at, after int) span {
 	end := skip(s, skip(s, after, isValue), isPadding)
-	if end-after >= 16 && generated(s[after:end]) {
-		return judged(s, after, end)
+	if end-after >= 16 && looksRandom(s[after:end]) {
+		return credentialSpan(s, after, end)
 	}
 	if header := strings.ToLower(s[max(0, at-24):at]); end-after >= 8 && strings.Contains(header, "authorization") {
 		return span{after, end, possible}
@@ -127,11 +127,11 @@ func findAssigned(s string, at, after int) span {
 		return span{}
 	}
 	end = skip(s, end, isPadding)
-	if len(value) >= 16 && generated(value) {
+	if len(value) >= 16 && looksRandom(value) {
 		if isCursorName(name) {
 			return span{start, end, possible}
 		}
-		return judged(s, start, end)
+		return credentialSpan(s, start, end)
 	}
 	// In source code a short bare value is a variable, and a repair needs to see it.
 	if quoted := s[start-1] == '"' || s[start-1] == '\''; !quoted && (start != after || s[at] != '=') {

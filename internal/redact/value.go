@@ -4,23 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"reflect"
-	"slices"
 	"sync"
 )
-
-// KeepingHome is a Redactor that masks the same secrets, and leaves paths in the home directory usable.
-func (r *Redactor) KeepingHome() *Redactor {
-	if r == nil {
-		return nil
-	}
-	kept := &Redactor{}
-	for _, rule := range slices.Concat(r.rules[:]...) {
-		if rule.find(rule.prefix, 0, len(rule.prefix)).kind != homePath {
-			kept.add(rule)
-		}
-	}
-	return kept
-}
 
 // Value redacts every string and raw JSON document that exported fields lead to, however deep.
 // It leaves named string types, which are belay's own words, such as a state or a role.

@@ -36,9 +36,9 @@ func startsWord(s string, i int) bool {
 	return s[i-1] == 'm' && strings.HasSuffix(strings.TrimRight(s[max(0, i-24):i-1], digits+";"), "\x1b[")
 }
 
-// generated tells random characters from words, names and version numbers, by
+// looksRandom tells random characters from words, names and version numbers, by
 // how often letters, capitals and digits take turns.
-func generated(s string) bool {
+func looksRandom(s string) bool {
 	var turns, letters int
 	for i := 1; i < len(s); i++ {
 		a, b := s[i-1], s[i]
@@ -55,8 +55,8 @@ func generated(s string) bool {
 	return letters >= 10 && turns >= 5 && turns*4 >= letters
 }
 
-// sample reports whether a value says that it is made up.
-func sample(value string) bool {
+// isSample reports whether a value says that it is made up.
+func isSample(value string) bool {
 	value = strings.ToLower(value)
 	return slices.ContainsFunc([]string{"example", "sample", "dummy", "fake", "placeholder", "changeme", "xxxxx", "your_", "your-"},
 		func(word string) bool { return strings.Contains(value, word) })

@@ -9,17 +9,17 @@ import (
 	"belay/internal/text"
 )
 
-// Account says in words what a run changed and what is in doubt. Each entry is one line.
+// Account says what a run changed and what is in doubt. Each entry is one line.
 type Account struct {
 	Changed []string `json:"changed,omitempty"` // one for each gate, in the branch's order
 	Doubts  []string `json:"doubts,omitempty"`
 }
 
-// Account gives the workers' summaries of the gated steps, and as doubts the Remarks,
+// Account gives the workers' summaries of the gated steps, and as doubts the OpenRemarks,
 // what was overruled and what a reviewer was not shown.
 func (r *Run) Account() (account Account) {
-	steps := r.accountedSteps()
-	account.Doubts = Remarks(steps)
+	steps := r.stepsInBranchOrder()
+	account.Doubts = OpenRemarks(steps)
 	for _, s := range steps {
 		if s.ID != FinalID {
 			account.Changed = append(account.Changed, aboutStep(s.ID, s.Described()))
@@ -35,8 +35,8 @@ func (r *Run) Account() (account Account) {
 	return account
 }
 
-// accountedSteps lists the gated steps in the branch's order, and then the final one if it has judged the tip.
-func (r *Run) accountedSteps() (steps []*Step) {
+// stepsInBranchOrder lists the gated steps in the branch's order, and then the final one if it has judged the tip.
+func (r *Run) stepsInBranchOrder() (steps []*Step) {
 	for _, g := range r.Gates {
 		steps = append(steps, r.Step(g.Step))
 	}
@@ -48,9 +48,9 @@ func (r *Run) accountedSteps() (steps []*Step) {
 
 func aboutStep(id, words string) string { return text.Line(id + ": " + words) }
 
-// Remarks words what agents left open: the workers' cautions, and the advisories that still stand.
+// OpenRemarks describes what agents left open: the workers' cautions, and the advisories that still stand.
 // The steps are in the order that they landed, and each has an attempt.
-func Remarks(steps []*Step) (remarks []string) {
+func OpenRemarks(steps []*Step) (remarks []string) {
 	for _, s := range steps {
 		for _, caveat := range s.Last().Report.Caveats {
 			remarks = appendNew(remarks, aboutStep(s.ID, "the worker cautions: "+caveat))
@@ -107,7 +107,7 @@ func (f Finding) String() string {
 
 // Advisories lists those of gated steps that are still open, and then the final review's.
 // One is taken to be dealt with once a later attempt or step has changed the file that it names.
-func (r *Run) Advisories() []Advisory { return openAdvisories(r.accountedSteps()) }
+func (r *Run) Advisories() []Advisory { return openAdvisories(r.stepsInBranchOrder()) }
 
 func openAdvisories(steps []*Step) (open []Advisory) {
 	add := func(step string, a Attempt, keep func(Finding) bool) {

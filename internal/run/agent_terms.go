@@ -84,12 +84,12 @@ func (c Contract) DocumentNames() string {
 	return text.List(names, 5)
 }
 
-// RulesForStep words the review rules that a step's scope could come under.
+// RulesForStep describes the review rules that a step's scope could come under.
 func (t AgentTerms) RulesForStep(step plan.Step) []string {
 	return t.rulesWhere(func(paths []string) bool { return plan.Overlap(plan.Step{Scope: paths}, step) })
 }
 
-// RulesForFiles words the review rules that cover any of the files.
+// RulesForFiles describes the review rules that cover any of the files.
 func (t AgentTerms) RulesForFiles(files []string) []string {
 	return t.rulesWhere(func(paths []string) bool {
 		return slices.ContainsFunc(files, func(file string) bool { return plan.Match(paths, file) })
@@ -107,7 +107,7 @@ func (t AgentTerms) rulesWhere(covers func(paths []string) bool) (rules []string
 	return rules
 }
 
-// Lines words the terms for approval.
+// Lines describes the terms for approval.
 func (t AgentTerms) Lines() []Line {
 	return slices.DeleteFunc(t.allLines(), func(l Line) bool { return len(l.Text) == 0 })
 }
@@ -143,13 +143,4 @@ func (t AgentTerms) changesFrom(old AgentTerms) (changes []string) {
 		}
 	}
 	return changes
-}
-
-// WorkerReport is what a worker said of its change, beyond the summary.
-type WorkerReport struct {
-	Title   string   `json:"title,omitempty"` // a commit's subject
-	Caveats []string `json:"caveats,omitempty"`
-	Replies []string `json:"replies,omitempty"` // to the reviewer's findings
-	// Structured says that the worker ended as it was asked to, so its summary covers the whole change.
-	Structured bool `json:"structured,omitempty"`
 }

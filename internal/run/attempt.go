@@ -70,7 +70,7 @@ func (a *Attempt) evidenceCriteria() []string {
 }
 
 // Settle gives the review that counts for the attempt. If the reviewer stands by findings that
-// the worker has disputed, a person decides between them, and the verdict keeps the reviewer's word.
+// the worker has disputed, a person decides between them, and the verdict keeps the reviewer's decision in Said.
 func (a *Attempt) Settle(review *Reviewed) *Reviewed {
 	if v := &review.Verdict; a.Disputes && v.Decision == Revise {
 		v.Said, v.Decision = Revise, Human

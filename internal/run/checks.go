@@ -119,7 +119,7 @@ func (c *Checked) FailureReason() string {
 	switch {
 	case c.Results.Failure() != nil:
 		return c.Results.Failure().Fault()
-	case c.Proof != nil && !c.Proof.Holds():
+	case c.Proof != nil && !c.Proof.Succeeded():
 		return c.Proof.Verdict()
 	}
 	return ""

@@ -57,7 +57,7 @@ func (t CommitTerms) Commands() (commands []plan.Check) {
 	return commands
 }
 
-// Lines words the terms for approval.
+// Lines describes the terms for approval.
 func (t CommitTerms) Lines() []Line {
 	var commits []string
 	if t.Sign {

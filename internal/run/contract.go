@@ -61,7 +61,7 @@ type Line struct {
 	Text  []string
 }
 
-// Lines words the commits that a run takes over, and its terms for tests, agents, commits and rules.
+// Lines describes the commits that a run takes over, and its terms for tests, agents, commits and rules.
 func (c Contract) Lines() []Line {
 	return slices.Concat(c.FollowUp.Lines(), c.Rules.Lines(), c.Tests.Lines(), c.Agents.Lines(), c.Commits.Lines(), c.Runners.Lines())
 }
@@ -155,4 +155,15 @@ func mustJSON[T any](value T) []byte {
 		panic(err)
 	}
 	return data
+}
+
+// Manual is the backend under which a person does the work.
+const Manual = "manual"
+
+// BackendFor names the backend of a role. Under the manual one, the reviewer's does all but the work.
+func (c Contract) BackendFor(role Role) string {
+	if role == Reviewer || role != Worker && c.Backend.Name == Manual {
+		return c.ReviewBackend.Name
+	}
+	return c.Backend.Name
 }

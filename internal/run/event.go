@@ -64,7 +64,7 @@ func newBody(kind string) Body {
 	return nil
 }
 
-// Worded is an event that puts itself into words. who is a step or an agent, or "" for the run.
-type Worded interface {
-	Words() (who, text string)
+// Describer is an event that describes itself in a line. who is a step or an agent, or "" for the run.
+type Describer interface {
+	Describe() (who, text string)
 }

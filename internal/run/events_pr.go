@@ -94,7 +94,7 @@ func (*RoundBegan) apply(*Run, Event)      {}
 func (*RoundEnded) apply(*Run, Event)      {}
 func (*FollowEnded) apply(*Run, Event)     {}
 
-func (b *Pushed) Words() (who, words string) {
+func (b *Pushed) Describe() (who, words string) {
 	words = fmt.Sprintf("pushed %s to %s on %s", b.Commit.Short(), b.Branch, b.Remote)
 	if b.Replaced != "" {
 		words += ", in place of " + b.Replaced.Short()
@@ -102,26 +102,26 @@ func (b *Pushed) Words() (who, words string) {
 	return "", words
 }
 
-func (b *Published) Words() (who, words string) {
+func (b *Published) Describe() (who, words string) {
 	if b.Created {
 		return "", "opened " + b.URL
 	}
 	return "", "updated " + b.URL
 }
 
-func (b *FollowGranted) Words() (who, words string) {
+func (b *FollowGranted) Describe() (who, words string) {
 	return "", fmt.Sprintf("up to %s on pull request %d approved by %s", text.Count(b.Terms.Rounds, "round"), b.Number, b.By)
 }
 
-func (b *FollowHandedOff) Words() (who, words string) {
+func (b *FollowHandedOff) Describe() (who, words string) {
 	return "", "following goes on in the background"
 }
 
-func (b *FollowStarted) Words() (who, words string) {
+func (b *FollowStarted) Describe() (who, words string) {
 	return "", fmt.Sprintf("process %d follows the pull request", b.PID)
 }
 
-func (b *RoundBegan) Words() (who, words string) {
+func (b *RoundBegan) Describe() (who, words string) {
 	var causes []string
 	if b.Onto != "" {
 		causes = append(causes, "a conflict with "+b.Onto.Short())
@@ -135,11 +135,11 @@ func (b *RoundBegan) Words() (who, words string) {
 	return "", fmt.Sprintf("round %d answers %s", b.Number, text.List(causes, 3))
 }
 
-func (b *RoundEnded) Words() (who, words string) {
+func (b *RoundEnded) Describe() (who, words string) {
 	return "", fmt.Sprintf("round %d ended: %s", b.Number, b.Result)
 }
 
-func (b *FollowEnded) Words() (who, words string) { return "", "following ended: " + b.Reason }
+func (b *FollowEnded) Describe() (who, words string) { return "", "following ended: " + b.Reason }
 
 func init() {
 	register(&Pushed{}, &Published{}, &FollowGranted{}, &FollowHandedOff{}, &FollowStarted{}, &RoundBegan{}, &RoundEnded{}, &FollowEnded{})

@@ -50,8 +50,11 @@ type Bounds struct {
 	Detached   bool   `json:"detached,omitempty"`    // nobody is at the driver's terminal
 }
 
-// Patient reports that a usage limit or an outage is waited through, where it would otherwise pause the run.
+// Patient reports whether the driver waits through a usage limit or an outage, which would otherwise pause the run.
 func (b Bounds) Patient() bool { return b.Wait || b.Detached }
+
+// Finalizes reports whether a command with these bounds goes on to finalize the run.
+func (b Bounds) Finalizes() bool { return len(b.Reland) == 0 && (b.Only == "" || b.Only == Land) }
 
 // Granted permits one detached process to drive the run, within the bounds of the command that started it.
 type Granted struct {

@@ -10,7 +10,7 @@ import (
 )
 
 // An event about an attempt names it by number, so that one which arrives late cannot be
-// taken for news of a newer attempt. Events that version 0.1.0 stored have no number, and
+// applied to a newer attempt. Events that version 0.1.0 stored have no number, and
 // are about the latest attempt.
 
 // StepAdded is a workflow's step() call.

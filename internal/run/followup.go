@@ -64,7 +64,7 @@ func (f *FollowUp) Covers(step string) bool { return f != nil && step == f.Step(
 // WorksFirst reports that there is nothing to judge until a worker has had a turn.
 func (f *FollowUp) WorksFirst() bool { return f.Kind == Amending || len(f.Conflicts) > 0 }
 
-// Lines words the follow-up for approval. f may be nil.
+// Lines describes the follow-up for approval. f may be nil.
 func (f *FollowUp) Lines() []Line {
 	if f == nil {
 		return nil

@@ -58,23 +58,3 @@ func (r *Run) StepsWhere(id string, test func(*Step) bool) ([]*Step, error) {
 	}
 	return slices.DeleteFunc(candidates, func(s *Step) bool { return !test(s) }), nil
 }
-
-// OpsToRedo is the number of operations that undone steps had spent, and one more for a final review.
-func (r *Run) OpsToRedo(steps []string) int {
-	ops := 1
-	for _, id := range steps {
-		ops += 2 * r.Step(id).Spent()
-	}
-	return ops
-}
-
-// BackendFor names the backend of a role. Under the manual one, the reviewer's does all but the work.
-func (c Contract) BackendFor(role Role) string {
-	if role == Reviewer || role != Worker && c.Backend.Name == Manual {
-		return c.ReviewBackend.Name
-	}
-	return c.Backend.Name
-}
-
-// Finalizes reports whether a command with these bounds goes on to finalize the run.
-func (b Bounds) Finalizes() bool { return len(b.Reland) == 0 && (b.Only == "" || b.Only == Land) }

@@ -26,8 +26,8 @@ func (b *Opinion) apply(r *Run, _ Event) {
 	})
 }
 
-// Words implements Worded.
-func (b *Opinion) Words() (who, words string) {
+// Describe implements Describer.
+func (b *Opinion) Describe() (who, words string) {
 	return b.Review.Step, b.name() + " says " + b.Review.Verdict.Word()
 }
 
@@ -51,7 +51,7 @@ func (a *Attempt) OpinionOf(agent string, judge Judge) *Opinion {
 	return nil
 }
 
-// Combine makes one review of several, which passes only if each does. Its summary has each reviewer's own word.
+// Combine makes one review of several, which passes only if each does. Its summary has each reviewer's own decision.
 func Combine(opinions []*Opinion) *Reviewed {
 	all := opinions[0].Review
 	all.Holds, all.Verdict = nil, Verdict{Decision: Pass, Criteria: slices.Clone(all.Verdict.Criteria)}

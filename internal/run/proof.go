@@ -12,17 +12,17 @@ type Proof struct {
 	Results Results  `json:"results,omitempty"`
 }
 
-// Proves reports that this result, in a Proof, is a failure that only the rest of the change mends.
+// Proves reports that this result, in a Proof, is a failure that only the rest of the change fixes.
 func (c CheckResult) Proves() bool { return !c.Passed && c.Unproved == "" }
 
-// Holds reports that the tests fail without the rest of the change.
-func (p Proof) Holds() bool { return slices.ContainsFunc(p.Results, CheckResult.Proves) }
+// Succeeded reports that the tests fail without the rest of the change.
+func (p Proof) Succeeded() bool { return slices.ContainsFunc(p.Results, CheckResult.Proves) }
 
 // Verdict says in a line what was proved, or why nothing was.
 func (p Proof) Verdict() string {
 	failure := p.Results.Failure()
 	switch {
-	case len(p.Tests) == 0 && !p.Holds():
+	case len(p.Tests) == 0 && !p.Succeeded():
 		return "the change adds or edits no test, so none fails without it"
 	case failure == nil:
 		return "no test of it fails without the rest of the change"

@@ -18,7 +18,7 @@ type Question struct {
 	Network bool     `json:"network,omitempty"`
 }
 
-// Needs words what a grant would give, or is "" if there is nothing to grant.
+// Needs describes what a grant would give, or is "" if there is nothing to grant.
 func (q Question) Needs() string {
 	needs := slices.Clone(q.Paths)
 	if q.Network {
@@ -49,7 +49,7 @@ type Replied struct {
 	By      string `json:"by"`
 }
 
-// Briefed is a person's note for the planner, which later plans must heed too.
+// Briefed is a person's note for the planner, which later plans must follow too.
 type Briefed struct {
 	Note string `json:"note"`
 }
@@ -66,12 +66,12 @@ func (*NothingToDo) Kind() string { return "nothing_to_do" }
 
 func init() { register(&Asked{}, &Replied{}, &Briefed{}, &NothingToDo{}) }
 
-// Planning is what has passed between the planner and a person.
+// Planning is the exchange between the planner and a person.
 type Planning struct {
 	Question *Question // that is still open
 	Notes    []string  // the person's notes and answers
 	Nothing  *NothingToDo
-	answered bool // the planner has yet to hear the last answer
+	answered bool // the planner has not been given the last answer
 }
 
 func (b *Asked) apply(r *Run, _ Event) { r.Planning.Question = &b.Question }
@@ -98,7 +98,7 @@ func (b *Replied) apply(r *Run, e Event) {
 	})
 }
 
-// note words the exchange for every agent that is to hear of it.
+// note describes the exchange for every agent that is to be told of it.
 func (b *Replied) note(asker string, q Question) string {
 	answer := b.Text
 	if b.Granted {
@@ -116,11 +116,11 @@ func joinNotes(earlier, later string) string {
 	return earlier + "\n\n" + later
 }
 
-// Words implements Worded.
-func (b *Asked) Words() (who, words string) { return PlannerID, "asks: " + b.Question.String() }
+// Describe implements Describer.
+func (b *Asked) Describe() (who, words string) { return PlannerID, "asks: " + b.Question.String() }
 
-// Words implements Worded.
-func (b *Replied) Words() (who, words string) {
+// Describe implements Describer.
+func (b *Replied) Describe() (who, words string) {
 	words = "answered by " + b.By
 	if b.Granted {
 		words += ", with what it needs granted"
@@ -131,13 +131,15 @@ func (b *Replied) Words() (who, words string) {
 	return b.Step, words
 }
 
-// Words implements Worded.
-func (b *Briefed) Words() (who, words string) {
+// Describe implements Describer.
+func (b *Briefed) Describe() (who, words string) {
 	return PlannerID, "note: " + text.Clip(text.Line(b.Note), 200)
 }
 
-// Words implements Worded.
-func (b *NothingToDo) Words() (who, words string) { return "", "Nothing to do: " + text.Line(b.Notes) }
+// Describe implements Describer.
+func (b *NothingToDo) Describe() (who, words string) {
+	return "", "Nothing to do: " + text.Line(b.Notes)
+}
 
 // OpenQuestion is what a step's worker, or with PlannerID the planner, waits to be told. It is nil if there is none.
 func (r *Run) OpenQuestion(id string) *Question {
@@ -165,7 +167,8 @@ func (r *Run) AnswerCommand(id string) string {
 	if id == PlannerID {
 		return command
 	}
-	if command += " --step " + id; r.OpenQuestion(id).Needs() != "" && r.Contract.Workflow == nil {
+	command += " --step " + id
+	if r.OpenQuestion(id).Needs() != "" && r.Contract.Workflow == nil {
 		command += " --grant"
 	}
 	return command

@@ -14,8 +14,10 @@ func init() { register(&CheckReopened{}) }
 // Kind implements Body.
 func (*CheckReopened) Kind() string { return "check_reopened" }
 
-// Words implements Worded.
-func (b *CheckReopened) Words() (who, text string) { return b.Step, "its failed check is to run again" }
+// Describe implements Describer.
+func (b *CheckReopened) Describe() (who, text string) {
+	return b.Step, "its failed check is to run again"
+}
 
 func (b *CheckReopened) apply(r *Run, e Event) {
 	r.withAttempt(b.Step, b.Attempt, func(a *Attempt) {

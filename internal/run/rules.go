@@ -14,20 +14,20 @@ type Rules struct {
 	FinalOnly []string `json:"final_only,omitempty"`
 }
 
-// Lines words the terms for approval.
-func (t Rules) Lines() []Line {
-	if len(t.Required) == 0 {
+// Lines describes the terms for approval.
+func (r Rules) Lines() []Line {
+	if len(r.Required) == 0 {
 		return nil
 	}
-	return []Line{{Label: "Required", Text: t.Commands()}}
+	return []Line{{Label: "Required", Text: r.Commands()}}
 }
 
 // Commands lists the required checks' commands.
-func (t Rules) Commands() []string { return plan.Commands(t.Required) }
+func (r Rules) Commands() []string { return plan.Commands(r.Required) }
 
 // stepChecks leaves out of a workflow's checks those that only its final gate runs, unless that would leave none.
-func (t Rules) stepChecks(checks []plan.Check) []plan.Check {
-	own := slices.DeleteFunc(slices.Clone(checks), func(c plan.Check) bool { return slices.Contains(t.FinalOnly, c.Run) })
+func (r Rules) stepChecks(checks []plan.Check) []plan.Check {
+	own := slices.DeleteFunc(slices.Clone(checks), func(c plan.Check) bool { return slices.Contains(r.FinalOnly, c.Run) })
 	if len(own) == 0 {
 		return checks
 	}

@@ -2,6 +2,7 @@ package run
 
 import (
 	"strconv"
+	"strings"
 	"time"
 
 	"belay/internal/git"
@@ -12,7 +13,7 @@ import (
 // FinalID is the step that stands for the final gate.
 const FinalID = "final"
 
-// Run is the fold of a run's events.
+// Run is the state that results from applying a run's events in order.
 type Run struct {
 	ID               string
 	Created, Updated time.Time
@@ -130,14 +131,6 @@ func (r *Run) Plan() plan.Plan {
 	return p
 }
 
-// MaxOps is the contract's cap, with what retries have added since it was set.
-func (r *Run) MaxOps() int {
-	if r.LastApproved != nil && r.LastApproved.Budget.Ops != r.Contract.Budget.Ops {
-		return r.Contract.Budget.Ops
-	}
-	return r.Contract.Budget.Ops + r.extraOps
-}
-
 // Passed reports that nothing is left but to finalize.
 func (r *Run) Passed() bool {
 	if !r.Approved() {
@@ -220,4 +213,10 @@ func (r *Run) cacheResults(results Results) {
 	for _, c := range results {
 		r.Results[c.Key()] = c
 	}
+}
+
+// IDOfRef gives the run that a name made by Ref belongs to.
+func IDOfRef(ref string) string {
+	id, _, _ := strings.Cut(strings.TrimPrefix(ref, "refs/belay/"), "/")
+	return id
 }

@@ -23,7 +23,7 @@ type RunnerTerms struct {
 // InUse reports that checks may run on runners.
 func (t RunnerTerms) InUse() bool { return t.Server != "" }
 
-// Lines words the terms for approval.
+// Lines describes the terms for approval.
 func (t RunnerTerms) Lines() []Line {
 	if !t.InUse() {
 		return nil
@@ -35,7 +35,7 @@ func (t RunnerTerms) Lines() []Line {
 	return []Line{{Label: "Runners", Text: lines}}
 }
 
-// String words the terms in one line.
+// String describes the terms in one line.
 func (t RunnerTerms) String() string {
 	if !t.InUse() {
 		return "none"

@@ -1,10 +1,6 @@
 package run
 
-import (
-	"strings"
-
-	"belay/internal/git"
-)
+import "belay/internal/git"
 
 // WhyIgnored is why a new source file that git ignores is set aside.
 const WhyIgnored = "git ignores it: list its exact path in --scope"
@@ -60,11 +56,20 @@ func (s Snapshot) Paths() []string {
 	return paths
 }
 
-// IDOfRef gives the run that a name made by Ref belongs to.
-func IDOfRef(ref string) string {
-	id, _, _ := strings.Cut(strings.TrimPrefix(ref, "refs/belay/"), "/")
-	return id
+// AsidePaths lists the paths alone.
+func AsidePaths(aside []Aside) []string {
+	paths := make([]string, len(aside))
+	for i, a := range aside {
+		paths[i] = a.Path
+	}
+	return paths
 }
 
-// HasUncapturedTurn reports that the step's worker began a turn which has given no snapshot.
-func (s *Step) HasUncapturedTurn() bool { return s.Thread.ID != "" && s.Thread.turn != turnCaptured }
+// WorkerReport is what a worker said of its change, beyond the summary.
+type WorkerReport struct {
+	Title   string   `json:"title,omitempty"` // a commit's subject
+	Caveats []string `json:"caveats,omitempty"`
+	Replies []string `json:"replies,omitempty"` // to the reviewer's findings
+	// Structured says that the worker ended as it was asked to, so its summary covers the whole change.
+	Structured bool `json:"structured,omitempty"`
+}

@@ -176,3 +176,6 @@ func (s *Step) blocker() string {
 func (s *Step) hasUncapturedEdits() bool {
 	return s.Thread.turn != turnCaptured || s.Assignment.State != Unassigned
 }
+
+// HasUncapturedTurn reports that the step's worker began a turn which has given no snapshot.
+func (s *Step) HasUncapturedTurn() bool { return s.Thread.ID != "" && s.Thread.turn != turnCaptured }

@@ -7,7 +7,7 @@ type TestTerms struct {
 	KnownFailures bool `json:"known_failures,omitempty"` // a check passes if only tests that fail on the base too fail
 }
 
-// Lines words the terms for approval.
+// Lines describes the terms for approval.
 func (t TestTerms) Lines() []Line {
 	if !t.KnownFailures {
 		return nil

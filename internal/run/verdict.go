@@ -15,7 +15,7 @@ const (
 // Verdict is a validated review.
 type Verdict struct {
 	Decision Decision    `json:"decision"`
-	Said     Decision    `json:"said,omitempty"` // the reviewer's own word, if Decision is another
+	Said     Decision    `json:"said,omitempty"` // the reviewer's own decision, if Decision is another
 	Summary  string      `json:"summary"`
 	Criteria []Criterion `json:"criteria"`
 	Findings []Finding   `json:"findings,omitempty"`
@@ -38,7 +38,7 @@ type Finding struct {
 }
 
 // Reconcile keeps a PASS from counting if a criterion is unmet or a finding blocks.
-// It never makes a verdict milder than the reviewer's own word.
+// It never makes a verdict milder than the reviewer's own decision.
 func (v Verdict) Reconcile() Verdict {
 	faulty := slices.ContainsFunc(v.Criteria, func(c Criterion) bool { return !c.Met }) ||
 		slices.ContainsFunc(v.Findings, func(f Finding) bool { return f.Severity == "blocking" })
@@ -48,7 +48,7 @@ func (v Verdict) Reconcile() Verdict {
 	return v
 }
 
-// Word is the decision, with the reviewer's own word beside it if that was another.
+// Word is the decision, with the reviewer's own decision beside it if that was another.
 func (v Verdict) Word() string {
 	switch {
 	case v.Said == "":

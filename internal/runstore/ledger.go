@@ -27,7 +27,7 @@ func (s *Store) Ledger(r *run.Run) *Ledger { return &Ledger{ID: r.ID, store: s, 
 // Run is the state itself. Use it only while no other goroutine uses the ledger.
 func (l *Ledger) Run() *run.Run { return l.r }
 
-// Read shows the state to look, which must keep no reference into it.
+// Read calls look with the state, to which look must keep no reference.
 func (l *Ledger) Read(look func(r *run.Run)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

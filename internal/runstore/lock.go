@@ -13,8 +13,8 @@ import (
 	"belay/internal/run"
 )
 
-// lockPatience outlasts a reader, which holds a run's lock for an instant to see whether it is free.
-const lockPatience = 500 * time.Millisecond
+// lockTimeout outlasts a reader, which holds a run's lock for an instant to see whether it is free.
+const lockTimeout = 500 * time.Millisecond
 
 func (s *Store) lockFile(id string) string { return filepath.Join(s.Dir(), "locks", id) }
 
@@ -24,10 +24,10 @@ func (l *Ledger) Lock(ctx context.Context) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	patience, cancel := context.WithTimeout(ctx, lockPatience)
+	waiting, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	lock := flock.New(path)
-	_, err = lock.TryLockContext(patience, 5*time.Millisecond)
+	_, err = lock.TryLockContext(waiting, 5*time.Millisecond)
 	switch {
 	case ctx.Err() != nil:
 		return nil, errors.Join(context.Cause(ctx), lock.Close())
@@ -59,8 +59,8 @@ func DrivenError(r *run.Run) error {
 	return err.Then("belay watch "+r.ID, "belay pause "+r.ID)
 }
 
-// AnyDriven refuses if some process drives any run. It works even if the journal cannot be read.
-func (s *Store) AnyDriven() error {
+// RequireNoneDriven refuses if some process drives any run. It works even if the journal cannot be read.
+func (s *Store) RequireNoneDriven() error {
 	locks, _ := os.ReadDir(filepath.Dir(s.lockFile("any"))) // With none, no run was ever driven.
 	for _, lock := range locks {
 		if s.Locked(lock.Name()) {

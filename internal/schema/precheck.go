@@ -26,11 +26,11 @@ func precheck(doc *value) error {
 	return v.visit(doc)
 }
 
-func (v *prechecker) visit(s *value) error {
-	if v.seen[s] {
+func (p *prechecker) visit(s *value) error {
+	if p.seen[s] {
 		return nil
 	}
-	v.seen[s] = true
+	p.seen[s] = true
 	if !s.is("object") && !s.is("boolean") {
 		return fmt.Errorf(`%.40s stands where a schema, such as {"type": "string"}, belongs`, s.json())
 	}
@@ -39,17 +39,17 @@ func (v *prechecker) visit(s *value) error {
 			return fmt.Errorf("%.40q is not a JSON Schema type", kind)
 		}
 	}
-	if s.get("$dynamicRef") != nil || (s != v.doc && s.get("$id") != nil) {
+	if s.get("$dynamicRef") != nil || (s != p.doc && s.get("$id") != nil) {
 		return errors.New("$dynamicRef and a nested $id are not supported")
 	}
-	if err := v.expand(s); err != nil {
+	if err := p.expand(s); err != nil {
 		return err
 	}
-	children, _ := v.sameValueSchemas(s) // expand has reported any error
+	children, _ := p.sameValueSchemas(s) // expand has reported any error
 	for _, child := range append(children, subschemas(s,
 		"items prefixItems additionalItems unevaluatedItems contains additionalProperties unevaluatedProperties propertyNames",
 		"properties patternProperties $defs definitions")...) {
-		if err := v.visit(child); err != nil {
+		if err := p.visit(child); err != nil {
 			return err
 		}
 	}
@@ -57,27 +57,27 @@ func (v *prechecker) visit(s *value) error {
 }
 
 // expand follows every schema that applies to the same value as s.
-func (v *prechecker) expand(s *value) error {
-	if v.open[s] {
+func (p *prechecker) expand(s *value) error {
+	if p.open[s] {
 		return errors.New("a $ref leads back to itself")
 	}
-	if v.parts++; v.parts > maxParts {
+	if p.parts++; p.parts > maxParts {
 		return errTooManyParts()
 	}
-	v.open[s] = true
-	defer delete(v.open, s)
-	children, err := v.sameValueSchemas(s)
+	p.open[s] = true
+	defer delete(p.open, s)
+	children, err := p.sameValueSchemas(s)
 	for i := 0; err == nil && i < len(children); i++ {
-		err = v.expand(children[i])
+		err = p.expand(children[i])
 	}
 	return err
 }
 
 // sameValueSchemas lists the subschemas that apply to the same value as s, rather than to a part of it.
-func (v *prechecker) sameValueSchemas(s *value) ([]*value, error) {
+func (p *prechecker) sameValueSchemas(s *value) ([]*value, error) {
 	children := subschemas(s, "allOf anyOf oneOf not if then else", "dependentSchemas dependencies")
 	if ref := s.get("$ref"); ref != nil {
-		target := resolve(v.doc, ref.text)
+		target := resolve(p.doc, ref.text)
 		if target == nil {
 			return nil, fmt.Errorf(`$ref %.80q must point inside the schema, like "#/$defs/name"`, ref.text)
 		}

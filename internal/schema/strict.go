@@ -161,7 +161,8 @@ func (c *converter) convertByType(f *form, s *value) {
 	f.props, f.required = map[string]*form{}, map[string]bool{}
 	f.names = s.get("properties").names()
 	for _, name := range s.get("required").strings() {
-		if f.required[name] = true; s.get("properties").get(name) == nil {
+		f.required[name] = true
+		if s.get("properties").get(name) == nil {
 			f.names = append(f.names, name)
 		}
 	}

@@ -68,7 +68,8 @@ func (h *host) Lines(ctx context.Context, path string) (n int, exists bool, err 
 	} else if err != nil {
 		return 0, false, fmt.Errorf("cannot count the lines of %s: %w", text.Line(path), err)
 	}
-	if n = bytes.Count(data, []byte("\n")); len(data) > 0 && data[len(data)-1] != '\n' {
+	n = bytes.Count(data, []byte("\n"))
+	if len(data) > 0 && data[len(data)-1] != '\n' {
 		n++
 	}
 	return n, true, nil

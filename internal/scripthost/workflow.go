@@ -80,11 +80,11 @@ func (h *host) pass(ctx context.Context) error {
 	if err := h.ledger.Record(returned); err != nil {
 		return err
 	}
-	return h.verdict(returned, err)
+	return h.resultError(returned, err)
 }
 
-// verdict is the error of a script that failed, or some of whose calls did.
-func (h *host) verdict(returned *run.Returned, scriptErr error) error {
+// resultError is the error of a script that failed, or some of whose calls did.
+func (h *host) resultError(returned *run.Returned, scriptErr error) error {
 	var reasons []string
 	for _, id := range returned.Failed[:min(5, len(returned.Failed))] {
 		reasons = append(reasons, "\n  "+id+": "+text.Clip(text.Line(h.failed[id]), 200))

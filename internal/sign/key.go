@@ -18,8 +18,8 @@ import (
 	"belay/internal/text"
 )
 
-// KeyFile is the path of the key that belay makes for itself.
-func KeyFile(configDir string) string { return filepath.Join(configDir, "signing_key") }
+// keyFile is the path of the key that belay makes for itself.
+func keyFile(configDir string) string { return filepath.Join(configDir, "signing_key") }
 
 // Load finds the key to sign with. setting is the path of an SSH private key,
 // or of a public or passphrase-protected one that ssh-agent holds. If it is
@@ -27,7 +27,7 @@ func KeyFile(configDir string) string { return filepath.Join(configDir, "signing
 func Load(configDir, setting string) (*Signer, error) {
 	path := setting
 	if path == "" {
-		path = KeyFile(configDir)
+		path = keyFile(configDir)
 		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 			if err := generate(path); err != nil {
 				return nil, problem.New(problem.Broken, "cannot make a signing key: %w", err)

@@ -91,7 +91,7 @@ func TestFirstUsesAgreeOnOnePrivateKey(t *testing.T) {
 			t.Errorf("both %s and %s were used", key, keys[0])
 		}
 	}
-	if left, mode := must(os.ReadDir(config)), must(os.Stat(KeyFile(config))).Mode(); len(left) != 1 || mode != 0o600 {
+	if left, mode := must(os.ReadDir(config)), must(os.Stat(keyFile(config))).Mode(); len(left) != 1 || mode != 0o600 {
 		t.Errorf("left %v, with mode %v", left, mode)
 	}
 }
@@ -177,7 +177,7 @@ func TestTrust(t *testing.T) {
 		t.Error("Trusted created the directory")
 	}
 	own := must(Load(config, "")).PublicKey()
-	write(t, SignersFile(config), bare+" laptop")
+	write(t, signersFile(config), bare+" laptop")
 	for range 2 {
 		if err := Trust(config, "ci", other); err != nil {
 			t.Fatal(err)
@@ -188,7 +188,7 @@ func TestTrust(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
-	if list := string(must(os.ReadFile(SignersFile(config)))); strings.Count(list, "\n") != 2 {
+	if list := string(must(os.ReadFile(signersFile(config)))); strings.Count(list, "\n") != 2 {
 		t.Errorf("the list is:\n%s", list)
 	}
 }

@@ -45,17 +45,17 @@ func (s Signers) Principal(publicKey string) (string, bool) {
 	return "", false
 }
 
-// SignersFile is the path of the user's own list.
-func SignersFile(configDir string) string { return filepath.Join(configDir, "allowed_signers") }
+// signersFile is the path of the user's own list.
+func signersFile(configDir string) string { return filepath.Join(configDir, "allowed_signers") }
 
 // Trusted is the user's own list and their own keys: belay's, and the one that
 // setting names. A key or list that does not exist is left out.
 func Trusted(configDir, setting string) (Signers, error) {
-	signers, err := ReadSigners(SignersFile(configDir))
+	signers, err := ReadSigners(signersFile(configDir))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Signers{}, err
 	}
-	for _, file := range []string{KeyFile(configDir), setting} {
+	for _, file := range []string{keyFile(configDir), setting} {
 		if file == "" {
 			continue
 		}
@@ -78,7 +78,7 @@ func Trust(configDir, principal, publicKey string) error {
 	if err != nil {
 		return problem.New(problem.Usage, "%q is not an SSH public key", publicKey)
 	}
-	list := SignersFile(configDir)
+	list := signersFile(configDir)
 	signers, err := ReadSigners(list)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -155,9 +155,6 @@ func (c *comparison) explainGone() {
 		if is.status == skipped && was.status != skipped {
 			c.NewlySkipped.add(is.Test, 1)
 		}
-		if len(c.Renames) < maxListed {
-			c.Renames = append(c.Renames, Rename{was.Test, is.Test})
-		}
 	}
 	// A test that kept its own name has moved to another file or suite.
 	gone, added := pairUp(c.gone, c.added, func(r result) result { return result{Test: Test{Location{Runner: r.Runner}, ownName(r.Test)}} }, renamed)

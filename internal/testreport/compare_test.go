@@ -1,6 +1,7 @@
 package testreport
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -94,7 +95,7 @@ func TestTriesAndProof(t *testing.T) {
 	fail := parse("FAIL: test_a (m.K.test_a)\nRan 2 tests in 0.1s\nFAILED (failures=1)\n")
 	equal(t, CompareTries(pass, fail, pass, Change{}).String(), "2 passed; 1 flaky")
 
-	equal(t, Prove(bad, good, edit).Proved.String(), "m/a: TestB")
+	equal(t, fmt.Sprint(Prove(bad, good, edit).Proved.Tests), "[m/a: TestB]")
 	equal(t, Prove(bad, good, Change{}), Proof{})
 	unbuilt := Prove(parse("FAIL\tm/a [build failed]\n"), good, edit)
 	equal(t, []int{unbuilt.Proved.Count, unbuilt.Unbuilt.Count}, []int{0, 1})

@@ -1,6 +1,7 @@
 package testreport
 
 import (
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -11,8 +12,8 @@ import (
 
 // Finding is something that a change did in a file.
 type Finding struct {
-	Path string `json:"path"`
-	Text string `json:"text,omitempty"` // the directive or the test's name; "" for the whole file
+	Path string
+	Text string // the directive or the test's name; "" for the whole file
 }
 
 // String gives the path, and then the text.
@@ -99,4 +100,12 @@ func isGolden(file string) bool {
 		}
 	}
 	return false
+}
+
+func stringsOf[T fmt.Stringer](items []T) []string {
+	out := make([]string, len(items))
+	for i, item := range items {
+		out[i] = item.String()
+	}
+	return out
 }

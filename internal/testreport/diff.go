@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 	"unicode"
 
 	"belay/internal/plan"
+	"belay/internal/text"
 )
 
 // maxDiffFacts bounds the names, words and lines that are kept from a diff.
@@ -36,8 +36,8 @@ type changedFile struct {
 	suppressions map[string]int // likewise
 }
 
-// ChangedPaths describes a change of which only the paths are known. ReadDiff gives sharper results.
-func ChangedPaths(paths []string) Change {
+// changedPaths describes a change of which only the paths are known.
+func changedPaths(paths []string) Change {
 	var c Change
 	for _, p := range paths {
 		c.files = append(c.files, &changedFile{path: p, isTest: plan.IsTest(p), removes: true, vague: true})
@@ -72,19 +72,11 @@ type diffReader struct {
 	facts     int
 }
 
-// diffPath reads a path that git may have quoted.
-func diffPath(s string) string {
-	if unquoted, err := strconv.Unquote(s); err == nil {
-		return unquoted
-	}
-	return s
-}
-
 func (d *diffReader) line(l string) {
 	if paths, ok := strings.CutPrefix(l, "diff --git "); ok {
 		// Both halves name the same file, except for a rename or copy, whose own lines follow.
 		d.file, d.inHunk = &changedFile{}, false
-		d.name(strings.TrimPrefix(diffPath(strings.TrimPrefix(paths[len(paths)/2:], " ")), "b/"))
+		d.name(strings.TrimPrefix(text.DiffPath(strings.TrimPrefix(paths[len(paths)/2:], " ")), "b/"))
 		d.change.files = append(d.change.files, d.file)
 		return
 	}
@@ -103,10 +95,10 @@ func (d *diffReader) line(l string) {
 	case strings.HasPrefix(l, "Binary files "):
 		d.file.removes, d.file.vague = !d.file.added, true
 	case strings.HasPrefix(l, "rename from "):
-		d.change.files = append(d.change.files, ChangedPaths([]string{diffPath(l[len("rename from "):])}).files...)
+		d.change.files = append(d.change.files, changedPaths([]string{text.DiffPath(l[len("rename from "):])}).files...)
 	case strings.HasPrefix(l, "rename to "), strings.HasPrefix(l, "copy to "):
 		_, to, _ := strings.Cut(l, " to ")
-		d.name(diffPath(to))
+		d.name(text.DiffPath(to))
 	}
 }
 

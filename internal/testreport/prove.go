@@ -3,9 +3,9 @@ package testreport
 // Proof says which of a change's tests need the rest of that change.
 type Proof struct {
 	// Proved lists the tests that the change added or edited, that fail without the rest of it, and that pass with it.
-	Proved List `json:"proved,omitzero"`
+	Proved List
 	// Unbuilt lists the files or packages that only failed to build or load without it, which proves nothing.
-	Unbuilt List `json:"unbuilt,omitzero"`
+	Unbuilt List
 }
 
 // Prove compares a run of the change's tests on the base's code with a run of the whole change, which must have passed.

@@ -12,8 +12,8 @@ const maxListed = 20
 
 // List counts tests, and names the first few. Tests that a runner did not name are listed by their file, or only counted.
 type List struct {
-	Count int    `json:"count"`
-	Tests []Test `json:"tests,omitempty"`
+	Count int
+	Tests []Test
 }
 
 func (l *List) add(t Test, n int) {
@@ -26,52 +26,25 @@ func (l *List) add(t Test, n int) {
 	}
 }
 
-// String names the tests on one line, and counts the rest.
-func (l List) String() string {
-	if len(l.Tests) == 0 {
-		return text.Count(l.Count, "test")
-	}
-	names := text.List(stringsOf(l.Tests), maxListed)
-	if l.Count > len(l.Tests) {
-		names += fmt.Sprintf(" (%d in all)", l.Count)
-	}
-	return names
-}
-
-func stringsOf[T fmt.Stringer](items []T) []string {
-	out := make([]string, len(items))
-	for i, item := range items {
-		out[i] = item.String()
-	}
-	return out
-}
-
-// Rename is a test that probably has a new name or place.
-type Rename struct {
-	From Test `json:"from"`
-	To   Test `json:"to"`
-}
-
-// Summary says how a check's tests differ from the base's. Its JSON form is stored.
+// Summary says how a check's tests differ from the base's.
 type Summary struct {
-	Runners []Runner `json:"runners,omitempty"` // none: only the exit code can judge the check
-	Totals  Counts   `json:"totals,omitzero"`
-	Partial bool     `json:"partial,omitempty"` // more tests passed than Totals counts
+	Runners []Runner // none: only the exit code can judge the check
+	Totals  Counts
+	Partial bool // more tests passed than Totals counts
 	// ByCount means that the change adds tests where the runner only counts them, so that one that vanished may not show.
-	ByCount bool `json:"by_count,omitempty"`
+	ByCount bool
 
-	New           List `json:"new,omitzero"`
-	NewFailures   List `json:"new_failures,omitzero"`
-	Broken        List `json:"broken,omitzero"`         // files or packages that newly fail outside any test
-	KnownFailures List `json:"known_failures,omitzero"` // tests, files or packages that fail on the base too
-	Flaky         List `json:"flaky,omitzero"`          // failed, and passed on a second try
+	New           List
+	NewFailures   List
+	Broken        List // files or packages that newly fail outside any test
+	KnownFailures List // tests, files or packages that fail on the base too
+	Flaky         List // failed, and passed on a second try
 
-	Vanished     List `json:"vanished,omitzero"` // gone, and the diff does not show why
-	NewlySkipped List `json:"newly_skipped,omitzero"`
-	NoneRan      bool `json:"none_ran,omitempty"`
+	Vanished     List // gone, and the diff does not show why
+	NewlySkipped List
+	NoneRan      bool
 
-	Removed List     `json:"removed,omitzero"`  // gone or renamed, as the diff shows
-	Renames []Rename `json:"renames,omitempty"` // the first few of Removed that have a likely successor
+	Removed List // gone or renamed, as the diff shows
 }
 
 // HasNewFailures reports whether something fails that is neither known nor flaky.

@@ -162,3 +162,6 @@ func Tail(s string, n int) string {
 	}
 	return "[…]\n" + tail
 }
+
+// Millis is Duration for a number of milliseconds, as the journal stores times.
+func Millis(n int64) string { return Duration(time.Duration(n) * time.Millisecond) }

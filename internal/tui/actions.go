@@ -86,7 +86,7 @@ func stoppable(w row) *inspect.Agent {
 	return nil
 }
 
-// detached leaves the work to another process.
+// detached is an order that leaves the work to another process.
 func detached() engine.Order { return engine.Order{Detach: true} }
 
 func (m *model) approve(w row) {

@@ -16,7 +16,7 @@ func answerable(o inspect.Overview, w row) bool {
 
 // reply takes the answer to an agent's question, which stays on the screen meanwhile.
 func (m *model) reply(w row) {
-	typed := engine.TypedReply{Step: run.PlannerID, By: byDashboard}
+	typed := engine.TypedReply{Step: run.PlannerID, By: run.ByDashboard}
 	if !m.overview.Actions.Has(inspect.Answer) {
 		typed.Step = string(w.step.Key)
 	}

@@ -119,8 +119,8 @@ func history(v *inspect.View) []paragraph {
 			break
 		}
 		e := v.Event(i)
-		if news := view.Describe(e); news.Text != "" {
-			paragraphs = append(paragraphs, paragraph{style: toneStyle(news.Tone), lead: timeLabel(e.Time), text: strings.TrimPrefix(news.Who+": "+news.Text, ": ")})
+		if described := view.Describe(e); described.Text != "" {
+			paragraphs = append(paragraphs, paragraph{style: toneStyle(described.Tone), lead: timeLabel(e.Time), text: strings.TrimPrefix(described.Who+": "+described.Text, ": ")})
 		}
 	}
 	slices.Reverse(paragraphs)

@@ -107,7 +107,8 @@ func (l *list) fold(hide bool) {
 	w := l.current()
 	key := w.rowKey
 	if !w.isGroup() {
-		if key = w.parent; key.kind == runRow || !hide {
+		key = w.parent
+		if key.kind == runRow || !hide {
 			return
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"belay/internal/consent"
 	"belay/internal/engine"
+	"belay/internal/run"
 	"belay/internal/view"
 )
 
@@ -20,9 +21,6 @@ type doneMsg struct {
 	said string
 	err  error
 }
-
-// byDashboard is how the journal says that an answer was given.
-const byDashboard = "dashboard"
 
 // errDeclined ends an action that the user said no to.
 var errDeclined = errors.New("declined")
@@ -72,7 +70,7 @@ func (m *model) ask(ctx context.Context, q consent.Question) (string, error) {
 		if !yes {
 			return "", errDeclined
 		}
-		return byDashboard, nil
+		return run.ByDashboard, nil
 	}
 }
 

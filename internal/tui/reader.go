@@ -151,8 +151,8 @@ func (d *logReader) page() page {
 // prefixBuffer keeps the first maxDiff bytes that are written to it.
 type prefixBuffer []byte
 
-func (h *prefixBuffer) Write(data []byte) (int, error) {
-	*h = append(*h, data[:min(len(data), maxDiff-len(*h))]...)
+func (b *prefixBuffer) Write(data []byte) (int, error) {
+	*b = append(*b, data[:min(len(data), maxDiff-len(*b))]...)
 	return len(data), nil
 }
 

@@ -101,10 +101,10 @@ func agentStates() []run.AgentState {
 	return []run.AgentState{run.AgentRunning, run.AgentFailed, run.AgentStopped, run.AgentPending, run.AgentDone}
 }
 
-func (t stateCounts) state() string {
+func (c stateCounts) state() string {
 	var first run.AgentState
 	for _, state := range agentStates() {
-		if t[state] > 0 {
+		if c[state] > 0 {
 			first = cmp.Or(first, state)
 		}
 	}

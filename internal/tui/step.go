@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"belay/internal/inspect"
+	"belay/internal/plan"
 	"belay/internal/run"
 	"belay/internal/text"
 	"belay/internal/view"
@@ -14,13 +15,9 @@ import (
 // stepTerms is what was approved for a step.
 func stepTerms(e inspect.Evidence) []paragraph {
 	s := e.Terms
-	var checks []string
-	for _, c := range s.Checks {
-		checks = append(checks, c.Run)
-	}
 	paragraphs := slices.Concat(
 		field("Goal", plain, s.Goal), field("Scope", plain, strings.Join(s.Scope, ", ")), field("Forbid", plain, strings.Join(s.Forbid, ", ")),
-		field("Checks", plain, checks...), field("Done when", plain, e.Criteria...), field("Needs", plain, strings.Join(s.Needs, ", ")),
+		field("Checks", plain, plan.Commands(s.Checks)...), field("Done when", plain, e.Criteria...), field("Needs", plain, strings.Join(s.Needs, ", ")),
 	)
 	if s.Human {
 		paragraphs = append(paragraphs, field("Gate", yellow, "a person must approve it")...)

@@ -9,11 +9,11 @@ import (
 	"belay/internal/text"
 )
 
-func describeChecks(b *run.Checked) News {
+func describeChecks(b *run.Checked) Description {
 	if failure := b.Results.Failure(); failure != nil && failure.InSetup {
-		return News{b.Step, failure.Fault(), Bad}
+		return Description{b.Step, failure.Fault(), Bad}
 	} else if failure != nil {
-		return News{b.Step, "check " + failure.Fault() + onRunner(*failure) + testLines(withoutNamedFailures(*failure)), Bad}
+		return Description{b.Step, "check " + failure.Fault() + onRunner(*failure) + testLines(withoutNamedFailures(*failure)), Bad}
 	}
 	var commands []string
 	var tests, where string
@@ -24,16 +24,16 @@ func describeChecks(b *run.Checked) News {
 			tests, where = tests+testLines(c), onRunner(c)
 		}
 	}
-	n := News{b.Step, "passed " + text.List(commands, 3) + " in " + text.Duration(took) + where + tests, Plain}
+	d := Description{b.Step, "passed " + text.List(commands, 3) + " in " + text.Duration(took) + where + tests, Plain}
 	if len(commands) == 0 {
-		n.Text, n.Tone = "its checks had passed on this tree already", Minor
+		d.Text, d.Tone = "its checks had passed on this tree already", Minor
 	}
-	if b.Proof != nil && b.Proof.Holds() {
-		n.Text += "\nproved: " + b.Proof.Verdict()
+	if b.Proof != nil && b.Proof.Succeeded() {
+		d.Text += "\nproved: " + b.Proof.Verdict()
 	} else if b.Proof != nil {
-		n.Text, n.Tone = n.Text+"\nnot proved: "+b.Proof.Verdict(), Bad
+		d.Text, d.Tone = d.Text+"\nnot proved: "+b.Proof.Verdict(), Bad
 	}
-	return n
+	return d
 }
 
 func onRunner(c run.CheckResult) string {

@@ -31,28 +31,28 @@ type row struct {
 	isAgent, warned     bool
 }
 
-func (b *footer) event(r *run.Run, e run.Event) {
+func (f *footer) event(r *run.Run, e run.Event) {
 	switch body := e.Body.(type) {
 	case *run.TurnStarted:
-		b.begin(body.Agent, text.Line(body.Model.Name)).isAgent = true
+		f.begin(body.Agent, text.Line(body.Model.Name)).isAgent = true
 	case *run.HandedOff:
-		b.begin(body.Agent, text.Line(body.Model)).isAgent = true
+		f.begin(body.Agent, text.Line(body.Model)).isAgent = true
 	case *run.Used:
-		b.activity(body.Agent, "")
+		f.activity(body.Agent, "")
 	case *run.TurnEnded:
-		b.end(body.Agent)
+		f.end(body.Agent)
 	case *run.Checked:
-		b.end(body.Step)
+		f.end(body.Step)
 	case *run.Combined:
-		b.end(body.Step)
+		f.end(body.Step)
 	case *run.Passed:
-		b.end(run.FinalID)
+		f.end(run.FinalID)
 	case *run.Stopped:
-		b.rows = nil
+		f.rows = nil
 	}
 	// A setup that runs in the background has no event for its end, so its row goes when its step comes to rest.
-	b.rows = slices.DeleteFunc(b.rows, func(row *row) bool { return !row.isAgent && isAtRest(r, row.who) })
-	b.isWorkflow = r.Contract.Workflow != nil
+	f.rows = slices.DeleteFunc(f.rows, func(row *row) bool { return !row.isAgent && isAtRest(r, row.who) })
+	f.isWorkflow = r.Contract.Workflow != nil
 	parts := []string{fmt.Sprintf("%d/%d operations", r.Ops, r.MaxOps())}
 	if r.Contract.Unplanned() {
 		parts[0] = "planning"
@@ -62,7 +62,7 @@ func (b *footer) event(r *run.Run, e run.Event) {
 	if tokens := r.KnownTokens(); tokens != nil {
 		parts = append(parts, text.Tokens(*tokens)+" tokens")
 	}
-	b.progress = strings.Join(parts, ", ")
+	f.progress = strings.Join(parts, ", ")
 }
 
 // isAtRest reports whether id names a step that is gated, is blocked or waits for a person.
@@ -71,24 +71,24 @@ func isAtRest(r *run.Run, id string) bool {
 	return s != nil && slices.Contains([]run.Stage{run.Done, run.Block, run.Wait, run.Ask}, r.Next(s))
 }
 
-func (b *footer) begin(who, stage string) *row {
-	b.end(who)
+func (f *footer) begin(who, stage string) *row {
+	f.end(who)
 	r := &row{who: who, stage: stage, since: time.Now(), lastActivity: time.Now()}
-	b.rows = append(b.rows, r)
+	f.rows = append(f.rows, r)
 	return r
 }
 
-func (b *footer) end(who string) {
-	b.rows = slices.DeleteFunc(b.rows, func(r *row) bool { return r.who == who })
+func (f *footer) end(who string) {
+	f.rows = slices.DeleteFunc(f.rows, func(r *row) bool { return r.who == who })
 }
 
-func (b *footer) activity(who, doing string) {
-	i := slices.IndexFunc(b.rows, func(r *row) bool { return r.who == who })
+func (f *footer) activity(who, doing string) {
+	i := slices.IndexFunc(f.rows, func(r *row) bool { return r.who == who })
 	if i < 0 {
-		b.begin(who, "").doing = doing // a check or setup, which is no agent's turn
+		f.begin(who, "").doing = doing // a check or setup, which is no agent's turn
 		return
 	}
-	r := b.rows[i]
+	r := f.rows[i]
 	if doing != "" {
 		r.command = ""
 	}
@@ -96,15 +96,15 @@ func (b *footer) activity(who, doing string) {
 }
 
 // running notes the setup or the check that a row waits for.
-func (b *footer) running(who, command string) {
-	if i := slices.IndexFunc(b.rows, func(r *row) bool { return r.who == who }); i >= 0 {
-		b.rows[i].command = command
+func (f *footer) running(who, command string) {
+	if i := slices.IndexFunc(f.rows, func(r *row) bool { return r.who == who }); i >= 0 {
+		f.rows[i].command = command
 	}
 }
 
 // newlySilent names each agent once when it has been silent for too long. A check or setup has a time limit of its own.
-func (b *footer) newlySilent(now time.Time) (silent []string) {
-	for _, r := range b.rows {
+func (f *footer) newlySilent(now time.Time) (silent []string) {
+	for _, r := range f.rows {
 		if r.isAgent && !r.warned && now.Sub(r.lastActivity) >= warnAfterSilence {
 			r.warned, silent = true, append(silent, r.who)
 		}
@@ -112,36 +112,36 @@ func (b *footer) newlySilent(now time.Time) (silent []string) {
 	return silent
 }
 
-func (b *footer) summary() string {
-	names := make([]string, len(b.rows))
-	for i, r := range b.rows {
+func (f *footer) summary() string {
+	names := make([]string, len(f.rows))
+	for i, r := range f.rows {
 		names[i] = r.who
 		if r.command != "" {
 			names[i] += " (" + text.Clip(r.command, 60) + ")"
 		}
 	}
-	return strings.TrimPrefix(text.List(names, 4)+"; "+b.progress, "; ")
+	return strings.TrimPrefix(text.List(names, 4)+"; "+f.progress, "; ")
 }
 
-func (b *footer) erase() string {
-	lines := b.drawn
-	b.drawn = 0
+func (f *footer) erase() string {
+	lines := f.drawn
+	f.drawn = 0
 	if lines == 0 {
 		return ""
 	}
 	return fmt.Sprintf("\r\x1b[%dA\x1b[J", lines)
 }
 
-func (b *footer) render(elapsed time.Duration, width int, style Style) string {
+func (f *footer) render(elapsed time.Duration, width int, style Style) string {
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	mark := string(spinner[int(elapsed/redrawEvery)%len(spinner)])
 	var lines []string
-	for _, r := range b.rows[:min(footerRows, len(b.rows))] {
+	for _, r := range f.rows[:min(footerRows, len(f.rows))] {
 		about := strings.TrimSpace(r.stage + " " + clock(time.Since(r.since)))
 		lines = append(lines, fmt.Sprintf("  %s %s %s %s", mark, style.Bold(r.who), style.Dim(about), r.doing))
 	}
-	total := strings.TrimSpace(clock(elapsed)) + ", " + b.progress
-	if more := len(b.rows) - footerRows; more > 0 {
+	total := strings.TrimSpace(clock(elapsed)) + ", " + f.progress
+	if more := len(f.rows) - footerRows; more > 0 {
 		total += fmt.Sprintf(", %d more at work", more)
 	}
 	lines = append(lines, style.Dim("  "+total+"; Ctrl-C stops, resumably"))
@@ -149,7 +149,7 @@ func (b *footer) render(elapsed time.Duration, width int, style Style) string {
 	for _, line := range lines {
 		out.WriteString(ansi.Truncate(line, width-1, "…") + "\n")
 	}
-	b.drawn = len(lines)
+	f.drawn = len(lines)
 	return out.String()
 }
 

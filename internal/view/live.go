@@ -19,7 +19,7 @@ const (
 	warnAfterSilence = 5 * time.Minute
 )
 
-// Live shows a run as it is driven: a line for each piece of news and, on a
+// Live shows a run as it is driven: a line for each event and, on a
 // terminal, a footer with what is going on now. Set its fields before use.
 type Live struct {
 	Out     io.Writer
@@ -87,17 +87,17 @@ func (l *Live) Seen() int64 {
 	return l.seen
 }
 
-// Unseen reports whether a run's plan has yet to be shown, and notes that it now is.
-func (l *Live) Unseen(r *run.Run) bool {
+// MarkPlanShown notes that a run's plan is being shown, and reports whether that is for the first time.
+func (l *Live) MarkPlanShown(r *run.Run) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.unseen(r)
+	return l.markPlanShown(r)
 }
 
-func (l *Live) unseen(r *run.Run) bool {
-	unseen := l.shown != r.Digest
+func (l *Live) markPlanShown(r *run.Run) bool {
+	first := l.shown != r.Digest
 	l.shown = r.Digest
-	return unseen
+	return first
 }
 
 func (l *Live) event(r *run.Run, e run.Event) {
@@ -105,7 +105,7 @@ func (l *Live) event(r *run.Run, e run.Event) {
 	l.footer.event(r, e)
 	switch e.Body.(type) {
 	case *run.Created, *run.Revised, *run.Approved:
-		if !r.Contract.Unplanned() && l.unseen(r) {
+		if !r.Contract.Unplanned() && l.markPlanShown(r) {
 			l.print(Plan(r, l.Style) + "\n")
 		}
 		if e.Kind != "approved" {
@@ -119,7 +119,7 @@ func (l *Live) event(r *run.Run, e run.Event) {
 	case *run.Stopped:
 		l.close()
 	}
-	l.printNews(Describe(e))
+	l.printDescription(Describe(e))
 }
 
 func (l *Live) activity(who string, a agent.Activity) {
@@ -132,21 +132,21 @@ func (l *Live) activity(who string, a agent.Activity) {
 	if a.Kind == agent.SettingUp || a.Kind == agent.Checking {
 		l.footer.running(who, line)
 	}
-	n := News{who, line, Minor}
+	d := Description{who, line, Minor}
 	if a.Kind == agent.Notice {
-		n.Tone = Warn
+		d.Tone = Warn
 	} else if a.Kind == agent.SettingUp || l.Width == nil && !l.footer.isWorkflow && (a.Kind == agent.Command || a.Kind == agent.Edit) {
-		n.Tone = Plain
+		d.Tone = Plain
 	}
-	l.printNews(n)
+	l.printDescription(d)
 }
 
-func (l *Live) printNews(n News) {
+func (l *Live) printDescription(d Description) {
 	if l.started.IsZero() {
 		l.started = time.Now()
 	}
-	if n.Text != "" && (n.Tone != Minor || l.Verbose) {
-		l.print(n.Row(clock(time.Since(l.started)), l.column, l.Style))
+	if d.Text != "" && (d.Tone != Minor || l.Verbose) {
+		l.print(d.Row(clock(time.Since(l.started)), l.column, l.Style))
 	}
 }
 
@@ -182,12 +182,12 @@ func (l *Live) heartbeat(now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, who := range l.footer.newlySilent(now) {
-		l.printNews(News{who, "has been silent for " + text.Duration(warnAfterSilence) + "; only the time budget, or belay stop, will end it", Warn})
+		l.printDescription(Description{who, "has been silent for " + text.Duration(warnAfterSilence) + "; only the time budget, or belay stop, will end it", Warn})
 	}
 	if l.Width != nil {
 		l.draw("")
 	} else if now.Sub(l.lastPrinted) >= heartbeatEvery {
-		l.printNews(News{"", "still going: " + l.footer.summary(), Plain})
+		l.printDescription(Description{"", "still going: " + l.footer.summary(), Plain})
 	}
 }
 

@@ -59,7 +59,8 @@ func (p *page) steps(r *run.Run) {
 	if len(c.Plan.Steps) > 1 {
 		waves := make([]string, len(levels))
 		for i, level := range levels {
-			if waves[i] = strings.Join(level, " | "); i > 0 {
+			waves[i] = strings.Join(level, " | ")
+			if i > 0 {
 				waves[i] = "-> " + waves[i]
 			}
 		}
@@ -110,7 +111,8 @@ func conditions(s plan.Step) []string {
 func checkLines(checks []plan.Check) []string {
 	lines := make([]string, len(checks))
 	for i, c := range checks {
-		if lines[i] = c.Run; c.Timeout > 0 {
+		lines[i] = c.Run
+		if c.Timeout > 0 {
 			lines[i] += "  (within " + text.Duration(time.Duration(c.Timeout)*time.Second) + ")"
 		}
 	}

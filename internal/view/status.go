@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
-	"time"
 
 	"belay/internal/inspect"
 	"belay/internal/run"
@@ -25,7 +23,7 @@ func Status(v *inspect.View, style Style) string {
 	p.stepRows(s.State, s.Steps)
 	if s.Workflow != "" {
 		p.field(0, "Phase", s.Phase)
-		p.field(0, "Agents", AgentCounts(s.Agents))
+		p.field(0, "Agents", agentCounts(s.Agents))
 	}
 	if s.State != run.StateCancelled {
 		p.heldStepAdvice(advice)
@@ -143,8 +141,8 @@ func StepState(of run.State, state string) string {
 	return state
 }
 
-// AgentCounts sums agents up by state.
-func AgentCounts(agents []run.AgentStatus) string {
+// agentCounts sums agents up by state.
+func agentCounts(agents []run.AgentStatus) string {
 	counts := map[run.AgentState]int{}
 	for _, a := range agents {
 		counts[a.State]++
@@ -163,7 +161,7 @@ func (p *page) usage(s run.Status) {
 		return
 	}
 	b := s.Budget
-	p.field(0, "Spent", fmt.Sprintf("%d of %s, %s of active time", b.Ops, text.Count(b.MaxOps, "operation"), text.Duration(time.Duration(b.Millis)*time.Millisecond)))
+	p.field(0, "Spent", fmt.Sprintf("%d of %s, %s of active time", b.Ops, text.Count(b.MaxOps, "operation"), text.Millis(b.Millis)))
 	lines := make([]string, len(s.Usage))
 	for i, u := range s.Usage {
 		lines[i] = string(u.Role) + " " + u.Model + ": "
@@ -178,62 +176,3 @@ func (p *page) usage(s run.Status) {
 	}
 	p.field(0, "Tokens", lines...)
 }
-
-// Runs lists runs, a line each.
-func Runs(runs []run.Summary) string {
-	var out strings.Builder
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "RUN\tSTATE\tGATED\tSTARTED\tGOAL")
-	for _, r := range runs {
-		fmt.Fprintf(table, "%s\t%s\t%d/%d\t%s\t%s\n", r.ID, r.State, r.Gated, r.Planned, r.Created.Local().Format("Jan _2 15:04"), text.Clip(text.Line(r.Goal), 36))
-	}
-	table.Flush()
-	return out.String()
-}
-
-// AllRuns lists the runs of several repositories, a line each. A mark shows those that need someone.
-func AllRuns(runs []inspect.Listed, home string) string {
-	var out strings.Builder
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "  RUN\tSTATE\tGATED\tREPOSITORY\tGOAL")
-	for _, r := range runs {
-		mark, where := " ", r.Repository
-		if r.NeedsSomeone {
-			mark = "!"
-		}
-		if rest, ok := strings.CutPrefix(where, home+"/"); ok && home != "" {
-			where = "~/" + rest
-		}
-		fmt.Fprintf(table, "%s %s\t%s\t%d/%d\t%s\t%s\n", mark, r.ID, r.State, r.Gated, r.Planned, text.Line(where), text.Clip(text.Line(r.Goal), 28))
-	}
-	table.Flush()
-	return out.String()
-}
-
-// Attempt shows the checks and the verdict of an attempt at a step.
-func Attempt(step string, a *run.Attempt, style Style) string {
-	p := &page{Style: style}
-	p.linef("%s, tree %s", style.Bold("Step "+step), a.Tree.Short())
-	if a.Checked != nil {
-		for _, c := range a.Checked.Results {
-			if c.Passed {
-				p.field(0, "Passed", c.Command, c.Detail())
-			} else {
-				p.field(0, "Failed", c.Fault(), c.Detail(), c.Tail)
-			}
-		}
-	}
-	if a.Reviewed != nil {
-		v := a.Reviewed.Verdict
-		p.field(0, string(v.Decision), v.Summary)
-		for _, c := range v.Criteria {
-			p.field(0, map[bool]string{true: "Met", false: "Not met"}[c.Met], c.Text+" ("+c.Evidence+")")
-		}
-		for _, f := range v.Findings {
-			p.field(0, f.Severity, f.String())
-		}
-	}
-	return p.String()
-}
-
-func finding(f run.Finding) string { return f.String() }

@@ -28,7 +28,7 @@ func (s Style) Bold(str string) string { return s.paint("1", str) }
 // Dim marks what matters less.
 func (s Style) Dim(str string) string { return s.paint("2", str) }
 
-// Tone is how good a piece of news is.
+// Tone is whether a line tells of success, a warning or a failure.
 type Tone int
 
 // The tones.

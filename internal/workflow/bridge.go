@@ -87,8 +87,8 @@ func (m *interpreter) handle(msg message, body string) (string, error) {
 			Agents int `json:"agents"`
 		}{m.budget(), m.agentCap() - m.counts.agents})
 		return string(reply), err
-	case "rehearsing":
-		if m.rehearsing {
+	case "dry-run":
+		if m.isDryRun {
 			return "yes", nil
 		}
 	case "hint":
@@ -123,7 +123,7 @@ func (m *interpreter) agent(msg message, body []byte) error {
 			text.Count(m.agentCap(), "agent"), MaxAgents)
 	}
 	// In a real run only the one call fails, so that the answers which are paid for still count.
-	if n := utf8.RuneCountInString(asked.Prompt); m.rehearsing && n > maxPromptRunes {
+	if n := utf8.RuneCountInString(asked.Prompt); m.isDryRun && n > maxPromptRunes {
 		return fmt.Errorf("a prompt has %d characters, and the limit is %d; have the agent read large data from the repository", n, maxPromptRunes)
 	}
 	if asked.AgentType != "" {

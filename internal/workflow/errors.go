@@ -29,39 +29,39 @@ func limitError(format string, args ...any) *scriptError {
 	return &scriptError{Name: limitErrorClass, Message: fmt.Sprintf(format, args...)}
 }
 
-func (f *scriptError) Error() string {
-	message := f.Message
-	switch f.Name {
+func (e *scriptError) Error() string {
+	message := e.Message
+	switch e.Name {
 	case "", "Error", usageErrorClass, limitErrorClass, callFailedClass:
 	default:
-		message = f.Name + ": " + message
+		message = e.Name + ": " + message
 	}
 	return text.Clip(text.Line(message), 1000)
 }
 
 // lineNumber gives the script's innermost line. The runtime's own frames are named <input>.
-func (f *scriptError) lineNumber() int {
-	line := f.line
-	if _, frame, found := strings.Cut(f.Stack, "<eval>:"); found && line == 0 {
+func (e *scriptError) lineNumber() int {
+	line := e.line
+	if _, frame, found := strings.Cut(e.Stack, "<eval>:"); found && line == 0 {
 		_, _ = fmt.Sscanf(frame, "%d", &line) // without one, the error names just the file
 	}
 	return line
 }
 
 // wantsArgs reports whether a missing argument is the likely cause.
-func (f *scriptError) wantsArgs() bool {
-	return len(f.Missing) > 0 && (f.Name == "TypeError" || f.Name == "Error" || f.Name == usageErrorClass)
+func (e *scriptError) wantsArgs() bool {
+	return len(e.Missing) > 0 && (e.Name == "TypeError" || e.Name == "Error" || e.Name == usageErrorClass)
 }
 
-func (f *scriptError) problem(script Script, kind problem.Kind) error {
+func (e *scriptError) problem(script Script, kind problem.Kind) error {
 	place, hint := script.displayName(), ""
-	if line := f.lineNumber(); line > 0 {
+	if line := e.lineNumber(); line > 0 {
 		place = fmt.Sprintf("%s:%d", place, line)
 	}
-	if f.wantsArgs() {
-		hint = fmt.Sprintf(" (the script reads %s, which --args did not give)", text.List(f.Missing, 5))
+	if e.wantsArgs() {
+		hint = fmt.Sprintf(" (the script reads %s, which --args did not give)", text.List(e.Missing, 5))
 	}
-	return problem.New(kind, "%s: %w%s", place, f, hint)
+	return problem.New(kind, "%s: %w%s", place, e, hint)
 }
 
 func deadlockError() *scriptError {

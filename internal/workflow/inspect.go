@@ -22,7 +22,7 @@ func Inspect(ctx context.Context, script Script, args json.RawMessage) (Meta, er
 		return Meta{}, err
 	}
 	defer m.close()
-	m.rehearsing = true
+	m.isDryRun = true
 	r := dryRun{pass: m}
 	err = r.run(ctx, args)
 	if f, ok := errors.AsType[*scriptError](err); ok {

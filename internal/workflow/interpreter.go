@@ -30,8 +30,8 @@ type interpreter struct {
 	meta        Meta
 	declarative bool // meta holds every agent, as the script is declarative
 	// metaOnly ends the pass, with errMetaDeclared, once the script has declared itself.
-	metaOnly   bool
-	rehearsing bool // it is a dry run, in which a declarative script only lists its agents
+	metaOnly bool
+	isDryRun bool // a declarative script then only lists its agents
 
 	requests  []request
 	notes     []note

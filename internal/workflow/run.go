@@ -158,7 +158,8 @@ func callHost(ctx context.Context, host Host, r request) answer {
 		}
 	case insideRoot(r.path):
 		n, exists, err := host.Lines(ctx, r.path)
-		if a.err = err; exists {
+		a.err = err
+		if exists {
 			a.value = strconv.AppendInt(nil, int64(n), 10)
 		}
 	}

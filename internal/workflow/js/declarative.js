@@ -53,6 +53,6 @@
   return definition => {
     if (made && definition === made) return made;
     const phases = read(definition);
-    return made = { run: () => send("rehearsing") ? null : load("phases")(phases) };
+    return made = { run: () => send("dry-run") ? null : load("phases")(phases) };
   };
 };

@@ -7,14 +7,14 @@ import (
 )
 
 const (
-	maxQuietLine = 16 << 10 // a longer line is passed on unread
-	maxHeldBytes = 1 << 20
-	maxHeldTests = 1000
+	maxFilteredLine = 16 << 10 // a longer line is passed on unread
+	maxHeldBytes    = 1 << 20
+	maxHeldTests    = 1000
 )
 
-// quiet takes what is said of passing tests out of a command's output, so that a failure is not
+// passFilter takes what is said of passing tests out of a command's output, so that a failure is not
 // buried in it. Belay has runners name every test, and the log keeps all of that.
-type quiet struct {
+type passFilter struct {
 	sink    func([]byte)
 	kept    []byte // on its way to the sink, which is slow to take single lines
 	partial []byte
@@ -32,119 +32,119 @@ type heldLog struct {
 	lines []byte
 }
 
-func (q *quiet) add(p []byte) {
+func (f *passFilter) add(p []byte) {
 	for part := range bytes.Lines(p) {
 		whole := part[len(part)-1] == '\n'
-		q.partial = append(q.partial, part...)
+		f.partial = append(f.partial, part...)
 		switch {
-		case q.midLine || len(q.partial) > maxQuietLine:
-			q.out(q.partial)
-			q.midLine = !whole
+		case f.midLine || len(f.partial) > maxFilteredLine:
+			f.out(f.partial)
+			f.midLine = !whole
 		case whole:
-			q.line(q.partial)
+			f.line(f.partial)
 		default:
 			continue
 		}
-		q.partial = q.partial[:0]
+		f.partial = f.partial[:0]
 	}
-	q.flush()
+	f.flush()
 }
 
-func (q *quiet) out(p []byte) { q.kept = append(q.kept, p...) }
+func (f *passFilter) out(p []byte) { f.kept = append(f.kept, p...) }
 
-func (q *quiet) flush() {
-	q.sink(q.kept)
-	q.kept = q.kept[:0]
+func (f *passFilter) flush() {
+	f.sink(f.kept)
+	f.kept = f.kept[:0]
 }
 
 // end passes on all that is held. A test with no result has hung or crashed.
-func (q *quiet) end() {
-	q.releaseAll()
-	q.out(q.partial)
-	q.partial = nil
-	q.flush()
+func (f *passFilter) end() {
+	f.releaseAll()
+	f.out(f.partial)
+	f.partial = nil
+	f.flush()
 }
 
-func (q *quiet) line(raw []byte) {
+func (f *passFilter) line(raw []byte) {
 	line := strings.TrimRight(string(raw), "\r\n")
 	if test, ok := cutAnyPrefix(line, "=== RUN   ", "=== CONT  ", "=== NAME  "); ok {
-		q.current = test
+		f.current = test
 		return
 	}
 	bare := strings.TrimLeft(line, " ")
 	// An indented result that is not a subtest's is text that a test logged.
 	if rest, ok := cutAnyPrefix(bare, "--- PASS: ", "--- SKIP: ", "--- FAIL: "); ok && (bare == line || strings.Contains(rest, "/")) {
 		test, _, _ := strings.Cut(rest, " ")
-		logged := q.take(test)
-		q.current = ""
+		logged := f.take(test)
+		f.current = ""
 		if strings.HasPrefix(bare, "--- FAIL") {
-			q.out(raw)
-			q.out(logged)
+			f.out(raw)
+			f.out(logged)
 		}
 		return
 	}
 	switch {
 	case strings.HasPrefix(line, "=== PAUSE "):
-		q.current = ""
-	case q.current != "" && strings.HasPrefix(line, "    "):
-		q.hold(raw)
+		f.current = ""
+	case f.current != "" && strings.HasPrefix(line, "    "):
+		f.hold(raw)
 	case strings.HasPrefix(line, "ok  \t"):
-		q.current, q.held, q.heldBytes = "", nil, 0
+		f.current, f.held, f.heldBytes = "", nil, 0
 	case strings.HasPrefix(line, "FAIL\t"):
-		q.releaseAll()
-		q.out(raw)
+		f.releaseAll()
+		f.out(raw)
 	case !onlyReportsPass(line):
 		// This may be any test's, as a panic or a data race is, so it is never held.
-		if q.current != "" {
-			q.release(q.current)
-			q.current = ""
+		if f.current != "" {
+			f.release(f.current)
+			f.current = ""
 		}
-		q.out(raw)
+		f.out(raw)
 	}
 }
 
-func (q *quiet) hold(line []byte) {
-	i := q.index(q.current)
+func (f *passFilter) hold(line []byte) {
+	i := f.index(f.current)
 	if i < 0 {
-		i, q.held = len(q.held), append(q.held, heldLog{test: q.current})
+		i, f.held = len(f.held), append(f.held, heldLog{test: f.current})
 	}
-	q.held[i].lines, q.heldBytes = append(q.held[i].lines, line...), q.heldBytes+len(line)
-	if q.heldBytes > maxHeldBytes || len(q.held) > maxHeldTests {
-		q.release(q.held[0].test)
+	f.held[i].lines, f.heldBytes = append(f.held[i].lines, line...), f.heldBytes+len(line)
+	if f.heldBytes > maxHeldBytes || len(f.held) > maxHeldTests {
+		f.release(f.held[0].test)
 	}
 }
 
-func (q *quiet) index(test string) int {
-	return slices.IndexFunc(q.held, func(h heldLog) bool { return h.test == test })
+func (f *passFilter) index(test string) int {
+	return slices.IndexFunc(f.held, func(h heldLog) bool { return h.test == test })
 }
 
 // take removes what a test has logged, and gives it.
-func (q *quiet) take(test string) []byte {
-	i := q.index(test)
+func (f *passFilter) take(test string) []byte {
+	i := f.index(test)
 	if i < 0 {
 		return nil
 	}
-	lines := q.held[i].lines
-	q.held, q.heldBytes = slices.Delete(q.held, i, i+1), q.heldBytes-len(lines)
+	lines := f.held[i].lines
+	f.held, f.heldBytes = slices.Delete(f.held, i, i+1), f.heldBytes-len(lines)
 	return lines
 }
 
 // release passes on what a test has logged, under its name.
-func (q *quiet) release(test string) {
-	if logged := q.take(test); len(logged) > 0 {
-		q.out([]byte("=== RUN   " + test + "\n"))
-		q.out(logged)
+func (f *passFilter) release(test string) {
+	if logged := f.take(test); len(logged) > 0 {
+		f.out([]byte("=== RUN   " + test + "\n"))
+		f.out(logged)
 	}
 }
 
-func (q *quiet) releaseAll() {
-	if q.current != "" && q.index(q.current) < 0 {
-		defer q.out([]byte("=== RUN   " + q.current + "\n"))
+func (f *passFilter) releaseAll() {
+	if f.current != "" && f.index(f.current) < 0 {
+		defer f.out([]byte("=== RUN   " + f.current + "\n"))
 	}
-	for len(q.held) > 0 {
-		q.release(q.held[0].test)
+	for len(f.held) > 0 {
+		f.release(f.held[0].test)
 	}
-	q.current = ""
+	f.current = ""
 }
 
 // onlyReportsPass reports whether a line says no more than that a test passed, or that a package has none.

@@ -26,29 +26,29 @@ func act(body run.Body) Act {
 	case *run.Created:
 		return Act{Digest: b.Digest, Text: "Run created"}
 	case *run.Revised:
-		return Act{Digest: b.Digest, Text: detailed("Plan revised", append([]string{b.Why}, b.Changes...)...)}
+		return Act{Digest: b.Digest, Text: withDetails("Plan revised", append([]string{b.Why}, b.Changes...)...)}
 	case *run.Approved:
 		return Act{By: b.By, Digest: b.Digest, Text: "Plan approved"}
 	case *run.Answered:
 		if b.Approve {
-			return Act{By: b.By, Text: detailed("Step "+b.Step+" approved", b.Note)}
+			return Act{By: b.By, Text: withDetails("Step "+b.Step+" approved", b.Note)}
 		}
-		return Act{By: b.By, Text: detailed("Step "+b.Step+" rejected", b.Note)}
+		return Act{By: b.By, Text: withDetails("Step "+b.Step+" rejected", b.Note)}
 	case *run.Replied:
-		return Act{By: b.By, Text: detailed("Answered a question of "+cmp.Or(b.Step, "the planner"), b.Text)}
+		return Act{By: b.By, Text: withDetails("Answered a question of "+cmp.Or(b.Step, "the planner"), b.Text)}
 	case *run.Submitted:
 		return Act{By: b.By, Text: "Edits submitted for step " + b.Step}
 	case *run.Retried:
-		return Act{By: b.By, Text: detailed("Retried "+cmp.Or(strings.Join(slices.Concat(b.Steps, b.Agents), ", "), "the run"), b.Note)}
+		return Act{By: b.By, Text: withDetails("Retried "+cmp.Or(strings.Join(slices.Concat(b.Steps, b.Agents), ", "), "the run"), b.Note)}
 	case *run.RolledBack:
-		return Act{By: b.By, Text: detailed("Rolled back "+strings.Join(b.Steps, ", "), b.Note)}
+		return Act{By: b.By, Text: withDetails("Rolled back "+strings.Join(b.Steps, ", "), b.Note)}
 	case *run.Requested:
 		if b.Now || b.Agent != "" {
-			return Act{Text: detailed("Stop requested", b.Agent)}
+			return Act{Text: withDetails("Stop requested", b.Agent)}
 		}
 		return Act{Text: "Pause requested"}
 	case *run.Repaired:
-		return Act{By: b.By, Text: detailed("Evidence repaired", b.Actions...)}
+		return Act{By: b.By, Text: withDetails("Evidence repaired", b.Actions...)}
 	case *run.Returned:
 		if b.Waived != "" {
 			return Act{By: b.Waived, Text: "Went on without " + strings.Join(b.Failed, ", ")}
@@ -61,14 +61,14 @@ func act(body run.Body) Act {
 	return Act{}
 }
 
-func detailed(what string, details ...string) string {
-	if details = present(details...); len(details) > 0 {
+func withDetails(what string, details ...string) string {
+	if details = nonEmpty(details...); len(details) > 0 {
 		return what + ": " + strings.Join(details, "; ")
 	}
 	return what
 }
 
-// present drops empty strings.
-func present(items ...string) []string {
+// nonEmpty drops empty strings.
+func nonEmpty(items ...string) []string {
 	return slices.DeleteFunc(slices.Clone(items), func(s string) bool { return s == "" })
 }

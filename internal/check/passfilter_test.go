@@ -7,7 +7,7 @@ import (
 )
 
 func TestQuiet(t *testing.T) {
-	long := strings.Repeat("x", 3*maxQuietLine) + " ... ok\n"
+	long := strings.Repeat("x", 3*maxFilteredLine) + " ... ok\n"
 	for name, c := range map[string]struct{ output, want string }{
 		"go": {
 			"=== RUN   TestA\n    a_test.go:1: noise\n--- PASS: TestA (0.00s)\n=== RUN   TestB\n=== RUN   TestB/x\n    a_test.go:2: why\n=== RUN   TestB/y\n" +
@@ -28,7 +28,7 @@ func TestQuiet(t *testing.T) {
 	} {
 		for _, size := range []int{3, 1 << 20} {
 			var got strings.Builder
-			q := quiet{sink: func(p []byte) { got.Write(p) }}
+			q := passFilter{sink: func(p []byte) { got.Write(p) }}
 			for part := range slices.Chunk([]byte(c.output), size) {
 				q.add(part)
 			}
@@ -43,7 +43,7 @@ func TestQuiet(t *testing.T) {
 func TestQuietHoldsLittleAndLosesNoFailure(t *testing.T) {
 	const logged, times = "    a_test.go:1: a line\n", 100_000
 	var got strings.Builder
-	q := quiet{sink: func(p []byte) { got.Write(p) }}
+	q := passFilter{sink: func(p []byte) { got.Write(p) }}
 	q.add([]byte("=== RUN   TestA\n" + strings.Repeat(logged, times)))
 	if q.heldBytes > maxHeldBytes {
 		t.Errorf("it holds %d bytes", q.heldBytes)
