@@ -8,6 +8,9 @@ import (
 	"belay/internal/text"
 )
 
+// longestGap is the most that the chart shows of a time with no span.
+const longestGap = time.Second
+
 // chart is the timeline: a lane for each step or agent.
 type chart struct {
 	Lanes []lane
@@ -63,6 +66,3 @@ func compressWaits(spans []Span) (starts []time.Duration, total time.Duration) {
 	}
 	return starts, max(busyUntil.Sub(origin), time.Millisecond)
 }
-
-// longestGap is the most that the chart shows of a time with no span.
-const longestGap = time.Second

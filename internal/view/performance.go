@@ -5,15 +5,13 @@ import (
 	"belay/internal/text"
 )
 
-// Performance says where a run's time went. It is nil if there is no run to account for.
+// Performance says where a run's time went. t is nil if there is no run.
 func Performance(t *doctor.Performance, style Style) string {
 	if t == nil {
 		return "\nThere is no run here whose time could be shown.\n"
 	}
 	p := &page{Style: style}
-	row := func(millis int64, what string) {
-		p.linef("  %8s  %s", text.Millis(millis), text.Clip(text.Line(what), 66))
-	}
+	row := func(millis int64, what string) { p.timeRow(millis, timeLabel(what)) }
 	p.linef("\n%s", style.Bold("Time of run "+t.Run))
 	row(t.Active, "active")
 	row(max(0, t.Elapsed-t.Active), "paused, or waiting for a person")
@@ -45,9 +43,6 @@ func CriticalPath(t *doctor.Performance, style Style) string {
 		return ""
 	}
 	p := &page{Style: style}
-	row := func(millis int64, what string) {
-		p.linef("  %8s  %s", text.Millis(millis), what)
-	}
 	p.linef("%s %s", style.Bold("Critical path"), style.Dim("(each waited for the one above)"))
 	for i, link := range t.Path {
 		if i == most {
@@ -55,13 +50,18 @@ func CriticalPath(t *doctor.Performance, style Style) string {
 			for _, link := range t.Path[i:] {
 				rest += link.Before + link.Millis
 			}
-			row(rest, text.Count(len(t.Path)-i, "further link")+", which --json lists")
+			p.timeRow(rest, text.Count(len(t.Path)-i, "further link")+", which --json lists")
 			break
 		}
 		if link.Before >= shortGap {
-			row(link.Before, style.Dim("setup, git or waiting"))
+			p.timeRow(link.Before, style.Dim("setup, git or waiting"))
 		}
-		row(link.Millis, text.Clip(text.Line(link.What), 66))
+		p.timeRow(link.Millis, timeLabel(link.What))
 	}
 	return p.String()
 }
+
+func (p *page) timeRow(millis int64, label string) { p.linef("  %8s  %s", text.Millis(millis), label) }
+
+// timeLabel fits a command or an agent's name into a timeRow.
+func timeLabel(what string) string { return text.Clip(text.Line(what), 66) }
