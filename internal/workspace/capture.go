@@ -144,7 +144,7 @@ func stem(name string) string {
 func inToolDir(name string) bool {
 	for dir := range strings.SplitSeq(path.Dir(name), "/") {
 		switch dir {
-		case "node_modules", "__pycache__", "site-packages", "venv", "vendor", "dist", "htmlcov", "lcov-report", "CMakeFiles":
+		case "node_modules", "__pycache__", "site-packages", "venv", "vendor", "dist", "coverage", "htmlcov", "lcov-report", "CMakeFiles":
 			return true
 		}
 		if len(dir) > 1 && dir[0] == '.' {
