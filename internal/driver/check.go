@@ -76,14 +76,14 @@ func (d *Driver) checkSnapshot(ctx context.Context, step run.Step, req attempt.C
 		groups = plan.DistinctGroups(append(groups, step.Checks))
 	}
 	if len(groups) < 2 {
-		return d.runChecks(ctx, step.ID, req, forStep)
+		return d.runChecks(ctx, step.ID, req)
 	}
 	parts := make([]*run.Checked, len(groups))
 	g, groupCtx := errgroup.WithContext(ctx)
 	for i, group := range groups {
 		part := req
 		part.Checks, part.Apart = group, true
-		g.Go(func() (err error) { parts[i], err = d.runChecks(groupCtx, step.ID, part, forStep); return err })
+		g.Go(func() (err error) { parts[i], err = d.runChecks(groupCtx, step.ID, part); return err })
 	}
 	if err := g.Wait(); err != nil {
 		return nil, err
@@ -93,7 +93,7 @@ func (d *Driver) checkSnapshot(ctx context.Context, step run.Step, req attempt.C
 		if part.Results.Failure() != nil && whole.Results.Failure() == nil && slices.Equal(groups[i], step.Checks) {
 			// The plan's own checks come last, and may need what a step's checks build.
 			req.Earlier = append(whole.Results, req.Earlier...)
-			return d.runChecks(ctx, step.ID, req, forStep)
+			return d.runChecks(ctx, step.ID, req)
 		}
 		whole.Results, whole.OnBase = whole.Results.Join(part.Results), append(whole.OnBase, part.OnBase...)
 	}
@@ -101,8 +101,8 @@ func (d *Driver) checkSnapshot(ctx context.Context, step run.Step, req attempt.C
 }
 
 // runChecks sends the executor a request for checks, once there is a slot for it.
-func (d *Driver) runChecks(ctx context.Context, step string, req attempt.Check, u urgency) (*run.Checked, error) {
-	if err := d.slots.take(ctx, u); err != nil {
+func (d *Driver) runChecks(ctx context.Context, step string, req attempt.Check) (*run.Checked, error) {
+	if err := d.slots.take(ctx, d.urgencyOf(step)); err != nil {
 		return nil, err
 	}
 	defer d.slots.release()
@@ -116,7 +116,7 @@ func (d *Driver) recheck(apart bool) landing.Checker {
 		var req attempt.Check
 		d.ledger.Read(func(r *run.Run) { req = checkRequest(r, step, on, checks) })
 		req.Apart = apart
-		checked, err := d.runChecks(ctx, step, req, forLanding)
+		checked, err := d.runChecks(ctx, step, req)
 		if err != nil {
 			return nil, err
 		}

@@ -59,6 +59,7 @@ type Driver struct {
 	contract run.Contract
 	terms    attempt.Terms
 	redactor *redact.Redactor
+	chains   map[string]int // as chainLengths gives them
 	lander   lander
 	trains   *landing.Lander // is lander itself, but for a follow-up
 }
@@ -129,9 +130,11 @@ func Drive(ctx context.Context, config Config, ledger *runstore.Ledger, by strin
 func (d *Driver) adoptContract() {
 	d.ledger.Read(func(r *run.Run) { d.contract, d.terms = r.Contract, attempt.TermsOf(r.Contract, r.Approved()) })
 	d.redactor = d.config.Machine.Secrets.Redactor(d.contract.Base, d.contract.Copy)
+	d.chains = chainLengths(d.contract.Plan)
 	ordinary := landing.New(landing.Config{
 		Repo: d.config.Machine.Repo, Store: d.config.Store, Ledger: d.ledger, Contract: d.contract, Redactor: d.redactor,
-		Check: d.recheck(false), CheckApart: d.recheck(true), Waiting: d.givePlaceUp,
+		Check: d.recheck(false), CheckApart: d.recheck(true), Waiting: d.givePlaceUp, Paused: d.control.paused,
+		Awaited: func(step string) bool { return d.contract.Workflow != nil || d.chains[step] > 0 },
 	})
 	d.lander, d.trains = ordinary, ordinary
 	if d.contract.FollowUp != nil {

@@ -15,7 +15,7 @@ const runnerJobs = 32
 func (d *Driver) useRunners(logs string) *remote.Executor {
 	c := d.ledger.Contract()
 	runners := remote.NewExecutor(remote.Config{
-		Local: limitedExecutor{d.executor, d.slots}, Repo: d.config.Machine.Repo, Run: d.ledger.ID, Logs: logs,
+		Local: limitedExecutor{d.executor, d.slots, d.urgencyOf}, Repo: d.config.Machine.Repo, Run: d.ledger.ID, Logs: logs,
 		Terms: c.Runners, Settings: d.config.Proposer.Settings.Runners, Observe: d.config.Observe,
 	})
 	d.executor, d.slots = runners, &slots{free: cmp.Or(d.bounds.Jobs, max(runnerJobs, jobs(c, d.bounds)))}
@@ -24,13 +24,14 @@ func (d *Driver) useRunners(logs string) *remote.Executor {
 
 // limitedExecutor has each check wait for a slot.
 type limitedExecutor struct {
-	next  attempt.Executor
-	slots *slots
+	next      attempt.Executor
+	slots     *slots
+	urgencyOf func(step string) urgency
 }
 
 func (l limitedExecutor) Execute(ctx context.Context, req attempt.Request, report attempt.Reporter) (attempt.Result, error) {
 	if req.Check != nil {
-		if err := l.slots.take(ctx, forStep); err != nil {
+		if err := l.slots.take(ctx, l.urgencyOf(req.Step)); err != nil {
 			return attempt.Result{}, err
 		}
 		defer l.slots.release()

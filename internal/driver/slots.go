@@ -3,19 +3,35 @@ package driver
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"sync"
 
+	"belay/internal/plan"
 	"belay/internal/run"
 )
 
 // urgency orders the requests that wait for a slot.
 type urgency int
 
-const (
-	forStep    urgency = iota
-	forLanding         // Other steps and the final gate wait for a landing.
-)
+// urgencyOf puts the critical path first: a landing, and then the step that the longest chain of others waits for.
+func (d *Driver) urgencyOf(step string) urgency {
+	if _, landing := d.landing.Load(step); landing {
+		return math.MaxInt
+	}
+	return urgency(d.chains[step])
+}
+
+// chainLengths gives, for each step that others wait for, the length of the longest chain of those.
+func chainLengths(p plan.Plan) map[string]int {
+	lengths, after := map[string]int{}, p.After()
+	for _, id := range slices.Backward(p.Order()) {
+		for _, before := range after[id] {
+			lengths[before] = max(lengths[before], lengths[id]+1)
+		}
+	}
+	return lengths
+}
 
 // slots limits how many checks run at once. The most urgent request gets the next slot, and of equals the earliest.
 type slots struct {
@@ -83,9 +99,13 @@ func (s *slots) tryTake() (release func(), ok bool) {
 }
 
 // jobs is how many checks may run at once. Those that share a forwarded port take turns.
+// So do those that could disturb each other in any other way, unless the user says that they do not.
 func jobs(c run.Contract, bounds run.Bounds) int {
-	if len(c.Sandbox.Ports) > 0 {
+	switch {
+	case len(c.Sandbox.Ports) > 0:
 		return 1
+	case !c.Sandbox.SharesNothing() || c.Isolation.HostLoopback:
+		return cmp.Or(bounds.Jobs, 1)
 	}
 	return cmp.Or(bounds.Jobs, bounds.Parallel, c.Budget.Parallel, 1)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"belay/internal/proc"
 	"belay/internal/text"
@@ -98,4 +99,9 @@ func (r *Repo) BranchesIn(ctx context.Context, commit Hash) (map[string]string, 
 		branches[name] = id
 	}
 	return branches, err
+}
+
+// CollectGarbage packs the repository, and deletes the objects that no ref has led to for the given time.
+func (r *Repo) CollectGarbage(ctx context.Context, age time.Duration) error {
+	return r.git("gc", "--quiet", fmt.Sprintf("--prune=%d.seconds.ago", int(age.Seconds()))).do(ctx)
 }

@@ -17,33 +17,38 @@ import (
 func (l *Lander) Expect(step string) {
 	l.queueMu.Lock()
 	defer l.queueMu.Unlock()
-	if l.expected[step] == nil {
-		l.expected[step] = make(chan struct{})
-	}
+	l.expected[step] = true
 }
 
 // Forget says that no train should wait for a step.
 func (l *Lander) Forget(step string) {
 	l.queueMu.Lock()
 	defer l.queueMu.Unlock()
-	if arrived := l.expected[step]; arrived != nil {
-		close(arrived)
-		delete(l.expected, step)
+	delete(l.expected, step)
+	select {
+	case l.forgotten <- struct{}{}:
+	default:
 	}
 }
 
 // gather waits for the steps that are expected now.
 func (l *Lander) gather(ctx context.Context) {
 	l.queueMu.Lock()
-	queue, expected := slices.Clone(l.queue), slices.Collect(maps.Values(l.expected))
+	expected := slices.Collect(maps.Keys(l.expected))
 	l.queueMu.Unlock()
-	var limit time.Duration
-	l.ledger.Read(func(r *run.Run) { limit = l.longestWait(r, queue) })
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	for _, arrived := range expected {
+	for start := time.Now(); ctx.Err() == nil; {
+		l.queueMu.Lock()
+		queue := slices.Clone(l.queue)
+		expected = slices.DeleteFunc(expected, func(step string) bool { return !l.expected[step] })
+		l.queueMu.Unlock()
+		var left time.Duration
+		l.ledger.Read(func(r *run.Run) { left = l.longestWait(r, queue) - time.Since(start) })
+		if len(expected) == 0 || left <= 0 {
+			return
+		}
 		select {
-		case <-arrived:
+		case <-l.forgotten:
+		case <-time.After(left):
 		case <-ctx.Done():
 		}
 	}
@@ -53,7 +58,7 @@ func (l *Lander) gather(ctx context.Context) {
 func (l *Lander) longestWait(r *run.Run, queue []*entry) (limit time.Duration) {
 	repeated := map[string]bool{}
 	for _, e := range queue {
-		if r.Contract.Workflow != nil || l.awaited[e.step.ID] || e.step.Last().Base == r.Tip() {
+		if l.config.Awaited(e.step.ID) || e.step.Last().Base == r.Tip() {
 			return 0
 		}
 		repeated[e.step.ID] = true

@@ -25,6 +25,10 @@ type Config struct {
 	Check, CheckApart Checker
 	// Waiting hears that a step's landing will take time, so that another can use its place.
 	Waiting func(step string)
+	// Awaited reports a step that other work may be waiting for.
+	Awaited func(step string) bool
+	// Paused gives the reason to start no further checks, or nil.
+	Paused func() error
 }
 
 // Checker runs checks for a step on a commit that the Lander has made.
@@ -37,21 +41,15 @@ type Lander struct {
 	ledger *runstore.Ledger
 	mu     sync.Mutex // held while a train is checked and landed
 
-	awaited map[string]bool // the steps that another must wait for
-
-	queueMu  sync.Mutex
-	queue    []*entry                 // the steps that wait for mu
-	expected map[string]chan struct{} // by step; each is closed when its step arrives or will not
+	queueMu   sync.Mutex
+	queue     []*entry        // the steps that wait for mu
+	expected  map[string]bool // the steps that a train may wait for
+	forgotten chan struct{}   // has a signal once one of those has arrived, or will not
 }
 
 // New gives a Lander for as long as the contract stays the same.
 func New(config Config) *Lander {
-	l := &Lander{config: config, repo: config.Repo, ledger: config.Ledger, awaited: map[string]bool{}, expected: map[string]chan struct{}{}}
-	for _, before := range config.Contract.Plan.After() {
-		for _, id := range before {
-			l.awaited[id] = true
-		}
-	}
+	l := &Lander{config: config, repo: config.Repo, ledger: config.Ledger, expected: map[string]bool{}, forgotten: make(chan struct{}, 1)}
 	if config.Contract.Commits.Sign {
 		l.repo = l.repo.Signing()
 	}

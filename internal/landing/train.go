@@ -44,11 +44,11 @@ func (l *Lander) Land(ctx context.Context, step run.Step) error {
 	l.queue = append(l.queue, own)
 	l.queueMu.Unlock()
 	l.Forget(step.ID)
-	if step.Last().Base != l.ledger.Tip() {
-		l.config.Waiting(step.ID)
-	}
 	// Whoever gets the lock lands every step that has queued by then.
-	l.mu.Lock()
+	if step.Last().Base != l.ledger.Tip() || !l.mu.TryLock() {
+		l.config.Waiting(step.ID)
+		l.mu.Lock()
+	}
 	defer l.mu.Unlock()
 	if !own.done {
 		l.gather(ctx)
@@ -95,6 +95,9 @@ func (t *train) advance(ctx context.Context) error {
 	}
 	steps, err := t.assemble(ctx)
 	for err == nil && len(steps) > 0 {
+		if paused := l.config.Paused(); paused != nil && steps[0].combined != nil {
+			return paused
+		}
 		sound, checkErr := t.check(ctx, steps)
 		switch {
 		case ctx.Err() != nil:

@@ -41,6 +41,7 @@ type Reply struct {
 	Result  string   `json:"result,omitempty"` // the blob that holds a Signed
 	Answers []Signed `json:"answers,omitempty"`
 	Problem string   `json:"problem,omitempty"`
+	Refused bool     `json:"refused,omitempty"` // Problem is why the last runner to take the job gave it up
 	Pending bool     `json:"pending,omitempty"` // despite Problem, the job may still end well
 }
 

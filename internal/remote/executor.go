@@ -85,6 +85,10 @@ func (e *Executor) Execute(ctx context.Context, req attempt.Request, report atte
 		return e.config.Local.Execute(ctx, req, report)
 	}
 	result, err := e.check(ctx, req)
+	// An idle runner that can do no job uses up every try, while those that could do it are busy.
+	for ctx.Err() == nil && errors.As(err, new(refusedError)) && e.onlySomeRunnersWork(ctx) {
+		result, err = e.check(ctx, req)
+	}
 	switch {
 	case ctx.Err() != nil:
 		return attempt.Result{}, context.Cause(ctx)
@@ -100,6 +104,23 @@ func (e *Executor) Execute(ctx context.Context, req attempt.Request, report atte
 		return e.config.Local.Execute(ctx, req, report)
 	}
 	return result, nil
+}
+
+// refusedError is a job that runners took, and gave up without running it.
+type refusedError struct{ error }
+
+func (e refusedError) Unwrap() error { return e.error }
+
+// onlySomeRunnersWork reports that the queue has both a runner that can do this run's jobs, and one that cannot.
+func (e *Executor) onlySomeRunnersWork(ctx context.Context) bool {
+	greeting, err := NewGreeting(ctx, e.config.Repo, e.config.Settings)
+	if err != nil {
+		return false
+	}
+	defer greeting.Close()
+	answers, _ := greeting.Send(ctx) // With no answers, the job's own error stands.
+	works := func(a Answer) bool { return a.Trusted && a.Problem == nil }
+	return slices.ContainsFunc(answers, works) && slices.ContainsFunc(answers, func(a Answer) bool { return !works(a) })
 }
 
 // notFound is how shells, make and env report a program that is not on PATH.
@@ -219,6 +240,9 @@ func (e *Executor) await(ctx context.Context, step string, t Ticket, note string
 	}
 	defer os.Remove(note)
 	e.spend(t.jobRef())
+	if reply.Refused && err != nil {
+		err = refusedError{err}
+	}
 	if err != nil {
 		return attempt.Result{}, err
 	}

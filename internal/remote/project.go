@@ -14,6 +14,7 @@ import (
 	"belay/internal/attempt"
 	"belay/internal/cleanroom"
 	"belay/internal/commitinfo"
+	"belay/internal/fsutil"
 	"belay/internal/git"
 	"belay/internal/run"
 	"belay/internal/secrets"
@@ -40,6 +41,11 @@ func (w *Worker) project(id string) *project {
 	return w.projects[id]
 }
 
+func (p *project) dir() string { return filepath.Join(p.worker.dir, "projects", p.id) }
+
+// lastJobFile is written for each job, so its time says how long the project has been idle.
+func (p *project) lastJobFile() string { return filepath.Join(p.dir(), ".git", "last-job") }
+
 func locked(ctx context.Context, path string, f func() error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
@@ -56,14 +62,18 @@ func locked(ctx context.Context, path string, f func() error) error {
 func (p *project) receive(ctx context.Context, t Ticket) (job Job, m attempt.Machine, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	dir := filepath.Join(p.worker.dir, "projects", p.id)
+	dir := p.dir()
 	// Another runner on this machine may share the directory.
 	err = locked(ctx, dir+".lock", func() (err error) {
-		if p.repo == nil {
+		if p.repo == nil || !fsutil.Exists(dir) { // It may have been pruned.
+			p.refs = ""
 			if p.repo, err = git.InitEmpty(ctx, dir, t.Commit); err != nil {
 				p.repo = nil
 				return err
 			}
+		}
+		if err := os.WriteFile(p.lastJobFile(), []byte(t.ID), 0o600); err != nil {
+			return err
 		}
 		p.removeStaleLocks()
 		exchange := p.repo.Exchange(p.worker.config.Settings.Runners.Remote)
@@ -123,7 +133,7 @@ func (p *project) adoptRefs(ctx context.Context, job Job) error {
 		}
 	}
 	w := p.worker
-	pool, err := workspace.Open(p.repo, filepath.Join(w.dir, "worktrees"))
+	pool, err := workspace.Open(p.repo, w.poolsDir())
 	if err != nil {
 		return err
 	}

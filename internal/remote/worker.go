@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -81,6 +82,8 @@ func (w *Worker) Identity() run.Runner {
 }
 
 func (w *Worker) logsDir() string { return filepath.Join(w.dir, "logs") }
+
+func (w *Worker) poolsDir() string { return filepath.Join(w.dir, "worktrees") }
 
 func (w *Worker) hidden() []string {
 	s := w.config.Settings
@@ -225,8 +228,11 @@ func (w *Worker) publish(ctx context.Context, repo *git.Repo, t Ticket, statemen
 	return blob, transfer(ctx, func(ctx context.Context) error { return exchange.Push(ctx, string(blob)+":"+t.resultRef(string(blob))) })
 }
 
-// Sweep deletes the refs and logs of jobs that were abandoned. It fails if the git remote cannot be read.
+// Sweep deletes what old and abandoned jobs left. It fails if the git remote cannot be read.
 func (w *Worker) Sweep(ctx context.Context) error {
+	if err := w.prune(ctx); err != nil {
+		slog.Warn("the files of old jobs were not deleted", "why", err)
+	}
 	entries, _ := os.ReadDir(w.logsDir()) // A job reports a directory that cannot be used.
 	for _, entry := range entries {
 		if isAbandoned(entry.Name(), time.Now()) {

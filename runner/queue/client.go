@@ -101,7 +101,7 @@ func (c *caller) run(ctx context.Context, t remote.Ticket) (reply remote.Reply, 
 	case temporal.IsTimeoutError(err):
 		err = fmt.Errorf("no runner finished it in %d tries or %s: %w", mostTries, remote.JobLifetime, err)
 	case failed:
-		err = errors.New(failure.Message())
+		reply.Refused, err = true, errors.New(failure.Message())
 	case temporal.IsTerminatedError(err), temporal.IsCanceledError(err):
 		err = errors.New("the job was ended on the server")
 	default:
