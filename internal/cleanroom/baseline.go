@@ -15,12 +15,6 @@ import (
 
 const baseLabel = "(without the change) "
 
-// sharesNothing reports that a check cannot disturb a worker's commands, and so may run beside them.
-func (e *Env) sharesNothing() bool {
-	s := e.terms.Sandbox
-	return !s.Off && !s.UnixSockets && len(s.Ports)+len(s.Writable) == 0
-}
-
 // namesTests reports a check that is known, before it runs, to report tests.
 func (e *Env) namesTests(ctx context.Context, c plan.Check) (bool, error) {
 	if c.Report != "" {

@@ -8,6 +8,7 @@ import (
 	"belay/internal/plan"
 	"belay/internal/run"
 	"belay/internal/sandbox"
+	"belay/internal/text"
 )
 
 // downloadCase is what decides which downloads a setup needs.
@@ -48,10 +49,17 @@ func (w *Worktree) download(ctx context.Context, t Target, policy sandbox.Policy
 	if err != nil {
 		return nil, err
 	}
+	unapproved, err := e.unapprovedManifests(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	if len(unapproved) > 0 && len(e.terms.Downloads) > 0 {
+		e.announce(Progress{Who: t.Who, Setup: true, Command: "download nothing new for " + text.List(unapproved, 3) + ", which the scope does not list"})
+	}
 	var changed, code []string
 	for _, c := range changes {
 		changed = append(changed, c.Path)
-		if !detect.IsManifest(c.Path) || c.Symlink() {
+		if !detect.IsManifest(c.Path) || c.Symlink() || slices.Contains(unapproved, c.Path) {
 			code = append(code, c.Path)
 		}
 	}

@@ -33,6 +33,9 @@ type Terms struct {
 	Copy         []string          `json:"copy,omitempty"`
 	Dependencies []string          `json:"dependencies,omitempty"`
 	Sandbox      config.Sandbox    `json:"sandbox"`
+	// Manifests and Existing say which changes to dependencies the user has chosen, as manifests.go explains.
+	Manifests []string `json:"manifests,omitempty"`
+	Existing  git.Hash `json:"existing,omitempty"`
 	// Unapproved says that nobody has approved these terms yet. Setup then has
 	// neither the network nor logins, even on Base.
 	Unapproved bool `json:"unapproved,omitempty"`
@@ -42,7 +45,10 @@ type Terms struct {
 
 // TermsOf picks the terms out of a contract.
 func TermsOf(c run.Contract) Terms {
-	return Terms{Base: c.Base, Setup: c.Setup, Downloads: c.Downloads, Copy: c.Copy, Dependencies: c.Dependencies, Sandbox: c.Sandbox}
+	return Terms{
+		Base: c.Base, Setup: c.Setup, Downloads: c.Downloads, Copy: c.Copy, Dependencies: c.Dependencies, Sandbox: c.Sandbox,
+		Manifests: listedManifests(c.Plan), Existing: existingWork(c),
+	}
 }
 
 // Output says where the output of commands goes.
@@ -121,7 +127,7 @@ func (e *Env) basePolicy() sandbox.Policy {
 // setupDigest is a part of a result's key: a result counts only under the same setup and sandbox.
 func (e *Env) setupDigest() string {
 	terms := e.terms
-	terms.Base, terms.Unapproved = "", false
+	terms.Base, terms.Unapproved, terms.Manifests, terms.Existing = "", false, nil, ""
 	return run.Digest(terms)
 }
 

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"belay/internal/fsutil"
+	"belay/internal/git"
 	"belay/internal/run"
 	"belay/internal/workspace"
 )
@@ -45,6 +46,36 @@ func (e *Env) compareSetupsAhead(ctx context.Context, who string, on Subject, re
 		if result.BorrowedSetup != "" {
 			e.startComparison(ctx, who, on, result.BorrowedSetup)
 		}
+	}
+}
+
+// compareSetupsEarly begins that beside the checks already, if there is a slot for it. It gives the borrowed setup, or "".
+func (r *Room) compareSetupsEarly(ctx context.Context, on Subject) string {
+	borrowed := r.borrowedSetup(on)
+	if borrowed == "" || !r.env.terms.Sandbox.SharesNothing() {
+		return ""
+	}
+	release, free := r.env.spareSlot()
+	if !free {
+		return ""
+	}
+	c := r.env.startComparison(ctx, r.who, on, borrowed)
+	go func() {
+		<-c.done
+		release()
+	}()
+	return borrowed
+}
+
+// dropComparison ends the comparison for a tree that will not land, if there is one.
+func (e *Env) dropComparison(tree git.Hash, borrowed string) {
+	e.setups.mu.Lock()
+	defer e.setups.mu.Unlock()
+	key := [2]string{string(tree), borrowed}
+	if c := e.setups.all[key]; c != nil {
+		c.cancel()
+		<-c.done
+		delete(e.setups.all, key)
 	}
 }
 

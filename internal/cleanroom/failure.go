@@ -75,6 +75,11 @@ func (j *judgement) withOldFailures(ctx context.Context, i int, t trial, s testr
 	result.Old, result.Tests = true, summarize(s, t)
 	result.Tests.KnownDigest = run.Digest(failureNames(t.report))
 	result.Tests.Unacceptable = text.Line(testreport.HidesFailures(j.c.Checks[i].Run, base.Files, t.report))
+	if j.c.OldFailures != RefuseOld && result.Tests.Unacceptable == "" && j.c.On.Base != j.room.env.terms.Base {
+		if result.Tests.Unacceptable, err = j.brokenInThisRun(ctx, i, t); err != nil {
+			return result, err
+		}
+	}
 	switch {
 	case j.c.OldFailures == AcceptOld && result.Tests.Unacceptable == "":
 		result.Passed, result.Tail = true, text.Tail(result.Tail, passedTail)
@@ -82,6 +87,23 @@ func (j *judgement) withOldFailures(ctx context.Context, i int, t trial, s testr
 		result.Obstacle = &run.Obstacle{Kind: run.OldFailures, Name: text.List(result.Tests.KnownFailures, 10)}
 	}
 	return result, nil
+}
+
+// brokenInThisRun says which of a try's failures the run's own base does not have, or is "".
+// They may be old to this step, but the final gate would not accept them.
+func (j *judgement) brokenInThisRun(ctx context.Context, i int, t trial) (string, error) {
+	base, ran, err := j.room.baseline(ctx, j.room.env.terms.Base, j.c.Checks[:i+1], false)
+	if ran {
+		j.visit = nil
+	}
+	if err != nil {
+		return "", err
+	}
+	s := testreport.Compare(base.report, t.report, testreport.Change{})
+	if !base.report.Recognized() || !s.HasNewFailures() {
+		return "", nil
+	}
+	return text.Line(text.List(summarize(s, t).Failures, 3)) + " did not fail when the run began", nil
 }
 
 // judgeTries judges a check that failed by the tests of both its tries.

@@ -43,10 +43,11 @@ type judgement struct {
 	c    Case
 
 	// visit has run the checks so far, apart from reused ones. It is nil once the room has been used for something else.
-	visit   *visit
-	skipped bool               // a reused check was left out of visit
-	change  *testreport.Change // read when first needed
-	trials  map[string]trial   // by command, the try that counts
+	visit         *visit
+	skipped       bool               // a reused check was left out of visit
+	change        *testreport.Change // read when first needed
+	comparedEarly string             // the borrowed setup whose comparison began with the checks, or ""
+	trials        map[string]trial   // by command, the try that counts
 }
 
 // Judge runs checks in order, up to the first failure, and compares their tests with the base's.
@@ -59,7 +60,12 @@ func (r *Room) Judge(ctx context.Context, c Case) (*run.Checked, error) {
 	j := &judgement{room: r, c: c, trials: map[string]trial{}}
 	checked := &run.Checked{}
 	var err error
-	checked.Results, err = j.checkAll(ctx)
+	if err = j.baseFirst(ctx); err == nil {
+		checked.Results, err = j.checkAll(ctx)
+	}
+	if err != nil || checked.Results.Failure() != nil {
+		r.env.dropComparison(c.On.Tree, j.comparedEarly)
+	}
 	if _, inSetup := errors.AsType[*SetupError](err); inSetup {
 		checked.Results, err = setupResult(r.env.Key(c.On, ""), err)
 	}
@@ -86,6 +92,23 @@ func (r *Room) awaitBase() {
 		r.env.announce(Progress{Who: r.who, Command: baseLabel + strings.Join(commands, "; ")})
 	}
 	r.awaitWarm()
+}
+
+// baseFirst runs the base before the change where the two share a service or directory, which the change could leave broken.
+func (j *judgement) baseFirst(ctx context.Context) error {
+	if j.room.env.terms.Sandbox.SharesNothing() || j.c.once || len(j.c.Earlier) > 0 || j.c.On.Commit == j.c.On.Base {
+		return nil
+	}
+	for i, c := range slices.Backward(j.c.Checks) {
+		known, err := j.room.env.namesTests(ctx, c)
+		if known {
+			_, err = j.baseline(ctx, i)
+		}
+		if known || err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (j *judgement) checkAll(ctx context.Context) (results run.Results, err error) {
@@ -171,6 +194,9 @@ func (j *judgement) try(ctx context.Context, i int, verbose bool) (_ trial, err 
 		if j.visit, err = j.room.visit(ctx, j.c.On, ""); err != nil {
 			return trial{}, err
 		}
+		if j.c.Last && j.comparedEarly == "" {
+			j.comparedEarly = j.room.compareSetupsEarly(ctx, j.c.On)
+		}
 		if len(j.trials) > 0 {
 			j.skipped = false
 			if _, err := j.visit.tryAll(ctx, j.c.Checks[:i], false); err != nil {
@@ -203,7 +229,7 @@ func (j *judgement) check(ctx context.Context, i int) (run.CheckResult, error) {
 	if j.c.once {
 		return excuse(first, j.c.accepted), nil
 	}
-	if j.room.env.sharesNothing() {
+	if j.room.env.terms.Sandbox.SharesNothing() {
 		return j.judgeFailure(ctx, i, first)
 	}
 	return j.judgeSharedFailure(ctx, i, first)

@@ -59,7 +59,7 @@ func (r *Room) Warm(ctx context.Context, commit git.Hash) {
 	go func() {
 		defer close(done)
 		// Whatever needs the room, or those results, meets any error again.
-		if r.provision(ctx, Subject{Commit: commit}, false) == nil && r.env.sharesNothing() {
+		if r.provision(ctx, Subject{Commit: commit}, false) == nil && r.env.terms.Sandbox.SharesNothing() {
 			_ = r.gatherAhead(ctx, commit, checks)
 		}
 	}()

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/google/renameio/v2/maybe"
 	"golang.org/x/sync/errgroup"
@@ -95,6 +96,8 @@ func listFiles(dir string) (names []string, err error) {
 			matches, _ := path.Match(pattern, entry.Name()) // The patterns are valid.
 			return matches
 		})
+		// pnpm makes these launchers from packages that are compared anyway, and not the same way each time.
+		ignored = ignored || strings.HasSuffix(name, "/node_modules/.bin") && strings.Contains(name, "node_modules/.pnpm/")
 		switch {
 		case ignored && entry.IsDir():
 			return fs.SkipDir
