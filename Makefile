@@ -40,7 +40,7 @@ docs: build codex
 	mv bin/demo.svg docs/images/demo.svg
 
 # make bench ONLY=change,agents CEWP=DIR WORKFLOWS=DIR; docs/benchmarks.md has the rest.
-bench: build codex
+bench: build codex gitea
 	@go run ./scripts/bench -only "$(ONLY)" -cewp "$(CEWP)" -workflows "$(WORKFLOWS)" $(BENCHFLAGS)
 
 lint: linter lint-action

@@ -36,11 +36,11 @@ type setupComparisons struct {
 type setupComparison struct {
 	cancel context.CancelFunc
 	done   chan struct{}
-	same   bool
+	match  setupMatch
 	err    error
 }
 
-// compareSetupsAhead begins what the final gate will ask of setupIsSame, so that it runs while the reviewer reads.
+// compareSetupsAhead begins what the final gate will ask of matchSetup, so that it runs while the reviewer reads.
 func (e *Env) compareSetupsAhead(ctx context.Context, who string, on Subject, results run.Results) {
 	for _, result := range results {
 		if result.BorrowedSetup != "" {
@@ -79,14 +79,23 @@ func (e *Env) dropComparison(tree git.Hash, borrowed string) {
 	}
 }
 
-// setupIsSame reports whether setup makes of a subject's tree the same files as a borrowed layer has.
-func (e *Env) setupIsSame(ctx context.Context, who string, on Subject, borrowed string) (bool, error) {
+// setupMatch is how a tree's own setup compares with one that was borrowed.
+type setupMatch int
+
+const (
+	otherSetup setupMatch = iota
+	sameSetup
+	noSetup // none can be made of the tree, so the borrowed one must do, and the receipt says so
+)
+
+// matchSetup compares what setup makes of a subject's tree with a borrowed layer.
+func (e *Env) matchSetup(ctx context.Context, who string, on Subject, borrowed string) (setupMatch, error) {
 	c := e.startComparison(ctx, who, on, borrowed)
 	select {
 	case <-c.done:
-		return c.same, c.err
+		return c.match, c.err
 	case <-ctx.Done():
-		return false, context.Cause(ctx)
+		return otherSetup, context.Cause(ctx)
 	}
 }
 
@@ -105,7 +114,7 @@ func (e *Env) startComparison(ctx context.Context, who string, on Subject, borro
 	e.setups.all[key] = c
 	go func() {
 		defer close(c.done)
-		c.same, c.err = e.compareSetups(ctx, who, on, borrowed)
+		c.match, c.err = e.compareSetups(ctx, who, on, borrowed)
 	}()
 	return c
 }
@@ -120,45 +129,45 @@ func (e *Env) Close() {
 	}
 }
 
-func (e *Env) compareSetups(ctx context.Context, who string, on Subject, borrowed string) (bool, error) {
+func (e *Env) compareSetups(ctx context.Context, who string, on Subject, borrowed string) (setupMatch, error) {
 	layers := e.layers.list(borrowed)
 	if len(layers) == 0 {
-		return false, nil
+		return otherSetup, nil
 	}
 	lock := layers[0].use()
 	if lock == nil {
-		return false, nil
+		return otherSetup, nil
 	}
 	defer lock.Close()
 	t := Target{Who: who, Head: on.Commit, Network: on.Network, ExactTree: on.Tree}
 	// This file in the borrowed layer says that setup has been seen to make the same of the tree.
 	seenSame := filepath.Join(layers[0].dir, fmt.Sprintf("same-%s-%t", on.Tree, e.setupIsOnline(t)))
 	if fsutil.Exists(seenSame) {
-		return true, nil
+		return sameSetup, nil
 	}
 	w, err := e.Acquire(ctx, workspace.Clean)
 	if err != nil {
-		return false, err
+		return otherSetup, err
 	}
 	defer w.Release()
 	made, err := w.layerFor(ctx, t)
 	if w.failsOnlyOffline(ctx, t, err) {
-		return true, nil // The borrowed setup is the only one to be had, and the result says that it ran on that.
+		return noSetup, nil
 	}
 	if _, failed := errors.AsType[*SetupError](err); failed {
-		return false, nil // The check meets the failure again, and reports it.
+		return otherSetup, nil // The check meets the failure again, and reports it.
 	} else if err != nil {
-		return false, err
+		return otherSetup, err
 	}
 	if !sameFiles(ctx, made, layers[0]) {
-		return false, context.Cause(ctx)
+		return otherSetup, context.Cause(ctx)
 	}
 	// A second copy of the same files would only fill the disk, and push useful layers out.
 	if os.WriteFile(seenSame, nil, 0o600) == nil {
 		w.unlockShared()
 		made.removeIfUnused()
 	}
-	return true, nil
+	return sameSetup, nil
 }
 
 // failsOnlyOffline reports that err is a failure of setup on a changed tree, and that setup fails on the

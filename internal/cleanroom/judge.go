@@ -171,7 +171,11 @@ func (j *judgement) reuse(ctx context.Context, c plan.Check) (result run.CheckRe
 	case result.Exit != 0 && j.c.OldFailures != AcceptOld, slices.Contains(j.c.Prove, c): // A proof needs the name of every test.
 		ok = false
 	case j.c.On.ExactSetup && result.BorrowedSetup != "":
-		ok, err = j.room.env.setupIsSame(ctx, j.room.who, j.c.On, result.BorrowedSetup)
+		var found setupMatch
+		found, err = j.room.env.matchSetup(ctx, j.room.who, j.c.On, result.BorrowedSetup)
+		if ok = found != otherSetup; found == sameSetup {
+			result.BorrowedSetup = ""
+		}
 	}
 	result.Reused = ok
 	return result, ok, err

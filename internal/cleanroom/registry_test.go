@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"belay/internal/detect"
@@ -49,5 +50,19 @@ func TestAPrivateRegistry(t *testing.T) {
 			w.pass(w.room(), w.change("put prepare.sh 'touch prepared'"), "test -e prepared; grep clean node_modules/greet/saw; ("+findSecret+") | grep clean")
 			Equal(t, Sh(t, sandbox.OwnDir(), "grep -rlF "+secret+" . || true"), "")
 		})
+	}
+}
+
+// The lock file names a server that only a download could reach, since setup on a change has no network.
+func TestADownloadReadsAnAgentsLockFileOnlyIfItIsListed(t *testing.T) {
+	w := newWorld(t, sandbox.Bubblewrap, `put yarn.lock none`)
+	var reached atomic.Int32
+	port := w.serve(func(http.ResponseWriter, *http.Request) { reached.Add(1) })
+	w.terms.Setup = []string{"cat yarn.lock"}
+	w.terms.Downloads = []detect.Download{{Logins: true, Run: `if grep http yarn.lock; then node -e 'fetch(process.argv[1])' "$(cat yarn.lock)"; fi`}}
+	for want, listed := range [][]string{nil, {"yarn.lock"}} {
+		w.terms.Manifests = listed
+		w.pass(w.room(), w.change(fmt.Sprintf("put yarn.lock http://127.0.0.1:%s/%d", port, want)), "grep http yarn.lock")
+		Equal(t, int(reached.Load()), want)
 	}
 }

@@ -36,7 +36,7 @@ func (cl *Cleaner) spentBases(ctx context.Context) (deletions []git.RefUpdate, e
 	if err != nil || len(refs) == 0 {
 		return nil, err
 	}
-	sound, err := cl.Store.SoundRuns()
+	sound, err := cl.Store.VerifiedRuns()
 	if err != nil {
 		return nil, err
 	}

@@ -55,7 +55,7 @@ func (c *Plan) add(item Item) {
 // Find finds what can go. It removes nothing.
 func (cl *Cleaner) Find(ctx context.Context) (*Plan, error) {
 	c := &Plan{Remove: []Item{}, Keep: []Item{}}
-	runs, err := cl.Store.SoundRuns()
+	runs, err := cl.Store.VerifiedRuns()
 	if err != nil {
 		return nil, err
 	}

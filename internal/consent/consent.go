@@ -95,8 +95,8 @@ type Source struct {
 	Policy func() (Policy, error)
 }
 
-// Standing gives the consent that needs no question, if there is any.
-func (s Source) Standing(need Policy) Grant {
+// WithoutAsking gives the consent that needs no question, if there is any.
+func (s Source) WithoutAsking(need Policy) Grant {
 	if Supervised() {
 		return Grant{}
 	}
@@ -120,7 +120,7 @@ func (s Source) Get(ctx context.Context, need Policy, q Question) (Grant, error)
 		return Grant{}, errAgentShell(shell, q)
 	}
 	s.Yes = s.Yes && q.NoFlag == ""
-	if grant := s.Standing(need); grant.By != "" {
+	if grant := s.WithoutAsking(need); grant.By != "" {
 		return grant, nil
 	}
 	if Supervised() {

@@ -30,7 +30,7 @@ func (d *Doctor) processCheck() ([]Process, Check) {
 	processes := []Process{}
 	var assigned []string
 	if d.Repo != nil {
-		runs, _ := d.Store.SoundRuns() // a fault of the journal is reported under its own name
+		runs, _ := d.Store.VerifiedRuns() // a fault of the journal is reported under its own name
 		for _, r := range runs {
 			if r.Live {
 				processes = append(processes, Process{PID: r.Driver.PID, Program: "belay", Run: r.ID})

@@ -39,9 +39,10 @@ type fake struct {
 	troubles map[string][]string
 	// breaks names, by step, the other step whose file makes its check fail.
 	breaks       map[string]string
-	checkMillis  int64             // what each check says that it took
-	tokens       int64             // used by each turn
-	together     sync.WaitGroup    // the first workers wait until all of them have started
+	checkMillis  int64          // what each check says that it took
+	tokens       int64          // used by each turn
+	together     sync.WaitGroup // the first workers wait until all of them have started
+	sandbox      config.Sandbox
 	beforeReview func(step string) // may be nil
 	meeting      int               // how many those are
 
@@ -155,7 +156,7 @@ func (f *fake) drive(steps []string, budget run.Budget, bounds run.Bounds) (*run
 	t := f.t
 	f.repo = gittest.New(t, "put README")
 	f.together.Add(f.meeting)
-	c := run.Contract{Base: gittest.Must(f.repo.Head(t.Context())).Commit, Plan: plan.Plan{Goal: "Write files"}, Budget: budget}
+	c := run.Contract{Base: gittest.Must(f.repo.Head(t.Context())).Commit, Plan: plan.Plan{Goal: "Write files"}, Budget: budget, Sandbox: f.sandbox}
 	for _, line := range steps {
 		ids := strings.Fields(line)
 		c.Plan.Steps = append(c.Plan.Steps, plan.Step{ID: ids[0], Goal: "Write " + ids[0], Scope: ids[:1], Needs: ids[1:], Checks: []plan.Check{{Run: "test -f " + ids[0]}}})

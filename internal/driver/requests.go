@@ -105,7 +105,7 @@ func landed(r *run.Run, ids []string) []prompt.Landed {
 	for _, id := range ids {
 		if step := r.Step(id); step.Gate != nil {
 			a := step.Last()
-			all = append(all, prompt.Landed{ID: id, Summary: text.Clip(step.Described(), 1200), Files: a.Paths(), Caveats: a.Report.Caveats})
+			all = append(all, prompt.Landed{ID: id, Summary: text.Clip(step.ChangeDescription(), 1200), Files: a.Paths(), Caveats: a.Report.Caveats})
 		}
 	}
 	return all

@@ -16,7 +16,7 @@ import (
 func (d *Driver) review(ctx context.Context, step run.Step) error {
 	judges, a := d.contract.Judges(), step.Last()
 	if len(judges) == 1 {
-		return d.judge(ctx, step, 0, func(review *run.Reviewed) run.Body { return a.Settle(review) })
+		return d.judge(ctx, step, 0, func(review *run.Reviewed) run.Body { return a.ApplyDispute(review) })
 	}
 	errs := make([]error, len(judges))
 	var turns sync.WaitGroup
@@ -44,7 +44,7 @@ func (d *Driver) review(ctx context.Context, step run.Step) error {
 		if slices.Contains(opinions, nil) {
 			return nil, nil // The attempt is no longer the latest.
 		}
-		return []run.Body{a.Settle(run.Combine(opinions))}, nil
+		return []run.Body{a.ApplyDispute(run.Combine(opinions))}, nil
 	})
 }
 

@@ -49,7 +49,7 @@ func (d *Driver) finalizeUnasked(ctx context.Context) error {
 	var passed, landed bool
 	var need consent.Policy
 	d.ledger.Read(func(r *run.Run) { passed, landed, need = r.Passed(), len(r.Gates) > 0, consent.ToFinalize(r) })
-	by := cmp.Or(d.bounds.FinalizeBy, d.config.Consent.Standing(need).By)
+	by := cmp.Or(d.bounds.FinalizeBy, d.config.Consent.WithoutAsking(need).By)
 	if !landed {
 		by = "belay" // There is nothing to agree to.
 	}
@@ -64,7 +64,7 @@ func (d *Driver) planFirst(ctx context.Context) (goOn bool, err error) {
 	if err := d.plan(ctx); err != nil {
 		return false, err
 	}
-	by := d.config.Consent.Standing(consent.FullAuthority).By
+	by := d.config.Consent.WithoutAsking(consent.FullAuthority).By
 	if by == "" || d.bounds.Only == run.Plan {
 		return false, nil
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/internal/config"
 	"belay/internal/git/gittest"
 	"belay/internal/run"
 )
@@ -105,4 +106,12 @@ func TestParallelStepsFillTheirPlaces(t *testing.T) {
 		gittest.Equal(t, r.Passed(), true)
 		gittest.Equal(t, gittest.Sh(t, f.repo.Root, "git diff --name-only main belay/test | xargs"), "a b c d e")
 	}
+}
+
+func TestChecksThatCouldDisturbEachOtherTakeTurns(t *testing.T) {
+	steps := strings.Fields("a b c d")
+	f := &fake{t: t, meeting: len(steps), sandbox: config.Sandbox{Off: true}}
+	_, err := f.drive(steps, run.Budget{Parallel: len(steps)}, run.Bounds{})
+	gittest.OK(t, err)
+	gittest.Equal(t, f.mostChecking, 1)
 }

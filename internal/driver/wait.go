@@ -36,7 +36,7 @@ func (d *Driver) RunWithWaits(ctx context.Context, wakeAt time.Time) error {
 		}
 		fault, ok := errors.AsType[*agent.Fault](err)
 		switch {
-		case !ok || !d.bounds.Patient() || d.control.paused() != nil:
+		case !ok || !d.bounds.WaitsOutLimits() || d.control.paused() != nil:
 			return err
 		case !fault.ResetsAt.IsZero():
 			if wakeAt = fault.ResetsAt.Add(time.Second); time.Now().After(wakeAt) {
@@ -88,7 +88,7 @@ func (d *Driver) serviceAnswered() {
 // is put down to the agent itself. It is true once for each agent, and only with patient bounds.
 func (d *Driver) WaitsFor(id string) bool {
 	_, before := d.control.outage.agents.LoadOrStore(id, true)
-	return d.bounds.Patient() && !before
+	return d.bounds.WaitsOutLimits() && !before
 }
 
 // outage measures how long the service has been down since a turn was last answered.

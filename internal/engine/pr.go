@@ -56,7 +56,9 @@ func (e *Engine) PublishPR(ctx context.Context, req PublishRequest) (pullrequest
 	if err != nil {
 		return pullrequest.Result{}, err
 	}
-	by, err := e.consent(ctx, consent.Person, consent.Question{Text: offer.Question(), Details: offer.Details(), Command: req.command(r.ID)})
+	by, err := e.consent(ctx, consent.Person, consent.Question{
+		Text: offer.Question(), Details: offer.Details(), Command: req.command(r.ID), NoFlag: offer.PushByHand(),
+	})
 	if err != nil {
 		return pullrequest.Result{}, err
 	}

@@ -129,6 +129,7 @@ func (e *Engine) approveFollowing(ctx context.Context, f *pullrequest.Follower, 
 	}
 	terms := req.Limits.Terms(r)
 	q.Text, q.Details = strings.TrimSuffix(offer.Question(), "?")+", and follow it?", append(offer.Details(), pullrequest.Describe(terms)...)
+	q.NoFlag = offer.PushByHand()
 	if by, err = e.consent(ctx, consent.Person, q); err != nil {
 		return "", err
 	}

@@ -23,14 +23,14 @@ func (v *View) Status() Status {
 
 // Advice is what a person needs to act on a run, beyond its status.
 type Advice struct {
-	Account  run.Account // what the gated steps changed, and what is in doubt
-	Merged   *run.Merged
-	Tasks    []string         // what to do in the worktrees that wait for edits
-	Refuse   string           // the command that rejects the first step that waits for a person
-	Failure  *run.CheckResult // what blocks the first step that a check blocks
-	EditPlan string           // the command that changes that check, if it fails without the change too
-	SetAside []SetAside
-	Handover []string // the commands that show, publish and merge a finalized run's branch
+	ChangeSummary run.ChangeSummary // what the gated steps changed, and what is in doubt
+	Merged        *run.Merged
+	Tasks         []string         // what to do in the worktrees that wait for edits
+	Refuse        string           // the command that rejects the first step that waits for a person
+	Failure       *run.CheckResult // what blocks the first step that a check blocks
+	EditPlan      string           // the command that changes that check, if it fails without the change too
+	SetAside      []SetAside
+	Handover      []string // the commands that show, publish and merge a finalized run's branch
 }
 
 // SetAside is what a step touched and does not land, and the command that shows it.
@@ -42,7 +42,7 @@ type SetAside struct {
 // Advice gives the run's.
 func (v *View) Advice() Advice {
 	r := v.run
-	advice := Advice{Account: r.Account(), Merged: r.Merged}
+	advice := Advice{ChangeSummary: r.ChangeSummary(), Merged: r.Merged}
 	for _, step := range r.Steps {
 		if aside := step.SetAside(); len(aside) > 0 {
 			advice.SetAside = append(advice.SetAside, SetAside{run.AsidePaths(aside), "belay diff " + r.ID + " --step " + step.ID + " --set-aside"})

@@ -16,7 +16,7 @@ type branchRuns []*run.Run
 
 // runsOn reads the runs of a branch from the journal.
 func (p *Publisher) runsOn(branch string) (branchRuns, error) {
-	all, err := p.Store.SoundRuns()
+	all, err := p.Store.VerifiedRuns()
 	all = slices.DeleteFunc(all, func(r *run.Run) bool { return r.Branch != branch })
 	slices.SortStableFunc(all, func(a, b *run.Run) int { return a.Created.Compare(b.Created) })
 	return all, err
@@ -81,7 +81,7 @@ func (p *Publisher) hasAny(ctx context.Context, tip git.Hash, commits []string) 
 // isOwnReceipt tells whether a run in the journal has ever had this receipt. Nobody else's may be replaced.
 // A renewal gives a commit a second receipt, and so does gating it again, which may be on another branch.
 func (p *Publisher) isOwnReceipt(blob git.Hash) (bool, error) {
-	all, err := p.Store.SoundRuns()
+	all, err := p.Store.VerifiedRuns()
 	for _, r := range all {
 		for _, e := range r.Events {
 			first, isFirst := e.Body.(*run.Finalized)

@@ -32,6 +32,7 @@ type Offer struct {
 	redactor   *redact.Redactor
 	commits    []git.RangeCommit
 	warnings   []string
+	leak       string // a sentence about a credential that the push seems to publish, or ""
 }
 
 // Prepare works out what publishing a finalized run would send.
@@ -134,7 +135,9 @@ func (o *Offer) title(runs branchRuns) string {
 }
 
 // Question is what a person must agree to.
-func (o *Offer) Question() string {
+func (o *Offer) Question() string { return o.leak + o.action() }
+
+func (o *Offer) action() string {
 	switch {
 	case o.to.client == nil:
 		return "Push this?"
@@ -144,6 +147,18 @@ func (o *Offer) Question() string {
 		return "Push this, and open a draft pull request?"
 	}
 	return "Push this, and open a pull request?"
+}
+
+// PushByHand is what the user can do in place of answering, if --yes must not answer. Otherwise it is "".
+func (o *Offer) PushByHand() string {
+	if o.leak == "" {
+		return ""
+	}
+	return o.pushCommand() + "   (if it is no credential)"
+}
+
+func (o *Offer) pushCommand() string {
+	return "git push " + text.ShellWord(o.to.push.Name) + " " + text.ShellWord(o.Run.Branch)
 }
 
 // Details describe the offer, a line each.

@@ -48,7 +48,7 @@ func (p *Publisher) warnOfCredentials(ctx context.Context, o *Offer) error {
 	}
 	found, err := secrets.InCommits(ctx, p.Repo, o.redactor, unsent)
 	if len(found) > 0 {
-		o.warnings = append(o.warnings, "The push seems to publish a credential, in "+text.List(found, 5)+".")
+		o.leak = "The push seems to publish a credential, in " + text.List(found, 5) + ". "
 	}
 	if errors.Is(err, secrets.ErrTooLarge) {
 		o.warnings, err = append(o.warnings, "One of the commits is too large to search for credentials."), nil
@@ -64,7 +64,7 @@ func (p *Publisher) warnOfHook(ctx context.Context, o *Offer) error {
 	}
 	hook, err := os.Stat(filepath.Join(settings.HooksDir, "pre-push"))
 	if err == nil && hook.Mode()&0o111 != 0 || len(settings.NamedHooks["pre-push"]) > 0 {
-		o.warnings = append(o.warnings, "Your pre-push hook does not run. To have it run, first: git push "+text.ShellWord(o.to.push.Name)+" "+text.ShellWord(o.Run.Branch))
+		o.warnings = append(o.warnings, "Your pre-push hook does not run. To have it run, first: "+o.pushCommand())
 	}
 	return nil
 }

@@ -40,7 +40,7 @@ func Build(r *run.Run, redactor *redact.Redactor, belayVersion, finalizedBy stri
 			SetAside: mapped(s.SetAside(), clean.aside), Attempts: mapped(s.Attempts, clean.attempt),
 		}
 		if s.Gate != nil {
-			p.Steps[i].Summary = clean.String(s.Described())
+			p.Steps[i].Summary = clean.String(s.ChangeDescription())
 		}
 	}
 	code := Code{Commit: r.Tip()}

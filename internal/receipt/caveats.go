@@ -246,14 +246,14 @@ func (l *caveatList) addUnshown(step string, a *run.Attempt) {
 }
 
 // addBorrowedSetup names the checks that the final gate ran on another tree's setup, which it does only if
-// it can make none of its own tree. A reused result is left out: its setup may have been shown to be the same.
+// it can make none of its own tree.
 func (l *caveatList) addBorrowedSetup(final *run.Attempt) {
 	if final == nil || final.Checked == nil {
 		return
 	}
 	var commands []string
 	for _, c := range final.Checked.Results {
-		if c.BorrowedSetup != "" && !c.Reused {
+		if c.BorrowedSetup != "" {
 			commands = append(commands, quoted(c.Command))
 		}
 	}

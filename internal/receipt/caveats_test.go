@@ -70,7 +70,7 @@ func TestAFinalCheckOnABorrowedSetupIsNoted(t *testing.T) {
 	for _, c := range []struct {
 		step         string
 		reused, want bool
-	}{{run.FinalID, false, true}, {run.FinalID, true, false}, {"a", false, false}} {
+	}{{run.FinalID, false, true}, {run.FinalID, true, true}, {"a", false, false}} {
 		s := newStory(t, "Fix it").propose(nil, "a").finish()
 		result := &s.run.Step(c.step).Last().Checked.Results[0]
 		result.BorrowedSetup, result.Reused = "layer", c.reused

@@ -185,3 +185,15 @@ func TestLacksProgram(t *testing.T) {
 		gittest.Equal(t, lacksProgram(run.CheckResult{Exit: 2, Tail: tail}), want)
 	}
 }
+
+func TestASweepDeletesOnlyIdleProjects(t *testing.T) {
+	w, check := bench(t)
+	count := func() string { return gittest.Sh(t, w.dir, "ls -d projects/*/ worktrees/*/ 2>/dev/null | wc -l") }
+	gittest.Must(check(cleanroom.Terms{}, "true"))
+	gittest.OK(t, w.Sweep(t.Context()))
+	gittest.Equal(t, count(), "2")
+	gittest.Sh(t, w.dir, "touch -d '15 days ago' projects/*/.git/last-job")
+	gittest.OK(t, w.Sweep(t.Context()))
+	gittest.Equal(t, count(), "0")
+	gittest.Equal(t, gittest.Must(check(cleanroom.Terms{}, "git log")).Passed, true)
+}

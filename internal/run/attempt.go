@@ -69,9 +69,9 @@ func (a *Attempt) evidenceCriteria() []string {
 	return slices.Concat(a.Criteria, a.Checked.Criteria())
 }
 
-// Settle gives the review that counts for the attempt. If the reviewer stands by findings that
+// ApplyDispute gives the review that counts for the attempt. If the reviewer stands by findings that
 // the worker has disputed, a person decides between them, and the verdict keeps the reviewer's decision in Said.
-func (a *Attempt) Settle(review *Reviewed) *Reviewed {
+func (a *Attempt) ApplyDispute(review *Reviewed) *Reviewed {
 	if v := &review.Verdict; a.Disputes && v.Decision == Revise {
 		v.Said, v.Decision = Revise, Human
 		dispute := "the worker and the reviewer disagree. The reviewer: " + text.Clip(text.Line(v.Summary), 300) +

@@ -36,7 +36,8 @@ type CheckResult struct {
 	SecondTry bool `json:"second_try,omitempty"`
 	// Unproved says why this failure, in a Proof, shows nothing about the change.
 	Unproved string `json:"unproved,omitempty"`
-	// BorrowedSetup names what setup made of another tree, if the check ran on that.
+	// BorrowedSetup names what setup made of another tree, if the check ran on that. The final
+	// gate clears it once the tree's own setup has made the same files.
 	BorrowedSetup string `json:"borrowed_setup,omitempty"`
 }
 

@@ -50,8 +50,8 @@ type Bounds struct {
 	Detached   bool   `json:"detached,omitempty"`    // nobody is at the driver's terminal
 }
 
-// Patient reports whether the driver waits through a usage limit or an outage, which would otherwise pause the run.
-func (b Bounds) Patient() bool { return b.Wait || b.Detached }
+// WaitsOutLimits reports whether the driver waits through a usage limit or an outage, which would otherwise pause the run.
+func (b Bounds) WaitsOutLimits() bool { return b.Wait || b.Detached }
 
 // Finalizes reports whether a command with these bounds goes on to finalize the run.
 func (b Bounds) Finalizes() bool { return len(b.Reland) == 0 && (b.Only == "" || b.Only == Land) }

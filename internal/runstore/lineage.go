@@ -9,7 +9,7 @@ import (
 
 // LatestOn gives the run that was last finalized with a receipt on a branch, or nil.
 func (s *Store) LatestOn(ctx context.Context, branch string) (*run.Run, error) {
-	runs, err := s.SoundRuns()
+	runs, err := s.VerifiedRuns()
 	if err != nil {
 		return nil, err
 	}

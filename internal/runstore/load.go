@@ -124,8 +124,8 @@ func FailClosed(id string, err error) error {
 	return problem.New(problem.KindOf(err), "%s", cause).Then("belay explain " + id)
 }
 
-// SoundRuns gives the runs whose chains and gates verify.
-func (s *Store) SoundRuns() (runs []*run.Run, err error) {
+// VerifiedRuns gives the runs whose chains and gates verify.
+func (s *Store) VerifiedRuns() (runs []*run.Run, err error) {
 	j, err := s.Reader()
 	if err != nil {
 		return nil, err

@@ -153,8 +153,8 @@ func runResult(v *inspect.View, s inspect.Overview) []paragraph {
 	}
 	if s.Gated > 0 {
 		paragraphs = append(paragraphs, field("Branch", plain, s.Branch+" at "+s.Tip.Short())...)
-		account := v.Advice().Account
-		paragraphs = slices.Concat(paragraphs, field("Changed", plain, account.Changed...), field("In doubt", yellow, account.Doubts...))
+		summary := v.Advice().ChangeSummary
+		paragraphs = slices.Concat(paragraphs, field("Changed", plain, summary.Changed...), field("In doubt", yellow, summary.Doubts...))
 	}
 	returned := v.Returned()
 	if returned == nil {

@@ -38,8 +38,8 @@ func Conclusion(v *inspect.View, style Style, failed bool) string {
 	s, advice, p := v.Status(), v.Advice(), &page{Style: style}
 	p.linef("\n%s %s", style.Bold("Run "+s.ID), style.Tint(ToneOf(string(s.State)), "is "+string(s.State)))
 	p.branch(s.Summary, advice.Merged)
-	p.field(0, "Changed", firstLines(advice.Account.Changed)...)
-	p.field(0, "In doubt", firstLines(advice.Account.Doubts)...)
+	p.field(0, "Changed", firstLines(advice.ChangeSummary.Changed)...)
+	p.field(0, "In doubt", firstLines(advice.ChangeSummary.Doubts)...)
 	for _, aside := range advice.SetAside {
 		p.field(0, "Set aside", text.List(aside.Paths, 10))
 		p.commands("", []string{aside.Command})

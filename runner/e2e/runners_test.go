@@ -117,3 +117,21 @@ func TestWhatCannotRunCostsNoRepair(t *testing.T) {
 	l.expect(l.belay("resume", "--yes"), 4, "no repair was spent: cannot reach the server")
 	l.expect(l.belay("resume", "--runners=false", "--yes"), 0)
 }
+
+// The runner that is not listed is idle, so it takes every try of the job that the listed one has no slot for.
+func TestAnUnlistedRunnerHoldsNothingUp(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.play(workers)
+	l.trust(l.addRunners("r1", "r2")[0])
+	plan := filepath.Join(l.dir, "plan.yaml")
+	l.write(plan, `goal: Two files
+steps:
+  - {id: a, goal: Write a, scope: [a.txt], checks: [sh hold.sh a]}
+  - {id: b, goal: Write b, scope: [b.txt], checks: [sh hold.sh b]}
+`)
+	running := l.belay("run", "--plan", plan, "--parallel", "2", "--runners", "--yes")
+	l.until("r2 to refuse more jobs than two have tries", func() bool { return strings.Count(l.runners["r2"].process.output(), "job given up") > 10 })
+	l.release("a", "b")
+	l.expect(running, 0)
+}

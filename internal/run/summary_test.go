@@ -42,14 +42,14 @@ func TestAccountSaysWhatChangedAndWhatIsInDoubt(t *testing.T) {
 			Answered: &Answered{Approve: true, By: ByFlag},
 		}}},
 	)
-	want := Account{
+	want := ChangeSummary{
 		Changed: []string{"api: Adds fetch. Then: The finding is resolved.", "docs: Documents it."},
 		Doubts: []string{
 			"docs: the worker cautions: Not built.", "api: the reviewer advises: README: Update it.",
 			"docs: the flag --yes overruled the reviewer, who said: Too long.", "docs: the reviewer was not shown all of logo.png",
 		},
 	}
-	if got := r.Account(); !reflect.DeepEqual(got, want) {
+	if got := r.ChangeSummary(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -9,30 +9,30 @@ import (
 	"belay/internal/text"
 )
 
-// Account says what a run changed and what is in doubt. Each entry is one line.
-type Account struct {
+// ChangeSummary says what a run changed and what is in doubt. Each entry is one line.
+type ChangeSummary struct {
 	Changed []string `json:"changed,omitempty"` // one for each gate, in the branch's order
 	Doubts  []string `json:"doubts,omitempty"`
 }
 
-// Account gives the workers' summaries of the gated steps, and as doubts the OpenRemarks,
+// ChangeSummary gives the workers' summaries of the gated steps, and as doubts the OpenRemarks,
 // what was overruled and what a reviewer was not shown.
-func (r *Run) Account() (account Account) {
+func (r *Run) ChangeSummary() (summary ChangeSummary) {
 	steps := r.stepsInBranchOrder()
-	account.Doubts = OpenRemarks(steps)
+	summary.Doubts = OpenRemarks(steps)
 	for _, s := range steps {
 		if s.ID != FinalID {
-			account.Changed = append(account.Changed, aboutStep(s.ID, s.Described()))
+			summary.Changed = append(summary.Changed, aboutStep(s.ID, s.ChangeDescription()))
 		}
 		a := s.Last()
 		if overruling := a.Overruling(); overruling != "" {
-			account.Doubts = append(account.Doubts, aboutStep(s.ID, overruling))
+			summary.Doubts = append(summary.Doubts, aboutStep(s.ID, overruling))
 		}
 		if a.Reviewed != nil && len(a.Reviewed.Unshown) > 0 {
-			account.Doubts = append(account.Doubts, aboutStep(s.ID, "the reviewer was not shown all of "+text.List(a.Reviewed.Unshown, 10)))
+			summary.Doubts = append(summary.Doubts, aboutStep(s.ID, "the reviewer was not shown all of "+text.List(a.Reviewed.Unshown, 10)))
 		}
 	}
-	return account
+	return summary
 }
 
 // stepsInBranchOrder lists the gated steps in the branch's order, and then the final one if it has judged the tip.
@@ -70,8 +70,8 @@ func (a *Attempt) Overruling() string {
 	return Who(a.Answered.By) + " overruled the reviewer, who said: " + text.Line(a.Reviewed.Verdict.Summary)
 }
 
-// Described says what a gated step's whole change does.
-func (s *Step) Described() string {
+// ChangeDescription says what a gated step's whole change does.
+func (s *Step) ChangeDescription() string {
 	if summary := s.WorkerSummary(); summary != "" {
 		return summary
 	}
