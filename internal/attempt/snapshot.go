@@ -95,6 +95,7 @@ func (s *session) takeSnapshot(ctx context.Context, d draft) (snapshot run.Snaps
 			return snapshot, err
 		}
 	}
+	s.room.Prefetch(s.background, snapshot.Commit)
 	if whole, err = s.apply(ctx, whole, slices.Concat(edits, d.files.SubmoduleFiles)); err != nil {
 		return snapshot, err
 	}

@@ -65,6 +65,22 @@ func (r *Room) Warm(ctx context.Context, commit git.Hash) {
 	}()
 }
 
+// Prefetch brings a warm room's files to a commit in the background, once Warm has done with it. It runs nothing of that commit.
+func (r *Room) Prefetch(ctx context.Context, commit git.Hash) {
+	earlier, done := r.warming, make(chan struct{})
+	r.warming = done
+	go func() {
+		defer close(done)
+		if earlier != nil {
+			<-earlier
+		}
+		if r.w != nil {
+			r.at = ""
+			_ = r.w.Pooled.Advance(ctx, commit, "") // Whatever needs the room meets any error again.
+		}
+	}()
+}
+
 func (r *Room) awaitWarm() {
 	if r.warming != nil {
 		<-r.warming

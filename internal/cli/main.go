@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -22,6 +23,9 @@ func Main(args []string) int {
 		fmt.Fprintln(os.Stderr, "belay: "+text.Block(err.Error()))
 		return int(problem.KindOf(err))
 	}
+	// The collector runs whenever the heap has doubled, and each run stalls on any child that is
+	// starting. This block, whose pages are never touched, spares most short commands that.
+	defer runtime.KeepAlive(make([]byte, 8<<20))
 	ctx, stop := interruptible()
 	defer stop()
 	a := newApp()

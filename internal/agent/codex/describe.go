@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"sync"
 
 	"belay/internal/agent"
 	"belay/internal/config"
@@ -27,8 +28,14 @@ func (c *conn) describe(ctx context.Context) (agent.Info, error) {
 	if err != nil {
 		return agent.Info{}, err
 	}
+	// These may overlap each other, but not the login that checkUsable may make.
+	var models []listedModel
+	var loginErr, modelsErr error
+	var asking sync.WaitGroup
+	asking.Go(func() { loginErr = c.checkLogin(ctx) })
+	asking.Go(func() { models, modelsErr = list[listedModel](ctx, c, "model/list", listParams{IncludeHidden: true}) })
 	user, err := c.userSettings(ctx)
-	if err != nil {
+	if asking.Wait(); err != nil {
 		return agent.Info{}, err
 	}
 	info := agent.Info{
@@ -37,8 +44,8 @@ func (c *conn) describe(ctx context.Context) (agent.Info, error) {
 	}
 	info.Custom = info.Provider != "openai" || user.BaseURL != ""
 
-	if err := c.checkLogin(ctx); err != nil {
-		return info, err
+	if loginErr != nil {
+		return info, loginErr
 	}
 	if requirements.managed {
 		if err := c.checkPolicy(ctx, user); err != nil {
@@ -46,7 +53,6 @@ func (c *conn) describe(ctx context.Context) (agent.Info, error) {
 		}
 	}
 
-	models, err := list[listedModel](ctx, c, "model/list", listParams{IncludeHidden: true})
 	for _, m := range models {
 		listed := agent.Listed{Name: m.Model, DefaultEffort: m.DefaultReasoningEffort, Upgrade: m.Upgrade, Hidden: m.Hidden}
 		for _, effort := range m.SupportedReasoningEfforts {
@@ -57,7 +63,7 @@ func (c *conn) describe(ctx context.Context) (agent.Info, error) {
 			info.Default.Name = m.Model
 		}
 	}
-	return info, explainRefusal("list its models", err)
+	return info, explainRefusal("list its models", modelsErr)
 }
 
 type listedModel struct {

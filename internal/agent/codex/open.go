@@ -20,6 +20,7 @@ type threadParams struct {
 	ExcludeTurns bool          `json:"excludeTurns,omitempty"`
 	Ephemeral    bool          `json:"ephemeral,omitempty"`
 	RawEvents    bool          `json:"experimentalRawEvents,omitempty"` // they show a tool call before it runs
+	HistoryMode  string        `json:"historyMode,omitempty"`
 	Cwd          string        `json:"cwd"`
 	Environments []environment `json:"environments,omitzero"`
 	Model        string        `json:"model,omitempty"`
@@ -159,7 +160,13 @@ func (c *conn) resumeOrStart(ctx context.Context, id string, params threadParams
 			return reply, err
 		}
 	}
+	// In its other mode Codex also indexes each item, for its own windows to page through, and the turn waits for that.
+	params.HistoryMode = "legacy"
 	err = c.call(ctx, "thread/start", params, &reply)
+	if r, ok := errors.AsType[*rpcError](err); ok && strings.Contains(r.Message, params.HistoryMode) { // A later Codex may drop it.
+		params.HistoryMode = ""
+		err = c.call(ctx, "thread/start", params, &reply)
+	}
 	return reply, err
 }
 
