@@ -7,6 +7,7 @@ import (
 
 	"belay/internal/inspect"
 	"belay/internal/run"
+	"belay/internal/testreport"
 	"belay/internal/text"
 )
 
@@ -82,7 +83,7 @@ func (p *page) heldStepAdvice(advice inspect.Advice) {
 	}
 }
 
-// outputTail is the end of a command's output, or the first failed test of Go's, which ends with no summary.
+// outputTail is the first failure that a test runner explains, or else the end of a command's output.
 // It leaves out blank lines and the frames of a JavaScript, Java or .NET stack, which would bury the error.
 func outputTail(output string) (lines []string) {
 	const mostLines = 8
@@ -93,7 +94,7 @@ func outputTail(output string) (lines []string) {
 		}
 	}
 	from := max(0, len(lines)-mostLines)
-	if first := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "--- FAIL: ") }); first >= 0 {
+	if first := slices.IndexFunc(lines, testreport.StartsFailure); first >= 0 {
 		from = first
 	}
 	return lines[from:min(len(lines), from+mostLines)]

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,28 @@ func TestOutputStartsAtGosFirstFailure(t *testing.T) {
 	got := outputTail("building\n--- FAIL: TestA (0.00s)\n    a_test.go:1: why\n" + strings.Repeat("    more\n", 20) + "FAIL\n")
 	if len(got) != 8 || got[1] != "    a_test.go:1: why" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestOutputShowsWhyATestFailed(t *testing.T) {
+	const before = "  ● Console\nnot ok 1 - later # TODO\n"
+	after := strings.Repeat("error Command failed with exit code 1.\n", 8)
+	for sample, reason := range map[string]string{
+		"jest":      "bad",
+		"vitest":    "Error: Cannot find module './missing'",
+		"mocha":     "Error: bad",
+		"node-spec": "Error: bad",
+		"node-tap":  "error: 'bad'",
+		"cargo":     "bad",
+	} {
+		output, err := os.ReadFile("../testreport/testdata/" + sample + ".txt")
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := outputTail(before + string(output) + after)
+		if strings.Contains(before, got[0]) || !slices.ContainsFunc(got, func(line string) bool { return strings.TrimSpace(line) == reason }) {
+			t.Errorf("%s: want %q in %q", sample, reason, got)
+		}
 	}
 }
 
