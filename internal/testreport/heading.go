@@ -1,10 +1,14 @@
 package testreport
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
+)
 
 // failureHeading has the runners whose output ends in counts and times, with the reasons further up.
-// Those that end with a reason, as pytest and unittest do, are left out.
-var failureHeading = regexp.MustCompile(`^(` +
+// Those that end with a reason, as pytest and unittest do, are left out. Its first group is the prefix of a
+// workspace's task, known here by its shape, since an excerpt may have lost the line that announced it.
+var failureHeading = regexp.MustCompile(`^((?:\S+ )?\S+: |\[\S+\] )??(?:` +
 	`--- FAIL: ` + // Go
 	`|  ● ` + // Jest
 	`| FAIL  ` + // Vitest
@@ -15,9 +19,25 @@ var failureHeading = regexp.MustCompile(`^(` +
 	`)`)
 
 // otherHeading has the lines that look like a failure's heading and are not.
-var otherHeading = regexp.MustCompile(`^  ● Console$|^ *not ok .*# (?i:TODO|SKIP)`)
+var otherHeading = regexp.MustCompile(`  ● Console$|not ok .*# (?i:TODO|SKIP)`)
 
-// StartsFailure reports whether a line of output is the heading under which a test runner explains a failure.
-func StartsFailure(line string) bool {
-	return failureHeading.MatchString(line) && !otherHeading.MatchString(line)
+// FromFirstFailure gives output from the first heading under which a test runner explains a failure, for a person to read.
+// Of tasks that ran side by side, it keeps only the lines of the one that failed, without their prefix.
+func FromFirstFailure(output string) (rest string, found bool) {
+	var b strings.Builder
+	var prefix string
+	for line := range strings.Lines(output) {
+		if !found {
+			bare := strings.TrimRight(line, "\r\n")
+			match := failureHeading.FindStringSubmatch(bare)
+			if match == nil || otherHeading.MatchString(bare) {
+				continue
+			}
+			found, prefix = true, match[1]
+		}
+		if own, ok := strings.CutPrefix(line, prefix); ok {
+			b.WriteString(own)
+		}
+	}
+	return b.String(), found
 }

@@ -87,17 +87,20 @@ func (p *page) heldStepAdvice(advice inspect.Advice) {
 // It leaves out blank lines and the frames of a JavaScript, Java or .NET stack, which would bury the error.
 func outputTail(output string) (lines []string) {
 	const mostLines = 8
+	failure, found := testreport.FromFirstFailure(output)
+	if found {
+		output = failure
+	}
 	for line := range strings.Lines(output) {
 		bare := strings.TrimSpace(line)
 		if frame := strings.HasPrefix(bare, "at ") && line[0] != 'a'; bare != "" && !frame {
 			lines = append(lines, text.Clip(strings.TrimRight(line, "\r\n"), 200))
 		}
 	}
-	from := max(0, len(lines)-mostLines)
-	if first := slices.IndexFunc(lines, testreport.StartsFailure); first >= 0 {
-		from = first
+	if found {
+		return lines[:min(len(lines), mostLines)]
 	}
-	return lines[from:min(len(lines), from+mostLines)]
+	return lines[max(0, len(lines)-mostLines):]
 }
 
 func (p *page) branch(s run.Summary, merged *run.Merged) {

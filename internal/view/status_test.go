@@ -40,6 +40,15 @@ func TestOutputShowsWhyATestFailed(t *testing.T) {
 		if strings.Contains(before, got[0]) || !slices.ContainsFunc(got, func(line string) bool { return strings.TrimSpace(line) == reason }) {
 			t.Errorf("%s: want %q in %q", sample, reason, got)
 		}
+		for _, prefix := range []string{". test:unit: ", "web:test: ", "[web]: ", "[test] "} {
+			var mixed strings.Builder
+			for line := range strings.Lines(string(output) + after) {
+				mixed.WriteString(prefix + line + "docs lint: another task\n")
+			}
+			if prefixed := outputTail(mixed.String()); !slices.Equal(prefixed, got) {
+				t.Errorf("%s after %q: got %q, want %q", sample, prefix, prefixed, got)
+			}
+		}
 	}
 }
 
