@@ -17,7 +17,6 @@ import (
 // and its directory on the host is the app-server's own empty one.
 type threadParams struct {
 	ThreadID     string        `json:"threadId,omitempty"`
-	ExcludeTurns bool          `json:"excludeTurns,omitempty"`
 	Ephemeral    bool          `json:"ephemeral,omitempty"`
 	RawEvents    bool          `json:"experimentalRawEvents,omitempty"` // they show a tool call before it runs
 	HistoryMode  string        `json:"historyMode,omitempty"`
@@ -152,8 +151,9 @@ func (t *thread) load(ctx context.Context, params threadParams) error {
 
 func (c *conn) resumeOrStart(ctx context.Context, id string, params threadParams) (reply loadedThread, err error) {
 	if id != "" && c.awaitUnload(id) {
+		// The reply has the thread's turns, which nothing reads. With excludeTurns, Codex would not say how many tokens they used.
 		resume := params
-		resume.ThreadID, resume.ExcludeTurns, resume.Ephemeral, resume.Environments = id, true, false, nil
+		resume.ThreadID, resume.Ephemeral, resume.Environments = id, false, nil
 		err = c.call(ctx, "thread/resume", resume, &reply)
 		// A thread that is gone, damaged or held by another process is replaced.
 		if r, ok := errors.AsType[*rpcError](err); !ok || strings.Contains(r.Message, "required MCP servers") {
