@@ -11,12 +11,12 @@ LINT  := $(TOOLS)/bin/golangci-lint
 
 export CGO_ENABLED := 0
 
-.PHONY: build test race soak demo docs bench lint lint-action cross dist codex opencode mcp-client new-gits gitea linter actionlint
+.PHONY: build test race soak demo docs bench lint lint-action cross dist codex opencode mcp-client new-gits gitea runner-modules linter actionlint
 
 build:
 	go build -o bin/belay ./cmd/belay
 
-test: codex opencode mcp-client new-gits gitea
+test: codex opencode mcp-client new-gits gitea runner-modules
 	go test $(TESTFLAGS) ./...
 	$(MAKE) -C runner test
 
@@ -89,6 +89,10 @@ gitea:
 	@[ ! -x "$(TOOLS)/gitea-$(GITEA_VERSION)/bin/gitea" ] || exit 0; \
 	command -v micromamba >/dev/null || { echo "The tests of pull requests need Gitea. Install micromamba, and run: make gitea" >&2; exit 0; }; \
 	micromamba create -q -y -p "$(TOOLS)/gitea-$(GITEA_VERSION)" -c conda-forge "gitea=$(GITEA_VERSION)"
+
+# The test of install.sh builds belay-runner with no network.
+runner-modules:
+	@go -C runner mod download
 
 linter:
 	@[ "$$("$(LINT)" version --short 2>/dev/null)" = $(LINT_VERSION) ] || \
