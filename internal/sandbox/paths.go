@@ -56,7 +56,33 @@ type link struct{ path, target string }
 // resolve gives the real location of an absolute path, and every link on the way
 // there. A sandbox needs those links too, or the path would lead nowhere in it.
 // The location is empty if the path does not exist.
-func resolve(path string) (location string, links []link) {
+func resolve(path string) (location string, links []link) { return resolver{}.resolve(path) }
+
+// resolver resolves many paths, and asks the system once about each file on the way. It does not see later changes.
+type resolver map[string]pathEntry
+
+type pathEntry struct {
+	exists bool
+	mode   fs.FileMode
+	target string // of a link
+}
+
+func (r resolver) entry(path string) pathEntry {
+	e, known := r[path]
+	if known {
+		return e
+	}
+	if info, err := os.Lstat(path); err == nil {
+		if e.mode = info.Mode(); e.mode&fs.ModeSymlink != 0 {
+			e.target, err = os.Readlink(path)
+		}
+		e.exists = err == nil
+	}
+	r[path] = e
+	return e
+}
+
+func (r resolver) resolve(path string) (location string, links []link) {
 	const mostLinks = 40
 	if !filepath.IsAbs(path) {
 		return "", nil
@@ -66,23 +92,19 @@ func resolve(path string) (location string, links []link) {
 	for len(rest) > 0 {
 		next := filepath.Join(location, rest[0])
 		rest = rest[1:]
-		info, err := os.Lstat(next)
-		if err != nil || len(links) > mostLinks {
+		e := r.entry(next)
+		if !e.exists || len(links) > mostLinks {
 			return "", nil
 		}
-		if info.Mode()&fs.ModeSymlink == 0 {
+		if e.target == "" {
 			location = next
 			continue
 		}
-		target, err := os.Readlink(next)
-		if err != nil {
-			return "", nil
-		}
-		links = append(links, link{next, target})
-		if filepath.IsAbs(target) {
+		links = append(links, link{next, e.target})
+		if filepath.IsAbs(e.target) {
 			location = string(filepath.Separator)
 		}
-		rest = append(strings.Split(filepath.ToSlash(target), "/"), rest...)
+		rest = append(strings.Split(filepath.ToSlash(e.target), "/"), rest...)
 	}
 	return location, links
 }

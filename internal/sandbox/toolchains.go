@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"bytes"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,12 +37,13 @@ type toolchains struct {
 
 	checkout, home string
 	scanned        map[string]bool
+	files          resolver
 }
 
 // findToolchains follows PATH and the usual variables to the user's installed
 // programs. It takes what a program needs, and not the directories around it.
 func findToolchains(checkout string) toolchains {
-	t := toolchains{checkout: checkout, home: realPath(userHome()), scanned: map[string]bool{}}
+	t := toolchains{checkout: checkout, home: realPath(userHome()), scanned: map[string]bool{}, files: resolver{}}
 	for _, dir := range systemDirs {
 		t.add(dir)
 	}
@@ -76,7 +76,7 @@ func findToolchains(checkout string) toolchains {
 
 // with gives a copy that also has the installation of one more program.
 func (t toolchains) with(program string) toolchains {
-	t.paths, t.links, t.scanned = slices.Clip(t.paths), slices.Clip(t.links), map[string]bool{}
+	t.paths, t.links, t.scanned, t.files = slices.Clip(t.paths), slices.Clip(t.links), map[string]bool{}, resolver{}
 	if fsutil.Within(t.checkout, realPath(program)) {
 		t.checkout = "" // Belay chose this program, so it is needed even from there.
 	}
@@ -95,7 +95,7 @@ func (t *toolchains) tooBroad(dir string) bool {
 
 // add makes a path readable, unless the worktree takes its place. It gives the real location.
 func (t *toolchains) add(path string) string {
-	location, links := resolve(path)
+	location, links := t.files.resolve(path)
 	t.addLinks(links)
 	if location != "" && !withinAny(t.paths, location) && !fsutil.Within(t.checkout, location) && !t.tooBroad(location) {
 		t.paths = append(t.paths, location)
@@ -113,7 +113,7 @@ func (t *toolchains) addLinks(links []link) {
 
 // addProgramDir adds a directory of programs, and the installation that it is a part of.
 func (t *toolchains) addProgramDir(dir string) {
-	dir, links := resolve(dir)
+	dir, links := t.files.resolve(dir)
 	t.addLinks(links)
 	if dir == "" || t.scanned[dir] {
 		return
@@ -146,15 +146,13 @@ func (t *toolchains) addProgramDir(dir string) {
 
 // addProgramsIn follows the links and the #! lines of the programs in a directory on PATH.
 func (t *toolchains) addProgramsIn(dir string) {
-	dir, _ = resolve(dir)
+	dir, _ = t.files.resolve(dir)
 	if dir == "" || withinAny(systemDirs, dir) && !fsutil.Within("/usr/local", dir) {
 		return // The system's own packages lead only to each other.
 	}
 	entries, _ := os.ReadDir(dir) // A directory that cannot be read has no programs.
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && !info.IsDir() && (info.Mode()&0o111 != 0 || info.Mode()&fs.ModeSymlink != 0) {
-			t.addProgram(filepath.Join(dir, entry.Name()))
-		}
+		t.addProgram(filepath.Join(dir, entry.Name()))
 	}
 }
 
@@ -164,8 +162,8 @@ func (t *toolchains) addProgram(path string) {
 		return
 	}
 	t.scanned[path] = true
-	program, links := resolve(path)
-	if info, err := os.Stat(program); err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
+	program, links := t.files.resolve(path)
+	if mode := t.files.entry(program).mode; !mode.IsRegular() || mode&0o111 == 0 {
 		return
 	}
 	// A virtual environment's python is a link, and needs the directory that the link is in.

@@ -38,10 +38,10 @@ type view struct {
 // newView combines the toolchains with the user's settings and what must stay hidden.
 func newView(p Policy, tools toolchains) view {
 	v := view{links: slices.Clone(tools.links)}
-	byPath := map[string]access{}
+	byPath, files := map[string]access{}, resolver{}
 	set := func(a access, paths ...string) {
 		for _, path := range paths {
-			if location, links := resolve(expandHome(path)); location != "" && location != os.DevNull {
+			if location, links := files.resolve(expandHome(path)); location != "" && location != os.DevNull {
 				byPath[location] = a
 				if a != hidden {
 					v.links = append(v.links, links...)
@@ -65,7 +65,7 @@ func newView(p Policy, tools toolchains) view {
 
 	forbidden := p.forbidden()
 	for _, path := range forbidden {
-		location, _ := resolve(expandHome(path))
+		location, _ := files.resolve(expandHome(path))
 		for granted := range byPath {
 			if fsutil.Within(location, granted) {
 				delete(byPath, granted)
