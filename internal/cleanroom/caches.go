@@ -29,7 +29,27 @@ type cacheStore struct{ dir string }
 const (
 	additionPrefix = "new-"
 	versionPrefix  = "version-"
+
+	// A tool's own deletions never reach the store, so without a limit it would only grow.
+	mostCacheBytes = 16 << 30
+	// measureEvery limits how often the store is walked. The time of measuredFile says when it last was.
+	measureEvery = 24 * time.Hour
+	measuredFile = "measured"
 )
+
+// overgrown reports a store that is over its limit, and goes on doing so until it is emptied.
+func (s cacheStore) overgrown() bool {
+	marker := filepath.Join(s.dir, measuredFile)
+	info, err := os.Stat(marker)
+	if err == nil && time.Since(info.ModTime()) < measureEvery {
+		return false
+	}
+	if err == nil && fsutil.Size(s.dir) > mostCacheBytes {
+		return true
+	}
+	_ = os.WriteFile(marker, []byte("\n"), 0o600) // There may be no store yet.
+	return false
+}
 
 // resultCaches match where, in ~/.cache, tools keep the results of tests, which they would replay and not run.
 // Turborepo and Nx keep theirs in the worktree.

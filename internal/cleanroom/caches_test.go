@@ -1,9 +1,14 @@
 package cleanroom
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
+	"time"
 
+	"belay/internal/fsutil"
 	. "belay/internal/git/gittest"
+	"belay/internal/sandbox"
 	"belay/internal/workspace"
 )
 
@@ -63,4 +68,41 @@ func TestResultsOfTestsAreNotKept(t *testing.T) {
 		w.pass(w.room(), w.base(), inCaches+"mkdir build-cache-1 modules-2; touch build-cache-1/result modules-2/library")
 		w.pass(w.room(), w.change("put a"), inCaches+"test -e modules-2/library; test ! -e build-cache-1")
 	})
+}
+
+func TestOvergrownCachesStartAfreshOnceNothingUsesThem(t *testing.T) {
+	w := newWorld(t, sandbox.Bubblewrap, "")
+	w.terms.Setup = []string{"touch ~/.cache/download"}
+	room := w.room()
+	w.pass(room, w.base(), "truncate -s 17G ~/.cache/sparse")
+	w.wantSetups(1)
+	room.Release()
+	survives := func(check string, setups int) {
+		t.Helper()
+		w.host.BoundCaches()
+		w.pass(room, w.base(), "test -e ~/.cache/download; "+check)
+		w.wantSetups(setups)
+	}
+	survives("test -e ~/.cache/sparse", 0) // It is not yet time to measure.
+
+	yesterday := time.Now().Add(-measureEvery)
+	OK(t, os.Chtimes(filepath.Join(w.host.caches().dir, measuredFile), yesterday, yesterday))
+	survives("test -e ~/.cache/sparse", 0) // The room is in use.
+	room.Release()
+	survives("test ! -e ~/.cache/sparse", 1)
+}
+
+func TestLayersAreBoundedInNumberAndSize(t *testing.T) {
+	for size, kept := range map[string]int{"1K": mostLayers, "1300M": 3, "5G": leastLayers} {
+		store := layerStore{t.TempDir()}
+		var last string
+		for range mostLayers + 2 {
+			l := Must(store.begin("key"))
+			Sh(t, l.dir, "truncate -s "+size+" sparse")
+			OK(t, Must(store.publish(l)).Close())
+			last = l.dir
+		}
+		Equal(t, len(Must(os.ReadDir(store.dir))), kept)
+		Equal(t, fsutil.Exists(last), true)
+	}
 }

@@ -88,9 +88,10 @@ func (h *Host) Env(ctx context.Context, terms Terms, output Output) (*Env, error
 	if err != nil {
 		return nil, err
 	}
+	h.used.Store(true)
 	e := &Env{
 		host: h, confiner: confiner, terms: terms, output: output,
-		layers: layerStore{filepath.Join(h.pool.Shared(), "layers")}, caches: cacheStore{filepath.Join(h.pool.Shared(), "cache")},
+		layers: layerStore{filepath.Join(h.pool.Shared(), "layers")}, caches: h.caches(),
 	}
 	e.reports, e.setups = &reportStore{dir: filepath.Join(h.pool.Shared(), "results")}, &setupComparisons{}
 	e.outsideInputs = sync.OnceValue(e.describeOutsideInputs)

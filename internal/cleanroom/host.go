@@ -6,7 +6,9 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"belay/internal/commitinfo"
 	"belay/internal/config"
@@ -24,6 +26,7 @@ type Host struct {
 	codex   string   // the codex setting
 	hide    []string // what no command may read
 	commits *commitinfo.Cache
+	used    atomic.Bool // it has made an Env, which may have added to the caches
 
 	mu        sync.Mutex
 	confiners map[string]func() (probed, error)
@@ -133,6 +136,17 @@ func (h *Host) Close() {
 	h.DropSpares()
 	for _, dir := range h.temps {
 		_ = fsutil.RemoveAll(dir) // What is left, belay clean deletes.
+	}
+	h.BoundCaches()
+}
+
+func (h *Host) caches() cacheStore { return cacheStore{filepath.Join(h.pool.Shared(), "cache")} }
+
+// BoundCaches starts the caches afresh if they have grown too large. The layers
+// go too, since they may rely on downloads that are in the caches.
+func (h *Host) BoundCaches() {
+	if h.used.Load() && h.caches().overgrown() {
+		_ = h.pool.RemoveCaches(context.Background()) // If a worktree is in use, a later command tries again.
 	}
 }
 

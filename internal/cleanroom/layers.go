@@ -24,8 +24,13 @@ import (
 )
 
 const (
-	keptLayers = 8 // besides those in use
-	lockPoll   = 5 * time.Millisecond
+	// The most recently used layers are kept, up to a number and a total size, besides those in use.
+	// The last two are kept whatever their size, since a run uses one for the base and one for the final tree.
+	mostLayers     = 8
+	mostLayerBytes = 4 << 30
+	leastLayers    = 2
+
+	lockPoll = 5 * time.Millisecond
 	// mountedFiles is the size from which a directory of dependencies is mounted
 	// and not copied. A mounted directory cannot be removed or renamed.
 	mountedFiles = 50
@@ -40,6 +45,7 @@ type layer struct {
 	Online   bool     `json:"online,omitempty"`   // setup had the network
 	Approved bool     `json:"approved,omitempty"` // Files were a run's approved base
 	Mounts   []string `json:"mounts,omitempty"`   // directories of treeDir that are mounted
+	Size     int64    `json:"size,omitempty"`     // in bytes
 
 	dir  string
 	lock *flock.Flock // held while it is built
@@ -122,7 +128,7 @@ func (s layerStore) begin(key string) (*layer, error) {
 
 // publish lets others find a finished layer, and prunes old ones. It gives the layer's lock.
 func (s layerStore) publish(l *layer) (*flock.Flock, error) {
-	l.Mounts = dependencyDirs(l.treeDir())
+	l.Mounts, l.Size = dependencyDirs(l.treeDir()), fsutil.Size(l.dir)
 	data, err := json.Marshal(l)
 	if err == nil {
 		err = maybe.WriteFile(filepath.Join(l.dir, layerFile), data, 0o600)
@@ -159,8 +165,7 @@ func holdsAtLeast(dir string, n int) bool {
 // prune deletes all but the most recently used layers, and what a crash left of unfinished ones.
 // A failure only leaves them for the next time.
 func (s layerStore) prune() {
-	kept := s.list("")
-	kept = kept[:min(len(kept), keptLayers)]
+	kept := withinBounds(s.list(""))
 	entries, _ := os.ReadDir(s.dir)
 	for _, entry := range entries {
 		l := &layer{dir: filepath.Join(s.dir, entry.Name())}
@@ -170,6 +175,17 @@ func (s layerStore) prune() {
 		}
 		l.removeIfUnused()
 	}
+}
+
+// withinBounds gives as many of the first layers as may be kept.
+func withinBounds(layers []*layer) []*layer {
+	var size int64
+	for i, l := range layers {
+		if size += l.Size; i == mostLayers || i >= leastLayers && size > mostLayerBytes {
+			return layers[:i]
+		}
+	}
+	return layers
 }
 
 func (l *layer) removeIfUnused() {

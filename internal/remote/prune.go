@@ -38,6 +38,9 @@ func (p *project) prune(ctx context.Context) error {
 		if last, err := os.Stat(p.lastJobFile()); err != nil || time.Since(last.ModTime()) > idleLimit {
 			return fsutil.RemoveAll(p.dir())
 		}
+		if p.machine.Rooms != nil {
+			p.machine.Rooms.BoundCaches()
+		}
 		repo, err := git.Open(ctx, p.dir())
 		if err != nil {
 			return err

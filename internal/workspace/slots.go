@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -92,9 +93,12 @@ func (p *Pool) Slots() ([]Slot, error) {
 	return slots, err
 }
 
+// removedShared is where the shared directory is while it is deleted.
+func (p *Pool) removedShared() string { return p.Shared() + "-removed" }
+
 // cacheDirs includes the caches that release 0.1.0 kept for each kind of worktree.
 func (p *Pool) cacheDirs() []string {
-	return []string{p.Shared(), filepath.Join(p.dir, string(Work), "cache"), filepath.Join(p.dir, string(Clean), "cache")}
+	return []string{p.Shared(), p.removedShared(), filepath.Join(p.dir, string(Work), "cache"), filepath.Join(p.dir, string(Clean), "cache")}
 }
 
 // CacheSize is the size of setup's results and the caches, in bytes.
@@ -177,18 +181,28 @@ func (p *Pool) Remove(ctx context.Context, slot Slot) error {
 }
 
 // RemoveCaches deletes setup's results and the caches, unless a worktree is in use.
+// It holds the pool's lock throughout, so that nobody starts to use what is half deleted.
 func (p *Pool) RemoveCaches(ctx context.Context) error {
-	err := p.visit(ctx, func(slot Slot) error {
-		busy, err := p.busy(slot)
-		if err == nil && busy {
-			return inUse(slot)
+	if !fsutil.Exists(p.dir) {
+		return nil
+	}
+	return p.exclusively(ctx, func() error {
+		slots, err := p.list()
+		if err != nil {
+			return err
+		}
+		for _, slot := range slots {
+			if busy, err := p.busy(slot); err != nil || busy {
+				return cmp.Or(err, inUse(slot))
+			}
+		}
+		// The rename is atomic, so a crash cannot leave a result of setup with some of its files missing.
+		if err := errors.Join(fsutil.RemoveAll(p.removedShared()), fsutil.IgnoreMissing(os.Rename(p.Shared(), p.removedShared()))); err != nil {
+			return err
+		}
+		for _, dir := range p.cacheDirs() {
+			err = errors.Join(err, fsutil.RemoveAll(dir))
 		}
 		return err
 	})
-	for _, dir := range p.cacheDirs() {
-		if err == nil {
-			err = fsutil.RemoveAll(dir)
-		}
-	}
-	return err
 }
