@@ -275,18 +275,21 @@ func TestToolchainsWorkFromWhereTheyAreInstalled(t *testing.T) {
 		script(".local/pipx/venvs/p/bin/t-pipx", beside+`../lib/data"`)
 		w.write(".local/pipx/venvs/p/lib/data", "pipx ")
 		link(w.path(".local/pipx/venvs/p/bin/t-pipx"), ".local/bin/t-pipx")
+		script("clone/bin/t-clone", beside+`../lib/data"`)
+		w.write("clone/.git/config", "SECRET")
+		w.write("clone/lib/data", "clone ")
 		script("go/bin/t-go", "echo go")
 		w.write("go/src/other/.env", "SECRET")
 		w.write(".local/share/other/data", "SECRET")
 		w.write(".cargo/credentials.toml", "SECRET")
 		path := os.Getenv("PATH")
-		for dir := range strings.FieldsSeq(".nvm/versions/node/v1/bin .pyenv/shims .cargo/bin .local/share/mise/shims conda/envs/x/bin .local/bin go/bin .") {
+		for dir := range strings.FieldsSeq(".nvm/versions/node/v1/bin .pyenv/shims .cargo/bin .local/share/mise/shims conda/envs/x/bin .local/bin clone/bin clone go/bin .") {
 			path = w.path(dir) + ":" + path
 		}
 		w.Setenv("PATH", path)
 	}, func(w *world) {
-		w.expect("t-nvm; t-pyenv; t-rustup; t-mise; t-conda; t-pipx; t-go", "nvm pyenv rustup mise conda pipx go")
-		w.expect(`cd "$1"; cat go/src/other/.env .local/share/other/data .cargo/credentials.toml 2>/dev/null; true`, "")
+		w.expect("t-nvm; t-pyenv; t-rustup; t-mise; t-conda; t-pipx; t-clone; t-go", "nvm pyenv rustup mise conda pipx clone go")
+		w.expect(`cd "$1"; cat clone/.git/config go/src/other/.env .local/share/other/data .cargo/credentials.toml 2>/dev/null; true`, "")
 	})
 }
 

@@ -152,7 +152,9 @@ func (t *toolchains) addProgramsIn(dir string) {
 	}
 	entries, _ := os.ReadDir(dir) // A directory that cannot be read has no programs.
 	for _, entry := range entries {
-		t.addProgram(filepath.Join(dir, entry.Name()))
+		if !entry.IsDir() {
+			t.addProgram(filepath.Join(dir, entry.Name()))
+		}
 	}
 }
 
