@@ -1,6 +1,7 @@
 package attempt
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path"
@@ -72,7 +73,8 @@ func (e *editing) runHook(ctx context.Context, hook run.Hook) error {
 		for _, c := range changes {
 			commit.Paths = append(commit.Paths, c.Path)
 		}
-		edit.Command, edit.Message = edit.Command+" "+cleanroom.MessageFile, commit.Message()
+		// As in git, each hook gets the message as the one before left it.
+		edit.Command, edit.Message = edit.Command+" "+cleanroom.MessageFile, cmp.Or(e.snapshot.Message, commit.Message())
 	}
 	return e.run(ctx, edit, &hook)
 }
