@@ -49,7 +49,7 @@ func (w *Worktree) download(ctx context.Context, t Target, policy sandbox.Policy
 	if err != nil {
 		return nil, err
 	}
-	unapproved, err := e.unapprovedManifests(ctx, t)
+	unapproved, err := e.unapprovedManifests(ctx, t, changes)
 	if err != nil {
 		return nil, err
 	}

@@ -36,6 +36,7 @@ func TestADownloadSeesAChangesManifestsButNeitherItsCodeNorLogins(t *testing.T) 
 	w.write(".netrc", "login")
 	w.terms.Downloads = []detect.Download{{Run: "cat package.json code ~/.netrc >seen || true", Logins: true}}
 	w.terms.Setup = []string{"test ! -e ~/.netrc; cat code >built"}
+	w.terms.Manifests = []string{"package.json"}
 	room := w.room()
 	w.pass(room, w.base(), `test "$(cat seen)" = oldoldlogin`)
 	w.pass(room, w.change("put package.json new; put code new"), `test "$(cat seen built)" = newoldnew`)

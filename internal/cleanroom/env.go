@@ -33,9 +33,11 @@ type Terms struct {
 	Copy         []string          `json:"copy,omitempty"`
 	Dependencies []string          `json:"dependencies,omitempty"`
 	Sandbox      config.Sandbox    `json:"sandbox"`
-	// Manifests and Existing say which changes to dependencies the user has chosen, as manifests.go explains.
+	// These say which changes to dependencies the user has chosen, as manifests.go explains. Manifests are those that a scope
+	// lists. The changes up to the commit Existing count as the user's own, but for those to the Unlisted files.
 	Manifests []string `json:"manifests,omitempty"`
 	Existing  git.Hash `json:"existing,omitempty"`
+	Unlisted  []string `json:"unlisted,omitempty"`
 	// Unapproved says that nobody has approved these terms yet. Setup then has
 	// neither the network nor logins, even on Base.
 	Unapproved bool `json:"unapproved,omitempty"`
@@ -45,10 +47,14 @@ type Terms struct {
 
 // TermsOf picks the terms out of a contract.
 func TermsOf(c run.Contract) Terms {
-	return Terms{
+	t := Terms{
 		Base: c.Base, Setup: c.Setup, Downloads: c.Downloads, Copy: c.Copy, Dependencies: c.Dependencies, Sandbox: c.Sandbox,
-		Manifests: listedManifests(c.Plan), Existing: existingWork(c),
+		Manifests: c.ListedManifests(),
 	}
+	if f := c.FollowUp; f != nil {
+		t.Existing, t.Unlisted = f.Start, f.UnlistedManifests
+	}
+	return t
 }
 
 // Output says where the output of commands goes.
@@ -128,7 +134,7 @@ func (e *Env) basePolicy() sandbox.Policy {
 // setupDigest is a part of a result's key: a result counts only under the same setup and sandbox.
 func (e *Env) setupDigest() string {
 	terms := e.terms
-	terms.Base, terms.Unapproved, terms.Manifests, terms.Existing = "", false, nil, ""
+	terms.Base, terms.Unapproved, terms.Manifests, terms.Existing, terms.Unlisted = "", false, nil, "", nil
 	return run.Digest(terms)
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"belay/internal/config"
+	"belay/internal/detect"
 	"belay/internal/git"
 	"belay/internal/install"
 	"belay/internal/pattern"
@@ -26,6 +27,10 @@ func (p *Proposer) inherit(ctx context.Context, req FollowUp, f *run.FollowUp, g
 	if err := p.Repo.Identity(ctx); err != nil {
 		return nil, err
 	}
+	var err error
+	if f.UnlistedManifests, err = p.unlistedManifests(ctx, parent); err != nil {
+		return nil, err
+	}
 	c := parent.Contract
 	c.Base, c.FollowUp, c.Dirty, c.Workflow, c.Given = base, f, nil, nil, plan.Step{}
 	c.Plan = inheritedPlan(parent)
@@ -43,14 +48,32 @@ func (p *Proposer) inherit(ctx context.Context, req FollowUp, f *run.FollowUp, g
 	if err := c.Plan.Normalize(); err != nil {
 		return nil, err
 	}
-	c, err := p.inheritTerms(ctx, c, req)
-	if err != nil {
+	if c, err = p.inheritTerms(ctx, c, req); err != nil {
 		return nil, err
 	}
 	if _, err := p.examine(ctx, &c); err != nil {
 		return nil, err
 	}
 	return &run.Created{Belay: install.Version, Branch: parent.Branch, Onto: onto, Contract: c, Digest: c.Digest()}, p.vetChecks(c)
+}
+
+// unlistedManifests gives the manifests and lock files on a run's branch that it downloaded nothing for. A follow-up must not either.
+func (p *Proposer) unlistedManifests(ctx context.Context, r *run.Run) (paths []string, err error) {
+	c := r.Contract
+	if len(c.ListedManifests()) > 0 || slices.ContainsFunc(r.Steps, func(s *run.Step) bool { return s.Network }) {
+		return nil, nil
+	}
+	start := c.Base
+	if c.FollowUp != nil {
+		start, paths = c.FollowUp.Start, c.FollowUp.UnlistedManifests
+	}
+	changes, err := p.Repo.Changes(ctx, start, r.Tip())
+	for _, change := range changes {
+		if detect.IsManifest(change.Path) {
+			paths = union(paths, []string{change.Path})
+		}
+	}
+	return paths, err
 }
 
 // inheritTerms brings the parent's terms up to date with the settings and the caller's choices.

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"belay/internal/agent"
@@ -166,4 +167,17 @@ func (c Contract) BackendFor(role Role) string {
 		return c.ReviewBackend.Name
 	}
 	return c.Backend.Name
+}
+
+// ListedManifests gives the manifests and lock files that the approved scopes name by their exact paths.
+// If there are any, the user has let the run change dependencies.
+func (c Contract) ListedManifests() []string {
+	var scopes []string
+	for _, step := range c.Plan.Steps {
+		scopes = append(scopes, step.Scope...)
+	}
+	if c.Workflow != nil {
+		scopes = append(scopes, c.Workflow.Scope...)
+	}
+	return slices.DeleteFunc(scopes, func(scope string) bool { return !detect.IsManifest(scope) || strings.ContainsAny(scope, "*?") })
 }

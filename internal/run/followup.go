@@ -42,6 +42,8 @@ type FollowUp struct {
 	Protected []string `json:"protected,omitempty"` // the protected files that the existing commits change
 	Criteria  []string `json:"criteria,omitempty"`  // what the reviewer must judge about those commits
 	Holds     []string `json:"holds,omitempty"`     // why a person must approve them
+	// UnlistedManifests are the manifests and lock files that agents of earlier runs changed, though no scope listed one.
+	UnlistedManifests []string `json:"unlisted_manifests,omitempty"`
 
 	NoWorker   bool     `json:"no_worker,omitempty"`
 	FixCommand string   `json:"fix_command,omitempty"` // with no worker, the command that would have one
