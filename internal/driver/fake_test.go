@@ -33,18 +33,20 @@ func TestMain(m *testing.M) {
 
 // fake is an Executor with no agent, worktree or sandbox. Its requests and results pass through JSON.
 type fake struct {
-	t    *testing.T
-	repo *git.Repo
+	t      *testing.T
+	repo   *git.Repo
+	store  *runstore.Store
+	ledger *runstore.Ledger // the one that the driver uses
 	// troubles lists, by "stage step", what goes wrong at each request in turn: fail, outage or human.
 	troubles map[string][]string
 	// breaks names, by step, the other step whose file makes its check fail.
-	breaks       map[string]string
-	checkMillis  int64          // what each check says that it took
-	tokens       int64          // used by each turn
-	together     sync.WaitGroup // the first workers wait until all of them have started
-	sandbox      config.Sandbox
-	beforeReview func(step string) // may be nil
-	meeting      int               // how many those are
+	breaks      map[string]string
+	checkMillis int64          // what each check says that it took
+	tokens      int64          // used by each turn
+	together    sync.WaitGroup // the first workers wait until all of them have started
+	meeting     int            // how many those are
+	sandbox     config.Sandbox
+	before      func(attempt.Request) // is called before each request is carried out; may be nil
 
 	mu                     sync.Mutex
 	calls                  []string
@@ -60,7 +62,11 @@ func throughJSON[T any](t *testing.T, value T) (copied T) {
 func (f *fake) Finish(string, attempt.Standing) error { return nil }
 
 func (f *fake) Execute(_ context.Context, req attempt.Request, report attempt.Reporter) (result attempt.Result, err error) {
-	switch req = throughJSON(f.t, req); {
+	req = throughJSON(f.t, req)
+	if f.before != nil {
+		f.before(req)
+	}
+	switch {
 	case req.Work != nil:
 		result, err = f.work(req.Step, req.Work.Change, report)
 	case req.Check != nil:
@@ -137,9 +143,6 @@ func (f *fake) check(step string, req *attempt.Check) *run.Checked {
 }
 
 func (f *fake) review(step string, req *attempt.Review, report attempt.Reporter) (attempt.Result, error) {
-	if f.beforeReview != nil {
-		f.beforeReview(step)
-	}
 	result, trouble, err := f.turn("review "+step, run.ReviewerID(step), report)
 	result.Reviewed = &run.Reviewed{Tree: req.On.Tree, Verdict: run.Verdict{Decision: run.Pass}}
 	switch trouble {
@@ -165,19 +168,26 @@ func (f *fake) drive(steps []string, budget run.Budget, bounds run.Bounds) (*run
 	if c.Budget.Millis = time.Hour.Milliseconds(); !c.Budget.OpsFixed {
 		c.Budget.Ops = c.NeededOps()
 	}
-	store := runstore.New(f.repo, runstore.Keys{ConfigDir: t.TempDir()})
-	defer store.Close()
-	ledger := gittest.Must(store.Create(func(string) *run.Created {
+	f.store = runstore.New(f.repo, runstore.Keys{ConfigDir: t.TempDir()})
+	t.Cleanup(func() { gittest.OK(t, f.store.Close()) })
+	f.ledger = gittest.Must(f.store.Create(func(string) *run.Created {
 		return &run.Created{Branch: "belay/test", Contract: c, Digest: c.Digest()}
 	}))
-	gittest.OK(t, ledger.Record(&run.Approved{Digest: c.Digest(), By: "a test"}))
+	gittest.OK(t, f.ledger.Record(&run.Approved{Digest: c.Digest(), By: "a test"}))
+	return f.resume(bounds)
+}
+
+// resume reads the run from its journal and drives it, as a new process would.
+func (f *fake) resume(bounds run.Bounds) (*run.Run, error) {
+	t := f.t
+	f.ledger = gittest.Must(f.store.Replay(f.ledger.ID))
 	err := driver.Drive(t.Context(), driver.Config{
-		Store: store, Executor: f, Backoff: time.Microsecond, Observe: func(string, agent.Activity) {},
+		Store: f.store, Executor: f, Backoff: time.Microsecond, Observe: func(string, agent.Activity) {},
 		Consent: consent.Source{Policy: func() (consent.Policy, error) { return consent.Safe, nil }},
 		Machine: attempt.Machine{
 			Repo: f.repo, Pool: gittest.Must(workspace.Open(f.repo, t.TempDir())), Secrets: secrets.NewFinder(f.repo),
 			Backends: backends.NewRegistry(backends.Options{Settings: &config.Settings{}}),
 		},
-	}, ledger, "a test", bounds, func(ctx context.Context, d *driver.Driver) error { return d.RunWithWaits(ctx, time.Time{}) })
-	return ledger.Run(), err
+	}, f.ledger, "a test", bounds, func(ctx context.Context, d *driver.Driver) error { return d.RunWithWaits(ctx, time.Time{}) })
+	return f.ledger.Run(), err
 }

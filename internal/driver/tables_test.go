@@ -32,11 +32,7 @@ func (r row) check(t *testing.T) {
 	got, err := f.drive(r.steps, r.budget, r.bounds)
 	turns := slices.DeleteFunc(f.calls, func(call string) bool { return strings.HasPrefix(call, "check") })
 	gittest.Equal(t, strings.Join(turns, ", "), r.turns)
-	var states []string
-	for _, s := range got.Steps {
-		states = append(states, string(got.Next(s)))
-	}
-	gittest.Equal(t, strings.Join(states, " "), r.states)
+	gittest.Equal(t, stages(got), r.states)
 	if !strings.Contains(fmt.Sprint(err), cmp.Or(r.stop, "<nil>")) {
 		t.Errorf("it stopped with %v, not %q", err, r.stop)
 	}
