@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -52,14 +51,23 @@ func parse[In any](data json.RawMessage, schema *jsonschema.Schema) (in In, err 
 	return in, err
 }
 
+// expected describes the values that an argument's schema accepts.
 func expected(s *jsonschema.Schema) string {
+	// The schema of a pointer has its type in Types, beside null.
+	is := func(name string) bool { return s.Type == name || slices.Contains(s.Types, name) }
 	switch {
-	case s == nil || s.Type == "object":
+	case s == nil || is("object"):
 		return "an object of strings"
+	case s.Items != nil && s.Items.Type == "integer":
+		return "a list of whole numbers"
 	case s.Items != nil:
 		return "a list of strings"
+	case is("string"):
+		return "a string"
+	case is("boolean"):
+		return "true or false"
 	case s.Minimum != nil:
 		return "a whole number, not negative"
 	}
-	return cmp.Or(map[string]string{"string": "a string", "boolean": "true or false"}[s.Type], "a whole number")
+	return "a whole number"
 }
