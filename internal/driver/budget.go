@@ -17,7 +17,7 @@ const (
 	workerStop = 90 // The rest is held back to review the work already done.
 )
 
-// tickEvery is how much active time a crash can forget.
+// tickEvery is how often active time is journaled, and so the most of it that a crash can lose.
 const tickEvery = 5 * time.Second
 
 // meter measures the active time that is not yet journaled, and remembers which warnings were given.
@@ -107,7 +107,7 @@ func (b budget) admit(role run.Role, step string) error {
 }
 
 // exhausted says which of the budgets of tokens and time a role has run out of, or is nil.
-// A turn that is ending has paid for its answer, so tokens do not cut it short.
+// A turn that is ending has already used the tokens for its answer, so the token limit does not interrupt it.
 func (b budget) exhausted(role run.Role, ending bool) error {
 	r, limit, share := b.run, b.run.Contract.Budget.Tokens, int64(100)
 	if role == run.Worker && !r.Contract.InPlace {

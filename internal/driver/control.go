@@ -104,7 +104,7 @@ func (c *control) onRetry(retry *run.Retried) {
 	c.restartScript, c.answered = c.restartScript || len(retry.Steps) > 0, true
 }
 
-// interrupt needs the lock. It reports whether the agent had a turn under way.
+// interrupt cancels an agent's turn, and reports whether one was under way. The caller holds the lock.
 func (c *control) interrupt(agent string, cause error) bool {
 	turn, live := c.turns[agent]
 	if live {
@@ -129,8 +129,8 @@ func (c *control) track(agent string, role run.Role, cancel context.CancelCauseF
 	return func() { c.locked(func() { delete(c.turns, agent) }) }
 }
 
-// follow notes the latest activity of a tracked turn.
-func (c *control) follow(id string, kind agent.ActivityKind) {
+// noteActivity records the latest activity of a tracked turn.
+func (c *control) noteActivity(id string, kind agent.ActivityKind) {
 	c.locked(func() {
 		t := c.turns[id]
 		t.last, t.ending = kind, kind == agent.Message || kind == agent.Used && t.last == agent.Message
@@ -148,7 +148,7 @@ func (c *control) interruptWhere(cause func(role run.Role, ending bool) error) {
 	})
 }
 
-// setHalt keeps the first cause.
+// setHalt records why no further work may start, unless a cause is recorded already.
 func (c *control) setHalt(cause error) {
 	c.locked(func() {
 		if c.halt == nil {
@@ -190,7 +190,7 @@ func (c *control) takeAnswer() (answered bool) {
 // Halt keeps any further step or turn from starting.
 func (d *Driver) Halt(cause error) { d.control.setHalt(cause) }
 
-// Halted gives the reason for that, or nil.
+// Halted gives the reason why no further step or turn may start, or nil.
 func (d *Driver) Halted() error { return d.control.halted() }
 
 // Abort ends all work at once.

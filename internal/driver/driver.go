@@ -38,7 +38,7 @@ type Config struct {
 	Executor attempt.Executor
 	// RunWorkflow runs the script of a run that has one.
 	RunWorkflow func(context.Context, *Driver) error
-	// Observe hears what an agent, a setup or a check does. It must not block.
+	// Observe is called with what an agent, a setup or a check does. It must not block.
 	Observe func(who string, a agent.Activity)
 }
 
@@ -50,10 +50,13 @@ type Driver struct {
 	control  *control
 	meter    *meter
 	slots    *slots
-	landing  sync.Map // has the id of each step that has given up its place to wait for its landing
 	local    *attempt.Local
 	executor attempt.Executor
-	gated    atomic.Int64 // steps, in this command
+
+	gated atomic.Int64 // how many steps this command has gated
+	// gaveUpPlace has the id of each running step that waits for its landing,
+	// and so no longer counts against the limit on parallel steps.
+	gaveUpPlace sync.Map
 
 	// These follow the contract. They change only while no step is under way.
 	contract run.Contract
@@ -61,7 +64,7 @@ type Driver struct {
 	redactor *redact.Redactor
 	chains   map[string]int // as chainLengths gives them
 	lander   lander
-	trains   *landing.Lander // is lander itself, but for a follow-up
+	trains   *landing.Lander // the same as lander, except in a follow-up, where lander wraps it
 }
 
 // lander puts a run's reviewed work on its branch, and that branch on the user's.
@@ -84,7 +87,7 @@ func Drive(ctx context.Context, config Config, ledger *runstore.Ledger, by strin
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	d := &Driver{config: config, ledger: ledger, bounds: bounds, control: newControl(abort), meter: newMeter(), executor: config.Executor}
-	if err := ledger.CatchUp(); err != nil { // What came before the lock was not meant for this driver.
+	if err := ledger.CatchUp(); err != nil { // A request to pause or stop from before the lock was for an earlier driver.
 		return err
 	}
 	d.slots = &slots{free: jobs(ledger.Contract(), bounds)}
@@ -156,7 +159,7 @@ func (d *Driver) Redactor() *redact.Redactor { return d.redactor }
 
 // finish journals the end of driving, and gives the command's error.
 func (d *Driver) finish(cause error) error {
-	cause = blameDisk(cleanroom.Explain(cause, d.contract.Sandbox, d.command("resume")))
+	cause = explainFullDisk(cleanroom.Explain(cause, d.contract.Sandbox, d.command("resume")))
 	stop := d.stopFor(cause)
 	if f := d.contract.FollowUp; f != nil && f.NoWorker {
 		stop.Next = withoutRetry(stop.Next, f)
@@ -174,7 +177,7 @@ func (d *Driver) finish(cause error) error {
 	return &problem.Error{Kind: stop.Exit, Cause: redactedError{stop.Reason, cause}, Next: stop.Next}
 }
 
-// redactedError is an error in the words that were journaled.
+// redactedError has the redacted message that was journaled, and unwraps to the original error.
 type redactedError struct {
 	reason string
 	cause  error
@@ -186,7 +189,7 @@ func (e redactedError) Unwrap() error { return e.cause }
 // command is a belay command for this run.
 func (d *Driver) command(verb string) string { return "belay " + verb + " " + d.ledger.ID }
 
-// watch reads what other processes append, and keeps the budget.
+// watch reads what other processes append, and enforces the budget.
 func (d *Driver) watch(ctx context.Context) {
 	ticker := time.NewTicker(runstore.PollEvery)
 	defer ticker.Stop()

@@ -63,7 +63,7 @@ func (d *Driver) renewReceipt(ctx context.Context) error {
 	if !checked {
 		return nil
 	}
-	// The user's branch has moved by now, and an interrupt must not part the receipt's ref from the journal.
+	// The user's branch has moved by now, and an interrupt must not leave the receipt's ref and the journal disagreeing.
 	blob, err := d.storeReceipt(context.WithoutCancel(ctx), by)
 	if err != nil {
 		return err

@@ -13,12 +13,12 @@ import (
 
 // takeOverCommits makes a follow-up's existing commits the first attempt of its step, unless a worker goes first.
 func (d *Driver) takeOverCommits(ctx context.Context) error {
-	f, steps := d.contract.FollowUp, d.contract.Plan
+	f, p := d.contract.FollowUp, d.contract.Plan
 	if f == nil {
 		return nil
 	}
 	// Any step that landed before that one would leave the existing commits off the branch.
-	if _, has := steps.Step(f.Step()); !has || len(steps.Dependents(f.Step())) != len(steps.Steps)-1 {
+	if _, has := p.Step(f.Step()); !has || len(p.Dependents(f.Step())) != len(p.Steps)-1 {
 		return problem.New(problem.Usage, "step %q covers the branch's existing commits, so the plan must keep it, and every other step must need it", f.Step()).
 			Then("belay plan edit " + d.ledger.ID)
 	}

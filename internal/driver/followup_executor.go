@@ -72,7 +72,8 @@ func (x *followUpExecutor) startOnTop(c *attempt.Change) {
 		c.Task.Last = &last
 	}
 	// A repair of the existing commits is that worker's first turn.
-	if c.Task.Intro = c.Task.Intro || !c.Begun; c.Task.Intro || x.followUp.Evidence != "" || len(x.followUp.Conflicts) > 0 {
+	c.Task.Intro = c.Task.Intro || !c.Begun
+	if c.Task.Intro || x.followUp.Evidence != "" || len(x.followUp.Conflicts) > 0 {
 		told := prompt.FollowUp(x.followUp, run.Worker) + "\n"
 		if x.followUp.Evidence != "" {
 			told += prompt.AnswerComments

@@ -28,9 +28,9 @@ func (d *Driver) idleTimeout() time.Duration {
 	return defaultIdleTimeout
 }
 
-// watchSilence cancels a turn once heard has not been called for the limit.
+// watchSilence cancels a turn once resetTimer has not been called for the limit.
 // It begins at the first call, so the setup before a turn does not count.
-func watchSilence(limit time.Duration, cancel context.CancelCauseFunc) (heard, stop func()) {
+func watchSilence(limit time.Duration, cancel context.CancelCauseFunc) (resetTimer, stop func()) {
 	timer := time.AfterFunc(math.MaxInt64, func() { cancel(&silentError{limit}) })
 	return func() { timer.Reset(limit) }, func() { timer.Stop() }
 }

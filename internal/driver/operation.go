@@ -36,7 +36,7 @@ type tryInfo struct {
 // operate carries out an operation, and tries again with backoff while the service is at fault.
 func (d *Driver) operate(ctx context.Context, op operation) error {
 	var t tryInfo
-	faults, forgot := 0, false
+	faults, usedFreshThread := 0, false
 	for {
 		err := d.tryOnce(ctx, op, t)
 		fault, isFault := errors.AsType[*agent.Fault](err)
@@ -50,8 +50,8 @@ func (d *Driver) operate(ctx context.Context, op operation) error {
 				return err
 			}
 			t, faults = tryInfo{interrupted: true}, faults+1
-		case fault.Kind == agent.ContextFull && op.start.Role == run.Worker && !forgot:
-			t, forgot = tryInfo{interrupted: true, contextFull: true}, true
+		case fault.Kind == agent.ContextFull && op.start.Role == run.Worker && !usedFreshThread:
+			t, usedFreshThread = tryInfo{interrupted: true, contextFull: true}, true
 		default:
 			return d.serviceError(op.start, fault)
 		}
@@ -76,9 +76,9 @@ func (d *Driver) tryOnce(ctx context.Context, op operation, t tryInfo) (err erro
 	if err != nil {
 		return err
 	}
-	heard, stopWatching := watchSilence(d.idleTimeout(), cancel)
+	resetIdleTimer, stopWatching := watchSilence(d.idleTimeout(), cancel)
 	result, err := op.try(ctx, t, func(p attempt.Progress) error {
-		heard()
+		resetIdleTimer()
 		return d.onProgress(op.start, p)
 	})
 	stopWatching()
@@ -87,7 +87,7 @@ func (d *Driver) tryOnce(ctx context.Context, op operation, t tryInfo) (err erro
 	}
 	if err == nil {
 		d.serviceAnswered()
-		d.control.outage.forget()
+		d.control.outage.reset()
 	}
 	var evidence []run.Body
 	if err == nil && op.evidence != nil {
@@ -116,7 +116,7 @@ func (d *Driver) onProgress(start run.TurnStarted, p attempt.Progress) error {
 	if a.Kind != agent.Notice {
 		d.serviceAnswered()
 	}
-	d.control.follow(start.Agent, a.Kind)
+	d.control.noteActivity(start.Agent, a.Kind)
 	switch a.Kind {
 	case agent.Used:
 		return errors.Join(d.ledger.Record(&run.Used{Agent: start.Agent, Model: a.Model, Tokens: a.Tokens, Tools: p.Tools}), d.enforceBudget())
@@ -141,8 +141,8 @@ func (d *Driver) recordList(id string) error {
 	})
 }
 
-// Ask has an agent that only reads answer a question about the branch as it is.
-// start names the agent. turn words the request, given a person's note for it.
+// Ask puts a question about the branch as it is to a read-only agent.
+// start names the agent. turn builds the request, given a person's note for the agent.
 func (d *Driver) Ask(ctx context.Context, start run.TurnStarted, turn func(note string) agent.Turn, accept func(answer string) (json.RawMessage, error)) error {
 	return d.operate(ctx, d.question(start, turn, accept))
 }

@@ -59,7 +59,7 @@ func (d *Driver) askPlanner(ctx context.Context, c run.Contract) (answer proposa
 	if err != nil {
 		return answer, err
 	}
-	shape, err := prompt.PlanSchema()
+	schema, err := prompt.PlanSchema()
 	if err != nil {
 		return answer, err
 	}
@@ -69,7 +69,7 @@ func (d *Driver) askPlanner(ctx context.Context, c run.Contract) (answer proposa
 	}
 	var next run.Contract
 	turn := func(string) agent.Turn {
-		return agent.Turn{Prompt: prompt.Plan(brief), Model: c.Models.Planner, Schema: shape}
+		return agent.Turn{Prompt: prompt.Plan(brief), Model: c.Models.Planner, Schema: schema}
 	}
 	op := d.question(run.TurnStarted{Agent: run.PlannerID, Role: run.Planner}, turn, func(message string) (_ json.RawMessage, err error) {
 		if answer, err = proposal.ReadPlannerAnswer(c, message, d.redactor.String); err != nil || answer.Outcome != proposal.OutcomePlan {

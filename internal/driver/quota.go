@@ -13,7 +13,7 @@ import (
 const quotaStep = 10
 
 // enforceQuota pauses the run once the plan's allowance is used up to --max-quota.
-// A turn that is ending has paid for its answer, and is left to finish.
+// A turn that is ending has already used the allowance for its answer, and is left to finish.
 func (d *Driver) enforceQuota(used agent.Allowance) {
 	limit := d.bounds.MaxQuota
 	if limit == 0 || used.Percent < limit {

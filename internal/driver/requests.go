@@ -56,9 +56,9 @@ func workRequest(r *run.Run, step run.Step) attempt.Work {
 	return work
 }
 
-// reviewRequest is for the reviewer at a place among the contract's.
-func reviewRequest(r *run.Run, step run.Step, place int) attempt.Review {
-	a, id, judge := step.Last(), run.JudgeID(step.ID, place), r.Contract.Judges()[place]
+// reviewRequest is for the reviewer at index in Contract.Judges.
+func reviewRequest(r *run.Run, step run.Step, index int) attempt.Review {
+	a, id, judge := step.Last(), run.JudgeID(step.ID, index), r.Contract.Judges()[index]
 	c := prompt.Case{
 		Goal: step.Goal, Context: widerGoal(r, step), Scope: step.Scope, Documents: r.Contract.Documents(), Criteria: r.Criteria(&step),
 		Attempt: *a, SetAside: step.SetAside(), Notes: slices.Concat(r.Planning.Notes, step.Notes()), Suffix: r.Contract.Suffix,

@@ -7,6 +7,7 @@ import (
 	"belay/internal/run"
 )
 
+// retake snapshots the work of a step's earlier attempts again, under the scope of a revised plan.
 func (d *Driver) retake(ctx context.Context, step run.Step) error {
 	req := &attempt.Retake{Step: step.Step, Ref: d.change(step).Ref, SetAside: run.AsidePaths(step.SetAside())}
 	for _, a := range step.Attempts {

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -20,25 +21,25 @@ func (d *Driver) review(ctx context.Context, step run.Step) error {
 	}
 	errs := make([]error, len(judges))
 	var turns sync.WaitGroup
-	for place, judge := range judges {
-		if id := run.JudgeID(step.ID, place); a.OpinionOf(id, judge) == nil {
+	for index, judge := range judges {
+		if id := run.JudgeID(step.ID, index); a.OpinionOf(id, judge) == nil {
 			turns.Go(func() {
-				errs[place] = d.judge(ctx, step, place, func(review *run.Reviewed) run.Body {
+				errs[index] = d.judge(ctx, step, index, func(review *run.Reviewed) run.Body {
 					return &run.Opinion{Agent: id, Judge: judge, Review: *review}
 				})
 			})
 		}
 	}
 	turns.Wait()
-	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
-		return errs[i]
+	if err := cmp.Or(errs...); err != nil {
+		return err
 	}
 	return d.ledger.Decide(func(r *run.Run) ([]run.Body, error) {
 		now := r.Step(step.ID).Last()
 		opinions := make([]*run.Opinion, len(judges))
-		for place, judge := range judges {
+		for index, judge := range judges {
 			if now != nil && now.Number == a.Number {
-				opinions[place] = now.OpinionOf(run.JudgeID(step.ID, place), judge)
+				opinions[index] = now.OpinionOf(run.JudgeID(step.ID, index), judge)
 			}
 		}
 		if slices.Contains(opinions, nil) {
@@ -48,10 +49,10 @@ func (d *Driver) review(ctx context.Context, step run.Step) error {
 	})
 }
 
-// judge runs the turn of the reviewer at a place among the contract's, and journals what event makes of its review.
-func (d *Driver) judge(ctx context.Context, step run.Step, place int, event func(*run.Reviewed) run.Body) (err error) {
-	id, number, session := run.JudgeID(step.ID, place), step.Last().Number, step.ID
-	if place > 0 {
+// judge runs the turn of the reviewer at index in Contract.Judges, and journals the event that toEvent makes of its review.
+func (d *Driver) judge(ctx context.Context, step run.Step, index int, toEvent func(*run.Reviewed) run.Body) (err error) {
+	id, number, session := run.JudgeID(step.ID, index), step.Last().Number, step.ID
+	if index > 0 {
 		session = id // A further reviewer needs a clean room of its own.
 		defer func() { err = errors.Join(err, d.executor.Finish(session, attempt.Standing{})) }()
 	}
@@ -59,12 +60,12 @@ func (d *Driver) judge(ctx context.Context, step run.Step, place int, event func
 		start: run.TurnStarted{Agent: id, Role: run.Reviewer, Step: step.ID, Attempt: number},
 		try: func(ctx context.Context, _ tryInfo, report attempt.Reporter) (attempt.Result, error) {
 			var review attempt.Review
-			d.ledger.Read(func(r *run.Run) { review = reviewRequest(r, step, place) })
+			d.ledger.Read(func(r *run.Run) { review = reviewRequest(r, step, index) })
 			return d.executor.Execute(ctx, attempt.Request{Terms: d.terms, Step: session, Review: &review}, report)
 		},
 		evidence: func(_ context.Context, result attempt.Result) ([]run.Body, error) {
 			result.Reviewed.Step, result.Reviewed.Attempt = step.ID, number
-			return []run.Body{event(result.Reviewed)}, nil
+			return []run.Body{toEvent(result.Reviewed)}, nil
 		},
 	})
 	if unusable, ok := errors.AsType[*attempt.UnusableError](err); ok {

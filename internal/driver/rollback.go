@@ -15,7 +15,7 @@ import (
 // RollBack undoes steps, and keeps the branch as it was under a ref. seen is the
 // run's WorkDigest when the user agreed. It gives the steps that had gates, for Bounds.Reland.
 func (d *Driver) RollBack(ctx context.Context, undone *run.RolledBack, seen string) (hadGates []string, err error) {
-	if err := d.recover(ctx); err != nil {
+	if err := d.recoverFromCrash(ctx); err != nil {
 		return nil, err
 	}
 	var branch string

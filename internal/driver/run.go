@@ -18,7 +18,7 @@ func (d *Driver) runOnce(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := d.recover(ctx); err != nil {
+	if err := d.recoverFromCrash(ctx); err != nil {
 		return err
 	}
 	if err := d.takeOverCommits(ctx); err != nil {
@@ -75,8 +75,8 @@ func (d *Driver) planFirst(ctx context.Context) (goOn bool, err error) {
 	return err == nil, err
 }
 
-// recover finishes what a process that died had begun.
-func (d *Driver) recover(ctx context.Context) error {
+// recoverFromCrash finishes what a process that died had begun. It refuses a run that is not approved.
+func (d *Driver) recoverFromCrash(ctx context.Context) error {
 	var approved bool
 	d.ledger.Read(func(r *run.Run) { approved = r.Approved() })
 	if !approved {

@@ -11,7 +11,7 @@ import (
 // runnerJobs is how many checks may be on runners, or in their queue, unless --jobs says otherwise.
 const runnerJobs = 32
 
-// useRunners puts runners before the executor. The checks that stay on this machine keep the slots that they had.
+// useRunners wraps the executor in one that sends checks to runners. The checks that stay on this machine keep the slots that they had.
 func (d *Driver) useRunners(logs string) *remote.Executor {
 	c := d.ledger.Contract()
 	runners := remote.NewExecutor(remote.Config{

@@ -15,16 +15,16 @@ type scheduler struct {
 	order   []string
 	after   map[string][]string // the steps to wait for, which a step may or may not need
 	running map[string]bool
-	ended   map[string]ending
-	done    chan ending
-	waiters map[string]chan<- error // a workflow's calls
+	ended   map[string]stepResult
+	done    chan stepResult
+	waiters map[string]chan<- error // the reply channels of a workflow's calls, by step
 }
 
-// ending is a step that went as far as it could.
-type ending struct {
-	id    string
-	woken int64 // a later answer or retry starts it again
-	err   error
+// stepResult is the outcome of a step that went as far as it could.
+type stepResult struct {
+	id        string
+	resumedAt int64 // the step's ResumedAt when it started; an answer or a retry changes that, and the step starts again
+	err       error
 }
 
 // StepRequest is a workflow's call for a step. The reply comes once that has gone as far as it can.
@@ -36,7 +36,7 @@ type StepRequest struct {
 func (d *Driver) newScheduler() *scheduler {
 	return &scheduler{
 		driver: d, after: map[string][]string{}, running: map[string]bool{},
-		ended: map[string]ending{}, done: make(chan ending), waiters: map[string]chan<- error{},
+		ended: map[string]stepResult{}, done: make(chan stepResult), waiters: map[string]chan<- error{},
 	}
 }
 
@@ -72,7 +72,7 @@ func (s *scheduler) run(ctx context.Context, requests <-chan StepRequest) {
 		case end := <-s.done:
 			delete(s.running, end.id)
 			s.ended[end.id] = end
-			if _, placeless := s.driver.landing.LoadAndDelete(end.id); placeless && end.err == nil {
+			if _, gaveUp := s.driver.gaveUpPlace.LoadAndDelete(end.id); gaveUp && end.err == nil {
 				delete(s.ended, end.id) // If it did not land, it may start again.
 			}
 			s.driver.ledger.Read(func(r *run.Run) {
@@ -122,7 +122,7 @@ func (s *scheduler) pass(ctx context.Context, r *run.Run) {
 	}
 	parallel, limit, gated := cmp.Or(d.bounds.Parallel, d.contract.Budget.Parallel), d.bounds.Steps, int(d.gated.Load())
 	busy := len(s.running)
-	d.landing.Range(func(_, _ any) bool { busy--; return true })
+	d.gaveUpPlace.Range(func(_, _ any) bool { busy--; return true })
 	finished := map[string]bool{} // will go no further in this command
 	for _, id := range s.order {
 		step := r.Step(id)
@@ -130,17 +130,17 @@ func (s *scheduler) pass(ctx context.Context, r *run.Run) {
 		unmet := func(need string) bool { return r.Step(need).Gate == nil }
 		switch {
 		case s.running[id]:
-		case step.Gate != nil, ended && end.woken == step.ResumedAt:
+		case step.Gate != nil, ended && end.resumedAt == step.ResumedAt:
 			finished[id] = true
 		case halt != nil:
-			s.ended[id], finished[id] = ending{id, step.ResumedAt, halt}, true
+			s.ended[id], finished[id] = stepResult{id, step.ResumedAt, halt}, true
 		case slices.ContainsFunc(s.after[id], func(before string) bool { return !finished[before] }):
 		case slices.ContainsFunc(step.Needs, unmet), !permits(d.bounds, r.Next(step)), limit > 0 && gated >= limit:
 			finished[id] = true
 		case busy < parallel && (limit == 0 || gated+len(s.running) < limit):
 			s.running[id] = true
 			busy++
-			go func(woken int64) { s.done <- ending{id, woken, d.runStep(ctx, id)} }(step.ResumedAt)
+			go func(resumedAt int64) { s.done <- stepResult{id, resumedAt, d.runStep(ctx, id)} }(step.ResumedAt)
 		}
 		if reply := s.waiters[id]; reply != nil && finished[id] {
 			delete(s.waiters, id)
@@ -151,7 +151,7 @@ func (s *scheduler) pass(ctx context.Context, r *run.Run) {
 
 // givePlaceUp lets another step start while this one waits for its landing.
 func (d *Driver) givePlaceUp(step string) {
-	if _, already := d.landing.LoadOrStore(step, true); !already {
+	if _, already := d.gaveUpPlace.LoadOrStore(step, true); !already {
 		d.control.wakeScheduler()
 	}
 }

@@ -16,7 +16,7 @@ type urgency int
 
 // urgencyOf puts the critical path first: a landing, and then the step that the longest chain of others waits for.
 func (d *Driver) urgencyOf(step string) urgency {
-	if _, landing := d.landing.Load(step); landing {
+	if _, isLanding := d.gaveUpPlace.Load(step); isLanding {
 		return math.MaxInt
 	}
 	return urgency(d.chains[step])
@@ -79,7 +79,7 @@ func (s *slots) release() {
 	s.grant()
 }
 
-// grant needs the lock.
+// grant gives the free slots to the first waiting requests. The caller holds the lock.
 func (s *slots) grant() {
 	for ; s.free > 0 && len(s.waiting) > 0; s.free-- {
 		close(s.waiting[0].granted)

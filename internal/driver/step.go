@@ -43,7 +43,7 @@ func (d *Driver) runStep(ctx context.Context, id string) (err error) {
 			err = d.advance(ctx, step, stage)
 		}
 		// A step that gave up its place and then failed to land must wait for the scheduler to give it another.
-		if _, placeless := d.landing.Load(id); err != nil || placeless || id == run.FinalID && stage == run.Land {
+		if _, gaveUp := d.gaveUpPlace.Load(id); err != nil || gaveUp || id == run.FinalID && stage == run.Land {
 			return ctxutil.CauseOr(ctx, d.explainStepError(id, err))
 		}
 	}

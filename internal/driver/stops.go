@@ -19,12 +19,12 @@ import (
 // errRestarted interrupts a turn that a person wants started afresh.
 var errRestarted = errors.New("it was restarted")
 
-// localError holds one step or agent. Any other error halts the whole run.
+// localError stops only one step or agent. Any other error halts the whole run.
 type localError struct{ error }
 
 func (e localError) Unwrap() error { return e.error }
 
-// IsLocal reports an error that holds only one step or agent.
+// IsLocal reports whether an error stops only one step or agent.
 func IsLocal(err error) bool {
 	_, local := errors.AsType[localError](err)
 	return local
@@ -52,10 +52,10 @@ func (d *Driver) stopFor(cause error) *run.Stopped {
 		stop.ResetsAt = fault.ResetsAt
 	}
 	stop.Reason = d.redactor.String(stop.Reason)
-	stop.Next = slices.DeleteFunc(slices.Clone(stop.Next), func(command string) bool { return command == "belay resume" }) // it is named in full below
+	stop.Next = slices.DeleteFunc(slices.Clone(stop.Next), func(command string) bool { return command == "belay resume" }) // It is added below with the run's id.
 	d.ledger.Read(func(r *run.Run) {
 		if stop.Exit == problem.Usage && r.Ops > 0 {
-			stop.Exit = problem.Paused // bad usage is what is found before any agent works
+			stop.Exit = problem.Paused // The exit code for bad usage promises that no agent has worked.
 		}
 		mentioned := strings.Contains(strings.Join(stop.Next, " "), d.ledger.ID)
 		if !mentioned && r.Cancelled == nil && stop.Exit != problem.Blocked {
@@ -65,8 +65,8 @@ func (d *Driver) stopFor(cause error) *run.Stopped {
 	return stop
 }
 
-// blameDisk names a full disk as the cause of whatever broke. Git and Codex say so only in words.
-func blameDisk(err error) error {
+// explainFullDisk names a full disk as the cause of whatever broke. Git and Codex say so only in words.
+func explainFullDisk(err error) error {
 	if err == nil || problem.KindOf(err) != problem.Broken || !strings.Contains(strings.ToLower(err.Error()), "no space left on device") {
 		return err
 	}
@@ -74,9 +74,9 @@ func blameDisk(err error) error {
 	return problem.New(problem.Broken, "a disk is full; free some space, and then resume\n%s", cause)
 }
 
-// serviceError words a turn that could not run.
-func (d *Driver) serviceError(j run.TurnStarted, fault *agent.Fault) error {
-	resume, logs := d.command("resume"), d.command("logs")+" --agent "+j.Agent
+// serviceError gives the error to show for a turn that could not run.
+func (d *Driver) serviceError(start run.TurnStarted, fault *agent.Fault) error {
+	resume, logs := d.command("resume"), d.command("logs")+" --agent "+start.Agent
 	brief := &agent.Fault{Kind: fault.Kind, ResetsAt: fault.ResetsAt, Message: text.Clip(text.Line(fault.Message), 300)}
 	switch fault.Kind {
 	case agent.UsageLimit:
@@ -88,11 +88,11 @@ func (d *Driver) serviceError(j run.TurnStarted, fault *agent.Fault) error {
 	case agent.LoggedOut:
 		return problem.New(problem.Paused, "the model service refused the login (%w); log in again, and then resume", brief).Then("codex login", resume)
 	case agent.Integration:
-		return localError{problem.New(problem.Paused, "step %q waits for an integration: %w", j.Step, brief).Then("belay integrations check", resume)}
+		return localError{problem.New(problem.Paused, "step %q waits for an integration: %w", start.Step, brief).Then("belay integrations check", resume)}
 	case agent.Transient:
 		return problem.New(problem.Paused, "the model service is not answering: %w", brief).Then(logs, resume)
 	}
-	return localError{problem.New(problem.Paused, "the model service refused the request of %s: %w", j.Agent, brief).Then(logs, resume)}
+	return localError{problem.New(problem.Paused, "the model service refused the request of %s: %w", start.Agent, brief).Then(logs, resume)}
 }
 
 // HeldSteps names the steps that are blocked or wait for a person, or is nil if there are none.
@@ -125,7 +125,7 @@ func errStopped(agent string) error {
 	return localError{problem.New(problem.Paused, "%w", &StoppedError{agent})}
 }
 
-// explainStepError names the way out of an error that holds only one step. Any other stays as it is.
+// explainStepError adds the commands to type next to an error that stops only one step. It leaves other errors as they are.
 func (d *Driver) explainStepError(step string, err error) error {
 	if unrunnable, ok := errors.AsType[*attempt.UnrunnableError](err); ok {
 		cause, _ := problem.Parts(unrunnable.Cause)

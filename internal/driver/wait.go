@@ -21,7 +21,7 @@ const (
 )
 
 // RunWithWaits does all that needs no question, once the time wakeAt has come.
-// If the bounds are patient, it also waits through each usage limit and outage.
+// If Bounds.WaitsOutLimits is true, it also waits through each usage limit and outage.
 func (d *Driver) RunWithWaits(ctx context.Context, wakeAt time.Time) error {
 	if time.Now().Before(wakeAt) {
 		if err := d.awaitReset(ctx, wakeAt); err != nil {
@@ -30,7 +30,7 @@ func (d *Driver) RunWithWaits(ctx context.Context, wakeAt time.Time) error {
 	}
 	for {
 		err := d.runOnce(ctx)
-		// An answer may have arrived after the scheduler's last pass. A failure to read it comes again when the stop is journaled.
+		// An answer may have arrived after the scheduler's last pass. An error from CatchUp recurs when the stop is journaled.
 		if err != nil && ctx.Err() == nil && d.ledger.CatchUp() == nil && d.control.takeAnswer() {
 			continue
 		}
@@ -58,7 +58,7 @@ func (d *Driver) RunWithWaits(ctx context.Context, wakeAt time.Time) error {
 }
 
 func (d *Driver) awaitReset(ctx context.Context, at time.Time) error {
-	d.control.outage.interrupt(time.Now())
+	d.control.outage.markUp(time.Now())
 	defer func() { d.meter.countFrom(time.Now()) }()
 	return d.sleepUntil(ctx, at, "for the usage limit to reset")
 }
@@ -79,13 +79,13 @@ func (d *Driver) sleepUntil(ctx context.Context, until time.Time, why string) er
 
 // serviceAnswered counts active time again, if an outage had suspended that.
 func (d *Driver) serviceAnswered() {
-	if now := time.Now(); d.control.outage.interrupt(now) {
+	if now := time.Now(); d.control.outage.markUp(now) {
 		d.meter.countFrom(now)
 	}
 }
 
 // WaitsFor reports that the driver will wait for the service before this agent's failure
-// is put down to the agent itself. It is true once for each agent, and only with patient bounds.
+// counts as the agent's own. It is true once for each agent, and only if Bounds.WaitsOutLimits is.
 func (d *Driver) WaitsFor(id string) bool {
 	_, before := d.control.outage.agents.LoadOrStore(id, true)
 	return d.bounds.WaitsOutLimits() && !before
@@ -114,8 +114,8 @@ func (o *outage) nextWait(now time.Time, unit time.Duration) (delay time.Duratio
 	return min(o.delay, left), left > 0
 }
 
-// interrupt notes that the service is up, and reports whether it was down.
-func (o *outage) interrupt(now time.Time) (wasDown bool) {
+// markUp notes that the service is up, and reports whether it was down.
+func (o *outage) markUp(now time.Time) (wasDown bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.since.IsZero() {
@@ -125,8 +125,8 @@ func (o *outage) interrupt(now time.Time) (wasDown bool) {
 	return true
 }
 
-// forget gives the next outage the whole limit.
-func (o *outage) forget() {
+// reset gives the next outage the whole limit.
+func (o *outage) reset() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.earlier, o.delay = 0, 0

@@ -20,7 +20,7 @@ func TestAnOutageIsWaitedThroughForAnHour(t *testing.T) {
 			}
 			now, total, longest = now.Add(delay), total+delay, max(longest, delay)
 			if flickers {
-				o.interrupt(now)
+				o.markUp(now)
 			}
 		}
 	}
@@ -28,7 +28,7 @@ func TestAnOutageIsWaitedThroughForAnHour(t *testing.T) {
 		if total, first, longest := waitOut(flickers); total != time.Hour || first != 5*time.Second || longest != 5*time.Minute {
 			t.Errorf("flickers %v: waited %s in all, %s at first and %s at most", flickers, total, first, longest)
 		}
-		o.interrupt(now)
-		o.forget()
+		o.markUp(now)
+		o.reset()
 	}
 }
