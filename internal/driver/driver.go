@@ -136,8 +136,8 @@ func (d *Driver) adoptContract() {
 	d.chains = chainLengths(d.contract.Plan)
 	ordinary := landing.New(landing.Config{
 		Repo: d.config.Machine.Repo, Store: d.config.Store, Ledger: d.ledger, Contract: d.contract, Redactor: d.redactor,
-		Check: d.recheck(false), CheckApart: d.recheck(true), Waiting: d.givePlaceUp, Paused: d.control.paused,
-		Awaited: func(step string) bool { return d.contract.Workflow != nil || d.chains[step] > 0 },
+		Check: d.recheck(false), CheckApart: d.recheck(true), OnWait: d.givePlaceUp, Paused: d.control.paused,
+		IsAwaited: func(step string) bool { return d.contract.Workflow != nil || d.chains[step] > 0 },
 	})
 	d.lander, d.trains = ordinary, ordinary
 	if d.contract.FollowUp != nil {

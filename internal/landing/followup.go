@@ -10,7 +10,7 @@ import (
 // FollowUpLander lands the steps of a run that takes over existing commits.
 type FollowUpLander struct{ lander *Lander }
 
-// ForFollowUp leaves to l every step but the one that covers the existing commits.
+// ForFollowUp wraps l, which still lands every step except the one that covers the existing commits.
 func ForFollowUp(l *Lander) *FollowUpLander { return &FollowUpLander{l} }
 
 // Merge is Lander.Merge.

@@ -26,7 +26,7 @@ func (l *Lander) Forget(step string) {
 	defer l.queueMu.Unlock()
 	delete(l.expected, step)
 	select {
-	case l.forgotten <- struct{}{}:
+	case l.expectedChanged <- struct{}{}:
 	default:
 	}
 }
@@ -47,18 +47,19 @@ func (l *Lander) gather(ctx context.Context) {
 			return
 		}
 		select {
-		case <-l.forgotten:
+		case <-l.expectedChanged:
 		case <-time.After(left):
 		case <-ctx.Done():
 		}
 	}
 }
 
-// longestWait is zero if a step needs no merge, or if other work may be waiting for it.
+// longestWait is how long the checks that another train would repeat have taken before.
+// It is zero if a queued step needs no merge, or if other work may be waiting for one.
 func (l *Lander) longestWait(r *run.Run, queue []*entry) (limit time.Duration) {
 	repeated := map[string]bool{}
 	for _, e := range queue {
-		if l.config.Awaited(e.step.ID) || e.step.Last().Base == r.Tip() {
+		if l.config.IsAwaited(e.step.ID) || e.step.Last().Base == r.Tip() {
 			return 0
 		}
 		repeated[e.step.ID] = true

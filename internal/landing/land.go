@@ -13,7 +13,7 @@ import (
 )
 
 // commitOnto makes the commit that an attempt would land as on top of tip. If that takes a
-// merge, combined describes it. If the merge is of no use, there is no commit.
+// merge, combined describes it. If the merge conflicts, changes nothing or leaves the scope, there is no commit.
 func (l *Lander) commitOnto(ctx context.Context, step run.Step, tip git.Hash) (combined *run.Combined, commit git.Hash, err error) {
 	a := step.Last()
 	if tip == a.Base {

@@ -23,10 +23,10 @@ type Config struct {
 	Redactor *redact.Redactor
 	// Check uses the step's own clean room. CheckApart does not, and so may run beside it.
 	Check, CheckApart Checker
-	// Waiting hears that a step's landing will take time, so that another can use its place.
-	Waiting func(step string)
-	// Awaited reports a step that other work may be waiting for.
-	Awaited func(step string) bool
+	// OnWait is called when a step's landing will take time, so that another step can use its place.
+	OnWait func(step string)
+	// IsAwaited reports whether other work may be waiting for a step.
+	IsAwaited func(step string) bool
 	// Paused gives the reason to start no further checks, or nil.
 	Paused func() error
 }
@@ -41,15 +41,15 @@ type Lander struct {
 	ledger *runstore.Ledger
 	mu     sync.Mutex // held while a train is checked and landed
 
-	queueMu   sync.Mutex
-	queue     []*entry        // the steps that wait for mu
-	expected  map[string]bool // the steps that a train may wait for
-	forgotten chan struct{}   // has a signal once one of those has arrived, or will not
+	queueMu         sync.Mutex
+	queue           []*entry        // the steps that wait for mu
+	expected        map[string]bool // the steps that a train may wait for
+	expectedChanged chan struct{}   // receives a value when a step is removed from expected
 }
 
 // New gives a Lander for as long as the contract stays the same.
 func New(config Config) *Lander {
-	l := &Lander{config: config, repo: config.Repo, ledger: config.Ledger, expected: map[string]bool{}, forgotten: make(chan struct{}, 1)}
+	l := &Lander{config: config, repo: config.Repo, ledger: config.Ledger, expected: map[string]bool{}, expectedChanged: make(chan struct{}, 1)}
 	if config.Contract.Commits.Sign {
 		l.repo = l.repo.Signing()
 	}

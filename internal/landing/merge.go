@@ -76,11 +76,12 @@ func (l *Lander) landAgain(ctx context.Context, from, tip git.Hash) (to git.Hash
 			return "", nil, err
 		}
 	}
-	if to = last.Commit; to == from {
+	to = last.Commit
+	if to == from {
 		return to, nil, nil
 	}
-	if results, err = l.config.Check(ctx, run.FinalID, cleanroom.Subject{Commit: to, Tree: last.Tree, Base: from}, checks); err == nil && results.Failure() != nil {
-		failure := results.Failure()
+	results, err = l.config.Check(ctx, run.FinalID, cleanroom.Subject{Commit: to, Tree: last.Tree, Base: from}, checks)
+	if failure := results.Failure(); err == nil && failure != nil {
 		err = problem.New(problem.Blocked, "on top of it, %s\n%s", failure.Fault(), strings.TrimSpace(text.Block(text.Tail(failure.Tail, 2000))))
 	}
 	return to, results, err

@@ -37,7 +37,7 @@ func (e *entry) tree() git.Hash {
 }
 
 // Land gives an attempt its gate, or records why it cannot have one. If that takes
-// checks or a wait for other steps, it first calls Config.Waiting.
+// checks or a wait for other steps, it first calls Config.OnWait.
 func (l *Lander) Land(ctx context.Context, step run.Step) error {
 	own := &entry{step: step}
 	l.queueMu.Lock()
@@ -46,7 +46,7 @@ func (l *Lander) Land(ctx context.Context, step run.Step) error {
 	l.Forget(step.ID)
 	// Whoever gets the lock lands every step that has queued by then.
 	if step.Last().Base != l.ledger.Tip() || !l.mu.TryLock() {
-		l.config.Waiting(step.ID)
+		l.config.OnWait(step.ID)
 		l.mu.Lock()
 	}
 	defer l.mu.Unlock()
@@ -73,6 +73,7 @@ func (l *Lander) Land(ctx context.Context, step run.Step) error {
 	return own.err
 }
 
+// train is the state of one call of Land while that holds the lock.
 type train struct {
 	lander  *Lander
 	waiting []*entry
@@ -87,7 +88,7 @@ type checkedCommit struct {
 	checks string
 }
 
-// advance lands some of the waiting steps, or settles the first of them. An error is one for all of them.
+// advance lands some of the waiting steps, or records that the first of them failed. An error applies to all of them.
 func (t *train) advance(ctx context.Context) error {
 	l := t.lander
 	if err := l.ledger.SyncBranch(ctx); err != nil {
@@ -98,14 +99,14 @@ func (t *train) advance(ctx context.Context) error {
 		if paused := l.config.Paused(); paused != nil && steps[0].combined != nil {
 			return paused
 		}
-		sound, checkErr := t.check(ctx, steps)
+		keep, checkErr := t.check(ctx, steps)
 		switch {
 		case ctx.Err() != nil:
 			return ctxutil.CauseOr(ctx, checkErr)
-		case sound == len(steps):
+		case keep == len(steps):
 			return t.land(ctx, steps)
 		case len(steps) > 1:
-			steps = steps[:max(1, sound)]
+			steps = steps[:max(1, keep)]
 		case checkErr != nil:
 			steps[0].done, steps[0].err = true, checkErr
 			return nil
@@ -130,7 +131,7 @@ func (t *train) assemble(ctx context.Context) (steps []*entry, err error) {
 			return []*entry{e}, nil // It needs no checks, so it does not wait for those of others.
 		case err == nil && e.commit != "":
 			steps, onto = append(steps, e), e.commit
-			l.config.Waiting(e.step.ID)
+			l.config.OnWait(e.step.ID)
 		case len(steps) > 0:
 		case err != nil:
 			e.done, e.err = true, err
@@ -143,16 +144,16 @@ func (t *train) assemble(ctx context.Context) (steps []*entry, err error) {
 
 // job is one group of checks on the commit of one of the train's steps.
 type job struct {
-	position int
-	own      bool
+	position int  // the step's index in the train
+	own      bool // whether the checks are that step's own
 	checks   []plan.Check
 	results  run.Results
 	err      error
 }
 
 // check runs all of a train's checks at once, and puts their results into its steps. It gives
-// how many steps are worth another try: all, if everything passed.
-func (t *train) check(ctx context.Context, steps []*entry) (sound int, err error) {
+// how many steps to keep from the front of the train: all of them if everything passed, and otherwise those to try again.
+func (t *train) check(ctx context.Context, steps []*entry) (keep int, err error) {
 	if steps[0].combined == nil {
 		return len(steps), nil // It needs no merge, and so is alone in its train and already checked.
 	}
@@ -165,24 +166,26 @@ func (t *train) check(ctx context.Context, steps []*entry) (sound int, err error
 	for _, e := range steps {
 		e.combined.Results = nil
 	}
-	sound = len(steps)
+	keep = len(steps)
 	for _, j := range jobs {
 		combined := steps[j.position].combined
 		combined.Results = combined.Results.Join(j.results)
 		// A failure that is excused as old may be the work of an earlier step of this very train.
 		excused := !j.own && len(steps) > 1 && slices.ContainsFunc(j.results, func(r run.CheckResult) bool { return r.Exit != 0 })
-		if j.err == nil && j.results.Failure() == nil && !excused || sound < len(steps) {
+		if j.err == nil && j.results.Failure() == nil && !excused || keep < len(steps) {
 			continue
 		}
 		// Own checks come first and in order, so this is the earliest step that can be blamed.
 		// Any step could have broken another step's check, so then the train is halved.
-		if sound, err = j.position, j.err; !j.own {
-			sound = len(steps) / 2
+		keep, err = j.position, j.err
+		if !j.own {
+			keep = len(steps) / 2
 		}
 	}
-	return sound, err
+	return keep, err
 }
 
+// jobs lists each step's own checks in order, and then the other checks to run on the last commit.
 func (t *train) jobs(steps []*entry) (jobs []*job) {
 	last := len(steps) - 1
 	groups := [][]plan.Check{steps[last].step.Checks}
