@@ -24,7 +24,7 @@ type CI struct {
 func (c *Client) CI(ctx context.Context, pr PullRequest) (CI, error) {
 	jobs, err := c.forge.Jobs(ctx, pr)
 	if err != nil {
-		return CI{}, c.plain(ctx, err)
+		return CI{}, c.cleanError(ctx, err)
 	}
 	ci := CI{State: CINone}
 	for _, job := range jobs {
@@ -54,7 +54,7 @@ func (c *Client) failureDetail(ctx context.Context, job Job) (string, error) {
 	detail := job.Detail
 	if job.writeLog != nil {
 		var log tailBuffer
-		err := c.plain(ctx, job.writeLog(ctx, &log))
+		err := c.cleanError(ctx, job.writeLog(ctx, &log))
 		if err != nil && !isDenied(err) && !errors.Is(err, ErrUnavailable) {
 			return "", err
 		}

@@ -65,12 +65,12 @@ func (c *Client) Repo() Repo { return c.repo }
 // DefaultBranch asks the forge for the repository's default branch.
 func (c *Client) DefaultBranch(ctx context.Context) (string, error) {
 	branch, err := c.forge.DefaultBranch(ctx)
-	return branch, c.plain(ctx, err)
+	return branch, c.cleanError(ctx, err)
 }
 
-// plain takes the libraries' wrapping off an error. One that the transport did not make means
+// cleanError takes the libraries' wrapping off an error. One that the transport did not make means
 // an answer that was cut short or is not the API's, such as a proxy's login page.
-func (c *Client) plain(ctx context.Context, err error) error {
+func (c *Client) cleanError(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}

@@ -25,7 +25,7 @@ func (c *Client) Comments(ctx context.Context, number int) ([]Comment, error) {
 		err = c.pairReplies(ctx, comments)
 	}
 	if err != nil {
-		return nil, c.plain(ctx, err)
+		return nil, c.cleanError(ctx, err)
 	}
 	c.hideTokensIn(comments)
 	slices.SortStableFunc(comments, func(a, b Comment) int { return a.Created.Compare(b.Created) })
@@ -47,7 +47,7 @@ func (c *Client) Reply(ctx context.Context, number int, to Comment, body string)
 	if to.Thread == "" && to.URL != "" {
 		start += fmt.Sprintf("In reply to [this comment](%s):\n\n", to.URL)
 	}
-	return c.plain(ctx, c.forge.Reply(ctx, number, to, c.fit(start+inert.Markdown(body))))
+	return c.cleanError(ctx, c.forge.Reply(ctx, number, to, c.fit(start+inert.Markdown(body))))
 }
 
 // pairReplies reads the markers. Anyone can type one, so it counts only from the token's own
@@ -117,9 +117,9 @@ type review struct {
 	approves bool
 }
 
-// standingReviews takes reviews from oldest to newest. It keeps the requests for changes that no
+// activeReviews takes reviews from oldest to newest. It keeps the requests for changes that no
 // later approval by their author withdrew, and the reviews that only comment and have a text.
-func standingReviews(reviews []review) (comments []Comment) {
+func activeReviews(reviews []review) (comments []Comment) {
 	for _, r := range reviews {
 		if r.approves {
 			comments = slices.DeleteFunc(comments, func(c Comment) bool {

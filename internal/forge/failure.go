@@ -69,16 +69,16 @@ func (f *failure) reason(host string) string {
 func (f *failure) retryDelay(request *http.Request, try int) (time.Duration, bool) {
 	if f.isRateLimit() {
 		// GitHub asks for a minute at first if it names no time, and for longer each time after.
-		return cmp.Or(f.namedDelay(), time.Minute<<try), true
+		return cmp.Or(f.requestedDelay(), time.Minute<<try), true
 	}
 	// A POST that failed in this way may have taken effect, and would then post twice.
 	repeatable := request.Method != http.MethodPost || isQuery(request)
-	return cmp.Or(f.namedDelay(), time.Second<<try), repeatable && f.isTemporary()
+	return cmp.Or(f.requestedDelay(), time.Second<<try), repeatable && f.isTemporary()
 }
 
-// namedDelay is how long the server said to wait, or 0. A point in time is compared with the
+// requestedDelay is how long the server said to wait, or 0. A point in time is compared with the
 // server's own clock, since this machine's may differ.
-func (f *failure) namedDelay() time.Duration {
+func (f *failure) requestedDelay() time.Duration {
 	now, err := http.ParseTime(f.header.Get("Date"))
 	if err != nil {
 		now = time.Now()

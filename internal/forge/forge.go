@@ -61,8 +61,8 @@ type Repo struct {
 // URL is the repository's web page.
 func (r Repo) URL() string { return r.Server + "/" + r.Path }
 
-// split gives the owner and the name of a repository on GitHub or Gitea.
-func split(path string) (owner, name string) {
+// splitRepoPath gives the owner and the name of a repository on GitHub or Gitea.
+func splitRepoPath(path string) (owner, name string) {
 	owner, name, _ = strings.Cut(path, "/")
 	return owner, name
 }

@@ -23,7 +23,7 @@ type gitea struct {
 const giteaDraftPrefix = "WIP: "
 
 func newGitea(t *transport, path string) (Forge, error) {
-	owner, name := split(path)
+	owner, name := splitRepoPath(path)
 	return &gitea{http: t.client(), server: t.api.String(), owner: owner, name: name}, nil
 }
 
@@ -69,7 +69,7 @@ func (g *gitea) Login(ctx context.Context) (string, error) {
 
 func allowsPush(mode string) bool { return mode == "write" || mode == "admin" || mode == "owner" }
 
-// Access has two gaps to fill. Gitea answers the direct question only for the repository's
+// Access also looks at assignees and teams. Gitea tells a collaborator's permission only to the repository's
 // administrators, and its answer overlooks a team that may write code but not everything else.
 func (g *gitea) Access(ctx context.Context, user User) (Access, error) {
 	api := g.api(ctx)

@@ -39,7 +39,7 @@ func (g *gitea) Comments(ctx context.Context, number int) ([]Comment, error) {
 			comments = append(comments, inline...)
 		}
 	}
-	return append(comments, standingReviews(reviews)...), nil
+	return append(comments, activeReviews(reviews)...), nil
 }
 
 func (g *gitea) generalComments(ctx context.Context, number int) (comments []Comment, err error) {

@@ -35,7 +35,7 @@ func newGitHub(t *transport, path string) (Forge, error) {
 		rest, graphQL = "/", "/graphql"
 	}
 	api, err := github.NewClient(github.WithHTTPClient(t.client()), github.WithURLs(new(t.api.String()+rest), nil), github.WithDisableRateLimitCheck())
-	owner, name := split(path)
+	owner, name := splitRepoPath(path)
 	return &gitHub{api: api, graphQLURL: t.api.String() + graphQL, owner: owner, name: name}, err
 }
 
@@ -101,7 +101,7 @@ func (g *gitHub) PullRequest(ctx context.Context, number int) (PullRequest, erro
 
 func (g *gitHub) CreatePullRequest(ctx context.Context, content Content) (PullRequest, error) {
 	request := github.CreatePullRequest{Title: &content.Title, Body: &content.Body, Head: content.Head.qualified(), Base: content.Base, Draft: &content.Draft}
-	if owner, name := split(content.Head.Fork); strings.EqualFold(owner, g.owner) {
+	if owner, name := splitRepoPath(content.Head.Fork); strings.EqualFold(owner, g.owner) {
 		request.HeadRepo = &name // the owner alone does not tell this fork from the repository
 	}
 	return gitHubPullRequest(g.api.PullRequests.Create(ctx, g.owner, g.name, request))

@@ -72,7 +72,7 @@ func (g *gitHub) reviews(ctx context.Context, number int) ([]Comment, error) {
 			}})
 		}
 	}
-	return standingReviews(reviews), err
+	return activeReviews(reviews), err
 }
 
 // resolvedThreads names each resolved thread by its first comment. Only GraphQL knows them.
@@ -119,7 +119,7 @@ func (g *gitHub) markReviewers(ctx context.Context, number int, comments []Comme
 }
 
 func (g *gitHub) Reply(ctx context.Context, number int, to Comment, body string) (err error) {
-	if first, notThreaded := strconv.ParseInt(to.Thread, 10, 64); notThreaded == nil {
+	if first, parseErr := strconv.ParseInt(to.Thread, 10, 64); parseErr == nil {
 		_, _, err = g.api.PullRequests.CreateCommentInReplyTo(ctx, g.owner, g.name, number, body, first)
 	} else {
 		_, _, err = g.api.Issues.CreateComment(ctx, g.owner, g.name, number, github.IssueCommentRequest{Body: body})

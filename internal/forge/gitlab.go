@@ -68,7 +68,7 @@ func newGitLab(t *transport, path string) (Forge, error) {
 	return &gitLab{api: gitLabAPI{client: t.client(), root: t.api.String() + "/api/v4"}, server: t.api.String(), path: path}, nil
 }
 
-// route is below the project's own.
+// route gives an API route under that of the project.
 func (g *gitLab) route(format string, args ...any) string {
 	return gitLabProjectRoute(g.path) + "/" + fmt.Sprintf(format, args...)
 }

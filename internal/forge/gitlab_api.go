@@ -51,7 +51,7 @@ func gitLabCall[T any](ctx context.Context, api gitLabAPI, method, route string,
 		return answer, nil, err
 	}
 	defer response.Body.Close()
-	err = json.NewDecoder(io.LimitReader(response.Body, maxQueryBody)).Decode(&answer)
+	err = json.NewDecoder(io.LimitReader(response.Body, maxResponseBody)).Decode(&answer)
 	return answer, response.Header, err
 }
 
@@ -71,7 +71,8 @@ func gitLabList[T any](ctx context.Context, api gitLabAPI, route string, filter 
 		}
 		all = append(all, page...)
 		asked := query.Encode()
-		if maps.Copy(query, gitLabNextPage(header)); query.Encode() == asked {
+		maps.Copy(query, gitLabNextPage(header))
+		if query.Encode() == asked {
 			return all, nil
 		}
 	}

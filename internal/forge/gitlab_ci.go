@@ -35,7 +35,7 @@ type gitLabJob struct {
 	FailureReason      string          `json:"failure_reason"`
 	DownstreamPipeline *gitLabPipeline `json:"downstream_pipeline"`
 
-	// A status has these in their place.
+	// A commit's status has these instead of WebURL and FailureReason.
 	TargetURL   string `json:"target_url"`
 	Description string `json:"description"`
 }

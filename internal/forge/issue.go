@@ -41,7 +41,7 @@ func (c *Client) Issue(ctx context.Context, number int) (Issue, error) {
 		err = c.fillAccess(ctx, append(authors(issue.Comments), &issue.Author))
 	}
 	if err != nil {
-		return Issue{}, c.plain(ctx, err)
+		return Issue{}, c.cleanError(ctx, err)
 	}
 	issue.IssueID = IssueID{Repo: c.repo, Number: number}
 	issue.Comments = slices.DeleteFunc(issue.Comments, func(comment Comment) bool { return comment.Author.Access != WriteAccess })

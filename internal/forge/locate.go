@@ -59,7 +59,7 @@ func match(sites []site, remote address) (best Repo, found bool) {
 
 // realHostname looks an alias up in the user's SSH settings. It makes no connection.
 func realHostname(ctx context.Context, alias string) string {
-	for line := range strings.Lines(ask(ctx, "ssh", "-G", "--", alias)) {
+	for line := range strings.Lines(programOutput(ctx, "ssh", "-G", "--", alias)) {
 		if name, ok := strings.CutPrefix(line, "hostname "); ok {
 			return strings.ToLower(strings.TrimSpace(name))
 		}
@@ -108,7 +108,7 @@ func identify(ctx context.Context, server, path string) (Kind, error) {
 	}
 	defer response.Body.Close()
 	var answer struct{ Version, Message string }
-	_ = json.NewDecoder(io.LimitReader(response.Body, maxErrorBody)).Decode(&answer) // any other answer is no match
+	_ = json.NewDecoder(io.LimitReader(response.Body, maxProbeBody)).Decode(&answer) // any other answer is no match
 	switch {
 	case path == "/api/v1/version" && (answer.Version != "" || strings.HasPrefix(answer.Message, "Only signed in user")):
 		return Gitea, nil

@@ -25,7 +25,7 @@ func (c *Client) fit(body string) string {
 func (c *Client) FindPullRequest(ctx context.Context, head Head) (pr PullRequest, found bool, err error) {
 	number, err := c.forge.FindPullRequest(ctx, c.normalHead(head))
 	if err != nil || number == 0 {
-		return PullRequest{}, false, c.plain(ctx, err)
+		return PullRequest{}, false, c.cleanError(ctx, err)
 	}
 	pr, err = c.PullRequest(ctx, number)
 	return pr, err == nil, err
@@ -34,7 +34,7 @@ func (c *Client) FindPullRequest(ctx context.Context, head Head) (pr PullRequest
 // PullRequest reads a pull request's present state.
 func (c *Client) PullRequest(ctx context.Context, number int) (PullRequest, error) {
 	pr, err := c.forge.PullRequest(ctx, number)
-	return pr, c.plain(ctx, err)
+	return pr, c.cleanError(ctx, err)
 }
 
 // Publish updates the open pull request of a pushed branch, or opens one, so it is safe to
@@ -52,7 +52,7 @@ func (c *Client) Publish(ctx context.Context, content Content) (pr PullRequest, 
 			content.Title, content.Draft = existing.Title, false // the title has a draft's prefix already
 		}
 		pr, err = c.forge.UpdatePullRequest(ctx, existing.Number, content)
-		return pr, false, c.plain(ctx, err)
+		return pr, false, c.cleanError(ctx, err)
 	}
 	if content.Base == "" {
 		if content.Base, err = c.DefaultBranch(ctx); err != nil {
@@ -60,7 +60,7 @@ func (c *Client) Publish(ctx context.Context, content Content) (pr PullRequest, 
 		}
 	}
 	pr, err = c.forge.CreatePullRequest(ctx, content)
-	return pr, err == nil, c.plain(ctx, err)
+	return pr, err == nil, c.cleanError(ctx, err)
 }
 
 func (c *Client) makeInert(content Content) Content {
@@ -88,7 +88,7 @@ func (h Head) qualified() string {
 	if h.Fork == "" {
 		return h.Branch
 	}
-	owner, _ := split(h.Fork)
+	owner, _ := splitRepoPath(h.Fork)
 	return owner + ":" + h.Branch
 }
 

@@ -98,7 +98,7 @@ func ghSites() (sites []site) {
 
 func ghSite(host string) site {
 	return site{kind: GitHub, source: "gh's login", token: func(ctx context.Context, _ bool) string {
-		return ask(ctx, "gh", "auth", "token", "--hostname", host)
+		return programOutput(ctx, "gh", "auth", "token", "--hostname", host)
 	}}
 }
 
@@ -122,12 +122,12 @@ func (g glabSettings) sites() (sites []site) {
 		entry := g.Hosts[host]
 		token := func(ctx context.Context, renew bool) string {
 			if renew {
-				ask(ctx, "glab", "auth", "status", "--hostname", host) // glab renews an OAuth token when it uses one
+				programOutput(ctx, "glab", "auth", "status", "--hostname", host) // glab renews an OAuth token when it uses one
 			}
 			if token := readGlabSettings().Hosts[host].Token; token != "" {
 				return token
 			}
-			return ask(ctx, "glab", "config", "get", "token", "--host", host) // the token may be in a keyring
+			return programOutput(ctx, "glab", "config", "get", "token", "--host", host) // the token may be in a keyring
 		}
 		named, _ := parseServer(host)
 		server := cmp.Or(entry.APIProtocol, "https") + "://" + cmp.Or(entry.APIHost, host) + "/" + entry.Subfolder
@@ -177,9 +177,9 @@ func readSettings[T any](dir, file string, names ...string) (settings T) {
 	return settings
 }
 
-// ask gives what a program prints, or "" if it fails. The program gets no token by a variable,
+// programOutput gives what a program prints, or "" if it fails. The program gets no token by a variable,
 // because gh and glab would print that one whichever host they were asked about.
-func ask(ctx context.Context, args ...string) string {
+func programOutput(ctx context.Context, args ...string) string {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {

@@ -16,11 +16,11 @@ import (
 )
 
 const (
-	requestTimeout = 3 * time.Minute // for one try, which may download a long log
-	maxRetries     = 4
-	maxRedirects   = 5
-	maxErrorBody   = 64 << 10
-	maxQueryBody   = 32 << 20
+	requestTimeout  = 3 * time.Minute // for one try, which may download a long log
+	maxRetries      = 4
+	maxRedirects    = 5
+	maxProbeBody    = 64 << 10
+	maxResponseBody = 32 << 20
 )
 
 // transport sits below all three API clients, which never see the token. It adds the token,
@@ -132,7 +132,7 @@ func (t *transport) send(original *http.Request, body []byte, token string) (*ht
 		return response, nil
 	}
 	defer response.Body.Close()
-	answer, err := io.ReadAll(io.LimitReader(response.Body, maxQueryBody))
+	answer, err := io.ReadAll(io.LimitReader(response.Body, maxResponseBody))
 	if err != nil {
 		return nil, &failure{message: err.Error()}
 	}

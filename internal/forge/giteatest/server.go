@@ -23,9 +23,9 @@ import (
 var settings string
 
 const (
-	outputFile = "output"
-	patience   = 2 * time.Minute
-	pollEvery  = 100 * time.Millisecond
+	outputFile  = "output"
+	waitTimeout = 2 * time.Minute
+	pollEvery   = 100 * time.Millisecond
 )
 
 // Server is a running Gitea with no repositories.
@@ -41,7 +41,7 @@ type Server struct {
 // Start runs a server until the test ends. Without Gitea the test is skipped, or fails if CI=true.
 func Start(t testing.TB) *Server {
 	t.Helper()
-	const shortPages = 2 // These make every client page.
+	const shortPages = 2 // Pages this short make every client read more than one.
 	dir := t.TempDir()
 	t.Cleanup(func() {
 		if output, _ := os.ReadFile(filepath.Join(dir, outputFile)); t.Failed() {
@@ -92,7 +92,7 @@ func Launch(program, dir string, pageSize int) (*Server, error) {
 }
 
 func (s *Server) awaitStart() error {
-	for deadline := time.After(patience); ; {
+	for deadline := time.After(waitTimeout); ; {
 		if response, err := http.Get(s.URL + "/api/v1/version"); err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK {
 			return nil
 		}
@@ -151,7 +151,7 @@ func freePort() (string, error) {
 // Eventually waits for something that Gitea does in the background, such as looking for conflicts.
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(pollEvery) {
+	for deadline := time.Now().Add(waitTimeout); !done(); time.Sleep(pollEvery) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
 		}
