@@ -54,24 +54,24 @@ func (p *Publisher) findDestination(ctx context.Context, branch, base, remote st
 // findBase fetches the branch to merge into: the one that is required, or else the one that the work
 // started from, or else the default. It gives no name if an unknown forge has none of them.
 func (p *Publisher) findBase(ctx context.Context, d destination, required, started string) (name string, commit git.Hash, err error) {
-	var usual string
+	var defaultBranch string
 	if d.client != nil {
-		usual, err = d.client.DefaultBranch(ctx)
+		defaultBranch, err = d.client.DefaultBranch(ctx)
 	} else {
-		usual, err = p.Repo.RemoteDefaultBranch(ctx, d.target)
+		defaultBranch, err = p.Repo.RemoteDefaultBranch(ctx, d.target)
 	}
 	if err != nil && !errors.Is(err, git.ErrNotFound) {
 		return "", "", err
 	}
 	branch := d.head.Branch
-	if branch == required || branch == usual || usual == "" && (branch == "main" || branch == "master") {
+	if branch == required || branch == defaultBranch || defaultBranch == "" && (branch == "main" || branch == "master") {
 		return "", "", problem.New(problem.Usage, "the work is on %s itself, and belay never pushes to a pull request's target or to the default branch", branch).
 			Then("git switch -c NEW-BRANCH && belay gate")
 	}
 	if started == branch {
 		started = ""
 	}
-	for _, name := range []string{cmp.Or(required, started), cmp.Or(required, usual)} {
+	for _, name := range []string{cmp.Or(required, started), cmp.Or(required, defaultBranch)} {
 		if name == "" {
 			continue
 		}
@@ -82,7 +82,7 @@ func (p *Publisher) findBase(ctx context.Context, d destination, required, start
 	if required == "" && d.client == nil {
 		return "", "", nil
 	}
-	return "", "", problem.New(problem.Usage, "%s has no branch %s to merge into", d.target.Name, cmp.Or(required, usual)).Then("belay pr --base BRANCH")
+	return "", "", problem.New(problem.Usage, "%s has no branch %s to merge into", d.target.Name, cmp.Or(required, defaultBranch)).Then("belay pr --base BRANCH")
 }
 
 // remoteTip is the branch's commit where it is pushed to, or "".

@@ -34,7 +34,7 @@ func evidence(d decision, redact func(string) string) string {
 	var parts []string
 	for i, c := range d.comments {
 		body := inert.Fit(redact(text.Block(strings.ReplaceAll(c.Body, "\r\n", "\n"))), maxCommentBytes, "… (cut short)")
-		parts = append(parts, fmt.Sprintf("Comment %d: %s %s:\n%s", i+1, text.Line(c.Author.Login), commented(c), fenced(body)))
+		parts = append(parts, fmt.Sprintf("Comment %d: %s %s:\n%s", i+1, text.Line(c.Author.Login), describeComment(c), fenced(body)))
 	}
 	for _, job := range d.jobs {
 		parts = append(parts, fmt.Sprintf("The job %q failed:\n%s", job.Name, fenced(text.Tail(redact(job.Detail), maxLogBytes))))
@@ -42,7 +42,7 @@ func evidence(d decision, redact func(string) string) string {
 	return redact(strings.Join(parts, "\n\n"))
 }
 
-func commented(c forge.Comment) string {
+func describeComment(c forge.Comment) string {
 	switch {
 	case c.Kind == forge.ChangesRequested:
 		return "requested changes"

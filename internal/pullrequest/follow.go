@@ -17,13 +17,13 @@ import (
 )
 
 const (
-	// ciPatience is how long a pull request that has had no CI at all waits for some.
-	ciPatience = 3 * time.Minute
-	// outagePatience is how long a forge or a remote may keep failing.
-	outagePatience = 30 * time.Minute
+	// firstCITimeout is how long a pull request that has had no CI at all waits for some.
+	firstCITimeout = 3 * time.Minute
+	// outageTimeout is how long a forge or a remote may keep failing.
+	outageTimeout = 30 * time.Minute
 )
 
-// Outcome is how following ended well.
+// Outcome says why following ended without an error.
 type Outcome string
 
 // The outcomes.
@@ -52,7 +52,7 @@ type Follower struct {
 	Publisher *Publisher
 	Worker    Worker
 	Interval  time.Duration
-	Notify    func(message string) // for news that is not journaled
+	Notify    func(message string) // tells the user what is not journaled
 
 	to       destination
 	runs     branchRuns
@@ -79,9 +79,9 @@ func (f *Follower) Follow(ctx context.Context, r *run.Run, by string) (Following
 	switch {
 	case err == nil || ctx.Err() == nil:
 	case errors.Is(context.Cause(ctx), errStopped):
-		err = problem.New(problem.Paused, "%w", errStopped).Then(f.command())
+		err = problem.New(problem.Paused, "%w", errStopped).Then(f.followCommand())
 	default:
-		err = problem.New(problem.Interrupted, "following was interrupted").Then(f.command())
+		err = problem.New(problem.Interrupted, "following was interrupted").Then(f.followCommand())
 	}
 	return f.result, err
 }
@@ -95,13 +95,13 @@ func (f *Follower) start(ctx context.Context, by string) (err error) {
 		return err
 	}
 	if f.to.client == nil {
-		return problem.New(problem.Paused, "%w at %s", forge.ErrUnavailable, f.to.push.PushURL).Then(f.command())
+		return problem.New(problem.Paused, "%w at %s", forge.ErrUnavailable, f.to.push.PushURL).Then(f.followCommand())
 	}
 	return f.record(&run.FollowStarted{PID: os.Getpid(), By: by})
 }
 
-// command goes on after an error.
-func (f *Follower) command() string { return "belay pr " + f.result.Run + " --follow" }
+// followCommand is what the user types to go on following after an error.
+func (f *Follower) followCommand() string { return "belay pr " + f.result.Run + " --follow" }
 
 // reload reads the journal, and refuses a result that the grant does not cover.
 func (f *Follower) reload() (err error) {
@@ -115,7 +115,7 @@ func (f *Follower) reload() (err error) {
 	f.progress = f.runs.progress()
 	f.result.Run, f.result.Commit, f.result.Rounds = latest.ID, latest.Tip(), f.progress.rounds
 	if !f.progress.covers(f.runs) {
-		return problem.New(problem.Paused, "run %s has changed %s, and pushing that needs your approval", latest.ID, latest.Branch).Then(f.command())
+		return problem.New(problem.Paused, "run %s has changed %s, and pushing that needs your approval", latest.ID, latest.Branch).Then(f.followCommand())
 	}
 	f.result.Number = f.progress.grant.Number
 	return nil
@@ -128,7 +128,7 @@ func (f *Follower) record(bodies ...run.Body) error {
 func (f *Follower) loop(ctx context.Context) error {
 	var failingSince time.Time
 	for {
-		worked, err := f.step(ctx)
+		worked, err := f.poll(ctx)
 		switch {
 		case err == nil:
 			failingSince = time.Time{}
@@ -137,8 +137,8 @@ func (f *Follower) loop(ctx context.Context) error {
 		case failingSince.IsZero():
 			failingSince = time.Now()
 			cause, _ := problem.Parts(err)
-			f.wait("will try again: " + cause)
-		case time.Since(failingSince) > outagePatience:
+			f.reportWait("will try again: " + cause)
+		case time.Since(failingSince) > outageTimeout:
 			return err
 		}
 		if f.result.Outcome != "" {
@@ -157,8 +157,8 @@ func isOutage(err error) bool {
 	return errors.Is(err, forge.ErrUnavailable) || errors.Is(err, git.ErrRemoteFailed)
 }
 
-// step looks at the pull request once, and does at most one round. It is safe to repeat after any error.
-func (f *Follower) step(ctx context.Context) (worked bool, err error) {
+// poll looks at the pull request once, and does at most one round. It is safe to repeat after any error.
+func (f *Follower) poll(ctx context.Context) (worked bool, err error) {
 	if err := f.reload(); err != nil {
 		return false, err
 	}
@@ -177,7 +177,7 @@ func (f *Follower) step(ctx context.Context) (worked bool, err error) {
 	case git.Hash(pr.HeadCommit) != f.result.Commit:
 		// A forge takes a moment to notice a push, so the remote itself decides.
 		if err = f.requireRemoteAt(ctx, string(f.result.Commit)); err == nil {
-			f.wait("waiting for the forge to notice " + f.result.Commit.Short())
+			f.reportWait("waiting for the forge to notice " + f.result.Commit.Short())
 		}
 		return false, err
 	}
@@ -193,9 +193,9 @@ func (f *Follower) step(ctx context.Context) (worked bool, err error) {
 		return true, f.beginRound(ctx, seen, d)
 	case d.stuck != "":
 		return false, errors.Join(f.record(&run.FollowEnded{Reason: d.stuck}), problem.New(problem.Blocked, "%s needs you: %s", pr.URL, d.stuck).
-			Then("belay amend "+f.result.Run+` "WHAT TO DO"`, f.command()))
+			Then("belay amend "+f.result.Run+` "WHAT TO DO"`, f.followCommand()))
 	case !d.green:
-		f.wait(d.waiting)
+		f.reportWait(d.waiting)
 	case greenBefore != seen.head:
 		f.greenBefore = seen.head // a quick job can pass before a slow one has registered, so look once more
 	case seen.ci.State == forge.CINone:
@@ -211,8 +211,8 @@ func (f *Follower) end(outcome Outcome, reason string) error {
 	return f.record(&run.FollowEnded{Reason: reason})
 }
 
-// wait says why nothing is happening, if that has changed.
-func (f *Follower) wait(reason string) {
+// reportWait tells the user why nothing is happening, if the reason has changed.
+func (f *Follower) reportWait(reason string) {
 	if reason != f.waiting {
 		f.waiting = reason
 		f.Notify(reason)
@@ -240,7 +240,7 @@ func (f *Follower) observe(ctx context.Context, pr forge.PullRequest) (seen obse
 		return seen, err
 	}
 	f.sawCI = f.sawCI || seen.ci.State != forge.CINone || f.progress.sawJobs()
-	seen.expectsCI = f.sawCI || time.Since(f.started) < ciPatience
+	seen.expectsCI = f.sawCI || time.Since(f.started) < firstCITimeout
 	if seen.comments, err = f.to.client.Comments(ctx, pr.Number); err != nil {
 		return seen, err
 	}
@@ -250,7 +250,7 @@ func (f *Follower) observe(ctx context.Context, pr forge.PullRequest) (seen obse
 			f.Notify(fmt.Sprintf("left for you: a comment by %s, since the forge does not tell this token whether they have write access: %s", text.Line(c.Author.Login), c.URL))
 		}
 	}
-	// A forge's answer can be out of date either way, so it is never the last word.
+	// A forge's answer can be out of date either way, so a local merge confirms a conflict, and also a green result.
 	if pr.Mergeability != forge.Mergeable || f.greenBefore != "" {
 		seen.conflict, err = f.findConflict(ctx, pr)
 	}

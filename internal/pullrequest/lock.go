@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	lockPatience = 500 * time.Millisecond
-	stopPatience = 15 * time.Second
+	lockTimeout = 500 * time.Millisecond
+	stopTimeout = 15 * time.Second
 )
 
 // ErrFollowed is wrapped by the error for a branch that another process follows.
@@ -38,15 +38,15 @@ func (p *Publisher) LogFile(branch string) string { return p.file(branch, ".txt"
 
 // Lock makes this process the only one that publishes or follows a run's branch. The kernel frees the lock if it dies.
 func (p *Publisher) Lock(ctx context.Context, r *run.Run) (unlock func(), err error) {
-	return p.lock(ctx, r, lockPatience)
+	return p.lock(ctx, r, lockTimeout)
 }
 
-func (p *Publisher) lock(ctx context.Context, r *run.Run, patience time.Duration) (unlock func(), err error) {
+func (p *Publisher) lock(ctx context.Context, r *run.Run, timeout time.Duration) (unlock func(), err error) {
 	path := p.file(r.Branch, ".lock")
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	limited, cancel := context.WithTimeout(ctx, patience)
+	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	lock := flock.New(path)
 	if _, err := lock.TryLockContext(limited, 10*time.Millisecond); err != nil {
@@ -69,7 +69,7 @@ func (p *Publisher) Stop(ctx context.Context, r *run.Run) (bool, error) {
 	if err := fsutil.WriteFile(p.file(r.Branch, ".stop"), nil); err != nil {
 		return false, err
 	}
-	unlock, err := p.lock(ctx, r, stopPatience)
+	unlock, err := p.lock(ctx, r, stopTimeout)
 	if err != nil {
 		return false, err
 	}

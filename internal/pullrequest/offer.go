@@ -94,7 +94,8 @@ func (p *Publisher) compareWithRemote(ctx context.Context, o *Offer, runs branch
 			o.superseded = there
 		}
 	}
-	if o.remoteTip = refs[branch]; o.remoteTip == "" {
+	o.remoteTip = refs[branch]
+	if o.remoteTip == "" {
 		return nil
 	}
 	known, err := p.Repo.Lookup(ctx, string(o.remoteTip))

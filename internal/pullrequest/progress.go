@@ -11,10 +11,10 @@ import (
 
 // progress is the fold of the events about following, over all the runs of a branch.
 type progress struct {
-	grant   *run.FollowGranted   // nil unless one is in force
-	granted string               // the id of the newest run that the grant allows to be pushed
-	handOff *run.FollowHandedOff // set until a process takes it up
-	rounds  int                  // those that ended under the grant
+	grant      *run.FollowGranted   // nil unless one is in force
+	grantedRun string               // the id of the newest run that the grant allows to be pushed
+	handOff    *run.FollowHandedOff // set until a process takes it up
+	rounds     int                  // those that ended under the grant
 
 	open *round // begun, and not ended
 	done []*run.RoundBegan
@@ -43,7 +43,7 @@ func (runs branchRuns) progress() (p progress) {
 func (p *progress) apply(r *run.Run, e run.Event) {
 	switch b := e.Body.(type) {
 	case *run.FollowGranted:
-		p.grant, p.granted, p.rounds, p.handOff = b, r.ID, 0, nil
+		p.grant, p.grantedRun, p.rounds, p.handOff = b, r.ID, 0, nil
 	case *run.FollowHandedOff:
 		p.handOff = b
 	case *run.FollowStarted:
@@ -60,7 +60,7 @@ func (p *progress) apply(r *run.Run, e run.Event) {
 			p.rounds++
 		}
 		if b.Run == r.ID { // it is journaled in the round's own run if that has a receipt
-			p.granted = r.ID
+			p.grantedRun = r.ID
 		}
 		p.open = nil
 	}
@@ -85,7 +85,7 @@ func (runs branchRuns) runOf(open *round) *run.Run {
 // covers tells whether the grant allows the branch's newest result to be pushed.
 func (p progress) covers(runs branchRuns) bool {
 	latest := runs.latest()
-	return p.grant != nil && latest != nil && (latest.ID == p.granted || latest == runs.runOf(p.open))
+	return p.grant != nil && latest != nil && (latest.ID == p.grantedRun || latest == runs.runOf(p.open))
 }
 
 func (p progress) triedComment(id string) bool {

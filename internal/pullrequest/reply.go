@@ -28,9 +28,9 @@ func doneReply(r *run.Run) string {
 	return strings.Join(parts, "\n\n")
 }
 
-// givenUp says why a run will get no receipt without a person's help.
+// giveUpReason says why a run will get no receipt without a person's help.
 // The reason is "" for a run that has only paused.
-func givenUp(r *run.Run) (reason string) {
+func giveUpReason(r *run.Run) (reason string) {
 	for _, s := range append(slices.Clone(r.Steps), r.Final) {
 		if s == nil || s.Last() == nil {
 			continue
@@ -55,9 +55,9 @@ func givenUp(r *run.Run) (reason string) {
 	return ""
 }
 
-// workerWords quotes the worker's newest answer to a round's comment, by its number, as a claim of the worker's own.
+// quoteWorker quotes the worker's newest answer to a round's comment, by its number, as a claim of the worker's own.
 // If it gave none, its summary stands in. Its answers to other comments never do.
-func workerWords(r *run.Run, number int) string {
+func quoteWorker(r *run.Run, number int) string {
 	var answer, summary string
 	for _, s := range r.Steps {
 		for _, a := range s.Attempts {

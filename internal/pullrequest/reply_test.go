@@ -23,7 +23,7 @@ func TestEachCommentGetsItsOwnAnswer(t *testing.T) {
 		3:  "The agent gave no answer to this comment. Of its whole change it says:\n\n> Did it all.",
 		10: "The agent says:\n\n> Ten.",
 	} {
-		if got := strings.TrimSpace(workerWords(r, number)); got != want {
+		if got := strings.TrimSpace(quoteWorker(r, number)); got != want {
 			t.Errorf("comment %d gets %q", number, got)
 		}
 	}

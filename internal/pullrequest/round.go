@@ -41,7 +41,7 @@ func (f *Follower) beginRound(ctx context.Context, seen observation, d decision)
 	}
 	if local != "" && local != latest.Tip() {
 		return problem.New(problem.Paused, "your %s has moved to %s, and pushing that needs a receipt and your approval", latest.Branch, local.Short()).
-			Then("belay gate "+text.ShellWord(latest.Branch), f.command())
+			Then("belay gate "+text.ShellWord(latest.Branch), f.followCommand())
 	}
 	redactor := f.Publisher.Inspector.Redactor(latest)
 	began := &run.RoundBegan{Number: f.progress.rounds + 1, Head: seen.head, Onto: d.onto, Jobs: jobNames(d.jobs)}
@@ -65,7 +65,7 @@ func (f *Follower) resumeRound(ctx context.Context) error {
 	if r == nil {
 		return f.record(&run.RoundEnded{Number: open.Number, Result: "it was interrupted before any work"})
 	}
-	if r.Finalized != nil || givenUp(r) != "" {
+	if r.Finalized != nil || giveUpReason(r) != "" {
 		return f.concludeRound(ctx, nil)
 	}
 	return f.concludeRound(ctx, f.Worker.Continue(ctx, r.ID, open.approval))
@@ -83,18 +83,18 @@ func (f *Follower) concludeRound(ctx context.Context, workErr error) error {
 	r := f.runs.runOf(open)
 	if r == nil {
 		if workErr == nil {
-			workErr = problem.New(problem.Blocked, "round %d made no run", open.Number).Then(f.command())
+			workErr = problem.New(problem.Blocked, "round %d made no run", open.Number).Then(f.followCommand())
 		}
 		return errors.Join(workErr, f.record(&run.RoundEnded{Number: open.Number, Result: "its work could not start"}))
 	}
-	reason := givenUp(r)
+	reason := giveUpReason(r)
 	if !hasReceipt(r) && reason == "" {
 		// It waits for a person, a login or a usage limit. The round stays open.
 		s := r.Summary()
 		if workErr != nil {
 			s.Reason, _ = problem.Parts(workErr)
 		}
-		return problem.New(problem.Paused, "round %d is unfinished, in run %s: %s", open.Number, r.ID, s.Reason).Then("belay status "+r.ID, f.command())
+		return problem.New(problem.Paused, "round %d is unfinished, in run %s: %s", open.Number, r.ID, s.Reason).Then("belay status "+r.ID, f.followCommand())
 	}
 	// The pull request may have ended during the work, and publishing would then open another.
 	if pr, err := f.to.client.PullRequest(ctx, f.result.Number); err != nil || pr.State != forge.StateOpen {
@@ -115,7 +115,7 @@ func (f *Follower) concludeRound(ctx context.Context, workErr error) error {
 		return err
 	}
 	redactor := f.Publisher.Inspector.Redactor(r)
-	if err := f.reply(ctx, open.Comments, func(number int) string { return redactor.String(reply + workerWords(r, number)) }); err != nil {
+	if err := f.reply(ctx, open.Comments, func(number int) string { return redactor.String(reply + quoteWorker(r, number)) }); err != nil {
 		return err
 	}
 	ended.Result = text.Clip(text.Line(redactor.String(ended.Result)), 500)
@@ -126,8 +126,8 @@ func (f *Follower) push(ctx context.Context, r *run.Run, open *round) error {
 	if r != f.runs.latest() {
 		return nil // the user has built on it since, and published that
 	}
-	if r.Contract.FollowUp.Tip != git.Hash(open.Head) && r.ID != f.progress.granted {
-		return problem.New(problem.Paused, "run %s took over commits of yours, and pushing them needs your approval", r.ID).Then("belay pr "+r.ID+" --stop", f.command())
+	if r.Contract.FollowUp.Tip != git.Hash(open.Head) && r.ID != f.progress.grantedRun {
+		return problem.New(problem.Paused, "run %s took over commits of yours, and pushing them needs your approval", r.ID).Then("belay pr "+r.ID+" --stop", f.followCommand())
 	}
 	if err := f.requireRemoteAt(ctx, open.Head, string(r.Tip())); err != nil {
 		return err
@@ -137,7 +137,7 @@ func (f *Follower) push(ctx context.Context, r *run.Run, open *round) error {
 		return err
 	}
 	if offer.existing.Number != f.result.Number {
-		return problem.New(problem.Paused, "pull request %d ended while belay worked on it", f.result.Number).Then(f.command())
+		return problem.New(problem.Paused, "pull request %d ended while belay worked on it", f.result.Number).Then(f.followCommand())
 	}
 	result, err := f.Publisher.Publish(ctx, offer, open.approval)
 	for _, warning := range result.Warnings {
@@ -146,7 +146,7 @@ func (f *Follower) push(ctx context.Context, r *run.Run, open *round) error {
 	return err
 }
 
-// reply answers those of some comments that are still there and unanswered. It reads them first,
+// reply answers each comment in ids that still exists and has no answer. It reads them first,
 // since a reply may have been posted just before a kill or an outage.
 func (f *Follower) reply(ctx context.Context, ids []string, body func(number int) string) error {
 	if len(ids) == 0 {

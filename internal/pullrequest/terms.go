@@ -45,7 +45,7 @@ func (l Limits) agreeWith(terms run.FollowTerms) bool {
 		cmp.Or(l.Tokens, b.Tokens) == b.Tokens && cmp.Or(l.Time, b.Time()) == b.Time() && (!l.UntilMerged || terms.UntilMerged)
 }
 
-// Describe words terms for the person who approves them, a line each.
+// Describe explains terms to the person who approves them, a line each.
 func Describe(terms run.FollowTerms) []string {
 	b, until, tokens := terms.Budget, "green, merged or closed", ""
 	if terms.UntilMerged {
