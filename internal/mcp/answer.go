@@ -14,7 +14,7 @@ import (
 	"belay/internal/text"
 )
 
-// As with form, each has a required field, and a grant starts at no.
+// Like approvalForm, each of these has a required field, and a grant defaults to no.
 const (
 	answerForm = `{"type":"object","properties":{"answer":{"type":"string","title":"Your answer"}},"required":["answer"]}`
 	grantForm  = `{"type":"object","properties":{"grant":{"type":"boolean","title":"Grant it","default":false},` +
@@ -46,15 +46,15 @@ func (c call) answer(ctx context.Context, in answerArgs) (status, error) {
 	v := c.engine.View(r)
 	reply := engine.TypedReply{Step: step, Question: *v.Question(step), By: byElicitation}
 	asked := v.Text(step) + " asks: " + text.Line(reply.Question.String())
-	if !c.elicit.fill(ctx, &reply, asked, v.StepActions(inspect.ExactID(step)).Has(inspect.Grant)) {
+	if !c.elicit.askForReply(ctx, &reply, asked, v.StepActions(inspect.ExactID(step)).Has(inspect.Grant)) {
 		q := consent.Question{Text: asked, Command: "belay answer " + r.ID + text.Flag("--step", step)}
 		return c.report(r, problem.New(problem.Paused, "%w", &consent.UnansweredError{Question: q}))
 	}
 	return c.report(c.engine.ReplyTyped(ctx, r.ID, reply))
 }
 
-// fill has the user enter a reply, and reports whether they gave one.
-func (elicit elicitor) fill(ctx context.Context, reply *engine.TypedReply, asked string, grantable bool) bool {
+// askForReply has the user enter a reply, and reports whether they gave one.
+func (elicit elicitor) askForReply(ctx context.Context, reply *engine.TypedReply, asked string, grantable bool) bool {
 	schema := answerForm
 	if grantable {
 		// What would be granted comes first, since a dialog drops what does not fit.

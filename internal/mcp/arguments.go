@@ -24,8 +24,8 @@ func schemaOf[In any]() *jsonschema.Schema {
 	return schema
 }
 
-// parse reads a call's arguments. Unlike the SDK's reader, it names the way out
-// of a mistake, and keeps the numbers and order of a script's arguments exact.
+// parse reads a call's arguments. Unlike the SDK's reader, it says how to correct
+// a mistake, and keeps the numbers and order of a script's arguments exact.
 // A null is an argument left out.
 func parse[In any](data json.RawMessage, schema *jsonschema.Schema) (in In, err error) {
 	var given map[string]json.RawMessage

@@ -16,13 +16,13 @@ import (
 // shortened for approval, so a longer one goes to the terminal.
 const maxQuestion = 64 << 10
 
-// form has a required field, so that a client which accepts empty forms by
+// approvalForm has a required field, so that a client which accepts empty forms by
 // itself cannot agree for the user, and it starts at no, so that a stray Enter cannot.
-const form = `{"type":"object","properties":{"approve":{"type":"boolean","title":"Go ahead","default":false}},"required":["approve"]}`
+const approvalForm = `{"type":"object","properties":{"approve":{"type":"boolean","title":"Go ahead","default":false}},"required":["approve"]}`
 
 const planEnd = "End of plan"
 
-// byElicitation is how the journal says that an answer was given.
+// byElicitation is what the journal records for an answer that was given in the client's dialog.
 const byElicitation = "elicitation"
 
 // elicitor puts a form to the client's user.
@@ -37,11 +37,11 @@ func canAsk(req *sdk.CallToolRequest) bool {
 // form, as Codex does under some policies, so neither is taken as the user's no.
 func (elicit elicitor) ask(ctx context.Context, q consent.Question) (string, error) {
 	unanswered := problem.New(problem.Paused, "%w", &consent.UnansweredError{Question: q}).Then(q.Command)
-	message := wording(q)
+	message := questionMessage(q)
 	if len(message) > maxQuestion {
 		return "", unanswered
 	}
-	reply, err := elicit(ctx, &sdk.ElicitParams{Message: message, RequestedSchema: json.RawMessage(form)})
+	reply, err := elicit(ctx, &sdk.ElicitParams{Message: message, RequestedSchema: json.RawMessage(approvalForm)})
 	if err != nil || reply == nil || reply.Action != "accept" {
 		return "", unanswered
 	}
@@ -54,8 +54,8 @@ func (elicit elicitor) ask(ctx context.Context, q consent.Question) (string, err
 	return byElicitation, nil
 }
 
-// wording puts first what must not be missed: Codex's dialog silently drops what does not fit the window.
-func wording(q consent.Question) string {
+// questionMessage puts first what must not be missed: Codex's dialog silently drops what does not fit the window.
+func questionMessage(q consent.Question) string {
 	lines := []string{text.Line(q.Text)}
 	for _, detail := range q.Details {
 		lines = append(lines, text.Line(detail))

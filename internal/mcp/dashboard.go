@@ -27,11 +27,11 @@ func (c call) watch(ctx context.Context, in target) (opened, error) {
 		return opened{}, err
 	}
 	command := "belay watch " + r.ID
-	args, returns := terminal(runtime.GOOS, os.Getenv, c.engine.Repo.Root, []string{self, "watch", r.ID})
+	args, returnsAtOnce := terminal(runtime.GOOS, os.Getenv, c.engine.Repo.Root, []string{self, "watch", r.ID})
 	switch {
 	case args == nil:
 		return opened{}, problem.New(problem.Paused, "there is no tmux session or desktop to open the dashboard in; the user can open it in any terminal").Then(command)
-	case returns:
+	case returnsAtOnce:
 		limited, cancel := context.WithTimeout(ctx, 30*time.Second)
 		defer cancel()
 		err = proc.Run(limited, proc.Cmd{Args: args, Dir: c.engine.Repo.Root})
@@ -46,7 +46,7 @@ func (c call) watch(ctx context.Context, in target) (opened, error) {
 
 // terminal is the command that shows program in a new pane or window, or nil.
 // It either returns at once, or lasts as long as the window. No shell reads a path unquoted.
-func terminal(system string, env func(string) string, dir string, program []string) (args []string, returns bool) {
+func terminal(system string, env func(string) string, dir string, program []string) (args []string, returnsAtOnce bool) {
 	switch {
 	case env("TMUX") != "":
 		args = []string{"tmux", "split-window", "-d", "-h"}

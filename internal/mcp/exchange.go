@@ -11,15 +11,15 @@ import (
 )
 
 const (
-	// From this version on, a server returns its question, and the client repeats the call with the answer.
-	roundTrips = "2026-07-28"
-	questionID = "question"
-	// patience is how long a call waits to be repeated.
-	patience = time.Hour
+	// From this version of the protocol on, a server returns its question, and the client repeats the call with the answer.
+	roundTripVersion = "2026-07-28"
+	questionID       = "question"
+	// answerTimeout is how long a call waits to be repeated.
+	answerTimeout = time.Hour
 )
 
-// work is a tool call. elicit is nil if the client cannot ask its user.
-type work func(ctx context.Context, elicit elicitor) *sdk.CallToolResult
+// toolFunc carries out a tool call. elicit is nil if the client cannot ask its user.
+type toolFunc func(ctx context.Context, elicit elicitor) *sdk.CallToolResult
 
 // exchange is a call that waits between round trips. It goes on from its
 // question, never from the start, so an answer applies only to what was shown.
@@ -29,8 +29,8 @@ type exchange struct {
 	cancel  context.CancelFunc
 }
 
-// converse does a call's work, with questions put as the client's version of the protocol puts them.
-func (s *server) converse(ctx context.Context, req *sdk.CallToolRequest, do work) *sdk.CallToolResult {
+// runCall calls do, and sends its questions in the way that the client's version of the protocol requires.
+func (s *server) runCall(ctx context.Context, req *sdk.CallToolRequest, do toolFunc) *sdk.CallToolResult {
 	var x *exchange
 	switch token := req.Params.RequestState; {
 	case token != "":
@@ -43,7 +43,7 @@ func (s *server) converse(ctx context.Context, req *sdk.CallToolRequest, do work
 		x.answers <- answer
 	case !canAsk(req):
 		return do(ctx, nil)
-	case req.ProtocolVersion() < roundTrips:
+	case req.ProtocolVersion() < roundTripVersion:
 		return do(ctx, req.Session.Elicit)
 	default:
 		x = s.begin(do)
@@ -52,12 +52,12 @@ func (s *server) converse(ctx context.Context, req *sdk.CallToolRequest, do work
 	return <-x.results
 }
 
-func (s *server) begin(do work) *exchange {
-	ctx, cancel := context.WithCancel(s.life)
+func (s *server) begin(do toolFunc) *exchange {
+	ctx, cancel := context.WithCancel(s.ctx)
 	// There is room for a question that expires unread, and for the end that follows it.
 	x := &exchange{results: make(chan *sdk.CallToolResult, 2), answers: make(chan *sdk.ElicitResult, 1), cancel: cancel}
 	elicit := func(ctx context.Context, params *sdk.ElicitParams) (*sdk.ElicitResult, error) {
-		ctx, cancel := context.WithTimeout(ctx, patience)
+		ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 		defer cancel()
 		token := rand.Text()
 		s.suspended.Store(token, x)

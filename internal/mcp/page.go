@@ -10,22 +10,22 @@ import (
 
 // The sizes of pages, in bytes.
 const (
-	textRoom = 16 << 10
-	listRoom = 6 << 10
+	maxTextBytes = 16 << 10
+	maxListBytes = 6 << 10
 )
 
-// weight is what a text adds to a message, which quotes it once more.
-func weight(s string) int {
+// quotedSize is the size of s as a JSON string, which is how a message carries it.
+func quotedSize(s string) int {
 	quoted, _ := json.Marshal(s) // a string always encodes
 	return len(quoted)
 }
 
-// clip shortens a text until it adds at most room bytes to a reply, and marks the cut.
-func clip(s string, room int) string {
-	if len(s) <= room && weight(encode(s)) <= room {
+// clip shortens a text until it adds at most limit bytes to a reply, and marks the cut.
+func clip(s string, limit int) string {
+	if len(s) <= limit && quotedSize(encode(s)) <= limit {
 		return s
 	}
-	for s = s[:min(len(s), room)]; weight(encode(s)) > room; {
+	for s = s[:min(len(s), limit)]; quotedSize(encode(s)) > limit; {
 		s = s[:len(s)*7/8]
 	}
 	return string(wholeRunes([]byte(s))) + "…"
@@ -44,13 +44,13 @@ func wholeRunes(b []byte) []byte {
 	return b
 }
 
-// listPage gives, in short form, the items from offset on that fit in room,
+// listPage gives, in short form, the items from offset on that fit in limit,
 // and always at least one. next is 0 on the last page.
-func listPage[T, Short any](items []T, offset uint, room int, short func(T) Short) (page []Short, next int) {
+func listPage[T, Short any](items []T, offset uint, limit int, short func(T) Short) (page []Short, next int) {
 	page = []Short{}
 	for i := int(min(offset, uint(len(items)))); i < len(items); i++ {
 		item := short(items[i])
-		if room -= weight(encode(item)); room < 0 && len(page) > 0 {
+		if limit -= quotedSize(encode(item)); limit < 0 && len(page) > 0 {
 			return page, i
 		}
 		page = append(page, item)
@@ -65,22 +65,22 @@ type textPage struct {
 	Total int64 `json:"total_bytes"`
 }
 
-// window keeps one page of what is written to it, so a document of any size takes no more memory.
-type window struct {
+// pageWriter keeps one page of what is written to it, so a document of any size takes no more memory.
+type pageWriter struct {
 	from, total int64
 	kept        []byte
 }
 
-func (w *window) Write(p []byte) (int, error) {
+func (w *pageWriter) Write(p []byte) (int, error) {
 	rest := p[min(int64(len(p)), max(0, w.from-w.total)):]
-	w.kept = append(w.kept, rest[:min(len(rest), textRoom-len(w.kept))]...)
+	w.kept = append(w.kept, rest[:min(len(rest), maxTextBytes-len(w.kept))]...)
 	w.total += int64(len(p))
 	return len(p), nil
 }
 
 // pageOf gives the page that starts offset bytes into a document or, if that is negative, before its end.
 func pageOf(offset int64, write func(io.Writer) error) (textPage, error) {
-	w := &window{from: max(0, offset)}
+	w := &pageWriter{from: max(0, offset)}
 	if err := write(w); err != nil {
 		return textPage{}, err
 	}

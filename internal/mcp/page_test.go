@@ -8,11 +8,11 @@ import (
 )
 
 func TestPagesJoinUp(t *testing.T) {
-	for _, document := range []string{"", "short", strings.Repeat("x", textRoom), strings.Repeat("a語😀", textRoom)} {
+	for _, document := range []string{"", "short", strings.Repeat("x", maxTextBytes), strings.Repeat("a語😀", maxTextBytes)} {
 		var joined strings.Builder
 		for offset, more := int64(0), true; more; more = offset > 0 {
 			page, err := pageOfText(offset, document)
-			if err != nil || len(page.text) > textRoom || !utf8.ValidString(page.text) {
+			if err != nil || len(page.text) > maxTextBytes || !utf8.ValidString(page.text) {
 				t.Fatalf("the page at %d has %d bytes: %v", offset, len(page.text), err)
 			}
 			joined.WriteString(page.text)

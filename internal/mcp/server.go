@@ -25,18 +25,18 @@ var instructions string
 type server struct {
 	protocol  *sdk.Server
 	dir       string
-	life      context.Context
-	calls     sync.WaitGroup // those that outlast a request
-	suspended sync.Map       // *exchange, by the token that resumes it
+	ctx       context.Context // ends when Serve returns
+	calls     sync.WaitGroup  // those that outlast a request
+	suspended sync.Map        // *exchange, by the token that resumes it
 }
 
 // Serve answers one client until it hangs up. Calls are about the repository
 // at dir unless they name another. Runs that they started go on afterwards.
 func Serve(ctx context.Context, dir string, in io.Reader, out io.Writer) error {
-	life, end := context.WithCancel(ctx)
-	s := &server{dir: dir, life: life}
+	serving, stop := context.WithCancel(ctx)
+	s := &server{dir: dir, ctx: serving}
 	defer s.calls.Wait()
-	defer end()
+	defer stop()
 
 	options := &sdk.ServerOptions{Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}}
 	offered := !consent.Supervised()
@@ -49,31 +49,31 @@ func Serve(ctx context.Context, dir string, in io.Reader, out io.Writer) error {
 		s.addRunTools()
 		s.addFollowUpTools()
 		s.addPullRequestTools()
-		s.addLookTools()
+		s.addInspectTools()
 		s.addWorkflowTools()
 	}
 	reader, closes := in.(io.ReadCloser)
 	if !closes {
 		reader = io.NopCloser(in)
 	}
-	err := s.protocol.Run(life, &sdk.IOTransport{Reader: reader, Writer: keptOpen{out}})
+	err := s.protocol.Run(serving, &sdk.IOTransport{Reader: reader, Writer: nopWriteCloser{out}})
 	if err == nil || errors.Is(err, io.EOF) || ctx.Err() != nil {
 		return nil
 	}
 	return problem.New(problem.Broken, "the MCP connection ended: %w", err)
 }
 
-type keptOpen struct{ io.Writer }
+type nopWriteCloser struct{ io.Writer }
 
-func (keptOpen) Close() error { return nil }
+func (nopWriteCloser) Close() error { return nil }
 
 // effect is what a tool may do, which clients use to decide whether to ask first.
 type effect int
 
 const (
 	reads     effect = iota
-	changes          // nothing is lost
-	fetches          // likewise, but it may read from a forge
+	changes          // it writes, but nothing is lost
+	fetches          // it is like changes, and may also read from a forge
 	discards         // work is undone or overwritten
 	publishes        // work leaves this machine, and may replace what was pushed before
 )
@@ -82,16 +82,16 @@ func (e effect) annotations() *sdk.ToolAnnotations {
 	return &sdk.ToolAnnotations{ReadOnlyHint: e == reads, DestructiveHint: new(e == discards || e == publishes), OpenWorldHint: new(e == fetches || e == publishes)}
 }
 
-// place is the argument that every tool takes.
-type place struct {
+// cwdArg is the argument that every tool takes.
+type cwdArg struct {
 	Cwd string `json:"cwd,omitempty" jsonschema:"a directory in the repository; default: the server's own"`
 }
 
-func (p place) dir() string { return p.Cwd }
+func (p cwdArg) dir() string { return p.Cwd }
 
 // target names a run.
 type target struct {
-	place
+	cwdArg
 	Run string `json:"run,omitempty" jsonschema:"run id or prefix; default: the latest"`
 }
 
@@ -119,7 +119,7 @@ func add[In interface{ dir() string }, Out any](s *server, name string, e effect
 		if err != nil {
 			return failed(err), nil
 		}
-		return s.converse(ctx, req, func(ctx context.Context, elicit elicitor) *sdk.CallToolResult {
+		return s.runCall(ctx, req, func(ctx context.Context, elicit elicitor) *sdk.CallToolResult {
 			c, err := s.open(ctx, in.dir())
 			if err != nil {
 				return failed(err)

@@ -14,7 +14,7 @@ type staged struct {
 	Evidence []evidence `json:"evidence,omitempty"`
 }
 
-// evidence is what a step's latest snapshot has earned.
+// evidence is the results of the checks and the review of a step's latest snapshot.
 type evidence struct {
 	Step     string        `json:"step"`
 	Tree     git.Hash      `json:"tree"`
@@ -36,7 +36,7 @@ func stage(which run.Stage) func(call, context.Context, target) (staged, error) 
 		out.status, err = c.report(r, err)
 		v := c.engine.View(r)
 		shorten := func(s *run.Step) evidence { return evidenceOf(v.Evidence(inspect.ExactID(s.ID))) }
-		if out.Evidence, more = listPage(steps, 0, listRoom, shorten); more > 0 {
+		if out.Evidence, more = listPage(steps, 0, maxListBytes, shorten); more > 0 {
 			out.More = `belay_show with part "logs" has the other steps' evidence`
 		}
 		return out, err

@@ -16,13 +16,13 @@ import (
 // maxWait is below the five minutes that Codex gives a tool by default.
 const maxWait = 240
 
-// The parts of a status, in bytes. With the rest, they stay under 8 KB.
+// These limit the parts of a status. With the rest, they stay under 8 KB.
 const (
-	agentsRoom  = 1600
-	stepsRoom   = 1600
-	usageRoom   = 600
-	actionsRoom = 400
-	detailRoom  = 1600 // the plan before approval, or the result after
+	maxAgentsBytes  = 1600
+	maxStepsBytes   = 1600
+	maxUsageBytes   = 600
+	maxActionsBytes = 400
+	maxDetailBytes  = 1600 // the plan before approval, or the result after
 )
 
 // status has the keys of belay status --json, with its lists paged and long texts cut.
@@ -79,7 +79,7 @@ func (c call) await(ctx context.Context, r *run.Run, in statusArgs) error {
 	err := c.engine.Await(ctx, r, func(r *run.Run) bool {
 		fresh := r.Events[seen:]
 		seen = len(r.Events)
-		return !r.Live && !mayIdle || slices.ContainsFunc(fresh, milestone)
+		return !r.Live && !mayIdle || slices.ContainsFunc(fresh, isMilestone)
 	})
 	if errors.Is(err, timeUp) {
 		return nil
@@ -87,8 +87,8 @@ func (c call) await(ctx context.Context, r *run.Run, in statusArgs) error {
 	return err
 }
 
-// milestone tells what is worth a model's turn from the steady ticking of a run.
-func milestone(e run.Event) bool {
+// isMilestone reports whether an event should end a wait. Routine events do not, since each reply costs the client's model a turn.
+func isMilestone(e run.Event) bool {
 	switch body := e.Body.(type) {
 	case *run.Stopped, *run.Gated, *run.Phase, *run.Approved, *run.Answered, *run.Replied, *run.Assigned, *run.Retried, *run.Cancelled:
 		return true
@@ -120,13 +120,15 @@ func (c call) statusOf(r *run.Run, stepsOffset, agentsOffset uint) status {
 		s.AgentCounts[a.State]++
 	}
 	// What needs attention is on the first page.
-	slices.SortStableFunc(full.Agents, func(a, b run.AgentStatus) int { return cmp.Compare(calm(string(a.State)), calm(string(b.State))) })
-	slices.SortStableFunc(full.Steps, func(a, b run.StepStatus) int { return cmp.Compare(calm(a.State), calm(b.State)) })
-	s.Agents, s.NextAgents = listPage(full.Agents, agentsOffset, agentsRoom, shortAgent)
-	s.Steps, s.NextSteps = listPage(full.Steps, stepsOffset, stepsRoom, shortStep)
-	s.Actions, _ = listPage(full.Actions, 0, actionsRoom, func(o inspect.Offer) inspect.Offer { return o })
+	slices.SortStableFunc(full.Agents, func(a, b run.AgentStatus) int {
+		return cmp.Compare(attentionRank(string(a.State)), attentionRank(string(b.State)))
+	})
+	slices.SortStableFunc(full.Steps, func(a, b run.StepStatus) int { return cmp.Compare(attentionRank(a.State), attentionRank(b.State)) })
+	s.Agents, s.NextAgents = listPage(full.Agents, agentsOffset, maxAgentsBytes, shortAgent)
+	s.Steps, s.NextSteps = listPage(full.Steps, stepsOffset, maxStepsBytes, shortStep)
+	s.Actions, _ = listPage(full.Actions, 0, maxActionsBytes, func(o inspect.Offer) inspect.Offer { return o })
 	var moreUsage int
-	if s.Usage, moreUsage = listPage(full.Usage, 0, usageRoom, shortUsage); moreUsage > 0 {
+	if s.Usage, moreUsage = listPage(full.Usage, 0, maxUsageBytes, shortUsage); moreUsage > 0 {
 		s.More = `belay_show with part "status" has all usage`
 	}
 	switch result := string(full.Result); {
@@ -134,10 +136,10 @@ func (c call) statusOf(r *run.Run, stepsOffset, agentsOffset uint) status {
 		s.Watch = "belay watch " + r.ID
 	case s.State == run.StateProposed:
 		whole := v.Text(preview(r))
-		if s.Plan = clip(whole, detailRoom); s.Plan != whole {
+		if s.Plan = clip(whole, maxDetailBytes); s.Plan != whole {
 			s.More = `belay_show with part "plan" has the whole plan`
 		}
-	case weight(result) > detailRoom:
+	case quotedSize(result) > maxDetailBytes:
 		s.More = `belay_show with part "result" has the result`
 	default:
 		s.Result = full.Result
@@ -145,8 +147,8 @@ func (c call) statusOf(r *run.Run, stepsOffset, agentsOffset uint) status {
 	return s
 }
 
-// calm ranks the states of steps and agents, most urgent first.
-func calm(state string) int {
+// attentionRank ranks the states of steps and agents, most urgent first.
+func attentionRank(state string) int {
 	switch state {
 	case "blocked", "waiting", "failed":
 		return 0

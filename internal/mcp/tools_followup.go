@@ -26,7 +26,7 @@ func (in followUpArgs) order() (engine.Order, error) {
 }
 
 type gateArgs struct {
-	place
+	cwdArg
 	Rev    string   `json:"rev,omitempty" jsonschema:"a branch or commit; default: the checkout as it is"`
 	Base   string   `json:"base,omitempty" jsonschema:"what it is to be merged into; default: the default branch"`
 	Goal   string   `json:"goal,omitempty" jsonschema:"what the work is for"`

@@ -46,7 +46,7 @@ func (p givenPlan) vet() error {
 }
 
 type planArgs struct {
-	place
+	cwdArg
 	Goal string    `json:"goal,omitempty"`
 	From documents `json:"from,omitempty" jsonschema:"what to plan from: files such as ROADMAP.md, directories, or an issue as #N or its URL"`
 	givenPlan
@@ -98,7 +98,7 @@ func (c call) revise(ctx context.Context, in reviseArgs) (status, error) {
 }
 
 type prewalkArgs struct {
-	place
+	cwdArg
 	Goal string `json:"goal"`
 	change
 	quota

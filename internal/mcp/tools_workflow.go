@@ -38,22 +38,22 @@ func (c call) listWorkflows(_ context.Context, in listArgs) (list catalog, err e
 	if err != nil {
 		return list, err
 	}
-	list.Workflows, list.Next = listPage(entries, in.Offset, listRoom*2/3, func(e workflow.Entry) workflow.Entry {
+	list.Workflows, list.Next = listPage(entries, in.Offset, maxListBytes*2/3, func(e workflow.Entry) workflow.Entry {
 		e.Description, e.Fault = clip(e.Description, 300), clip(e.Fault, 300)
 		return e
 	})
 	runs, err := c.allRuns()
 	runs = slices.DeleteFunc(runs, func(s run.Summary) bool { return s.Workflow == "" })
-	list.Runs, _ = listPage(runs, 0, listRoom/3, shortSummary)
+	list.Runs, _ = listPage(runs, 0, maxListBytes/3, shortSummary)
 	return list, err
 }
 
-func (call) scriptAPI(context.Context, place) (textPage, error) {
+func (call) scriptAPI(context.Context, cwdArg) (textPage, error) {
 	return textPage{text: workflow.Types}, nil
 }
 
 type scriptArgs struct {
-	place
+	cwdArg
 	Workflow string          `json:"workflow" jsonschema:"a name from workflow_list, or a script's path"`
 	Args     json.RawMessage `json:"args,omitempty" jsonschema:"the script's arguments"`
 }
@@ -84,7 +84,7 @@ func (c call) validate(ctx context.Context, in scriptArgs) (validation, error) {
 	meta, err := workflow.Inspect(ctx, script, in.Args)
 	v := validation{Valid: true, Name: meta.Name, Writes: meta.Writes, MostAgents: meta.MostAgents(), MissingArgs: meta.MissingArgs, Notices: meta.Notices}
 	var more int
-	if v.Phases, more = listPage(proposal.Outline(meta), 0, listRoom, func(line string) string { return clip(line, 300) }); more > 0 {
+	if v.Phases, more = listPage(proposal.Outline(meta), 0, maxListBytes, func(line string) string { return clip(line, 300) }); more > 0 {
 		v.Phases = append(v.Phases, "…")
 	}
 	return v, err

@@ -14,7 +14,7 @@ import (
 	"belay/internal/view"
 )
 
-func (s *server) addLookTools() {
+func (s *server) addInspectTools() {
 	add(s, "belay_status", reads, "Say where a run stands and what to do next; with wait, once that changes. Steps and agents that need attention come first.", call.status)
 	add(s, "belay_runs", reads, "List this repository's runs, newest first.", call.runs)
 	add(s, "belay_show", reads, "Give a page of a run's plan, diff, logs, history or result.", call.show)
@@ -30,7 +30,7 @@ type paging struct {
 }
 
 type listArgs struct {
-	place
+	cwdArg
 	Offset uint `json:"offset,omitempty" jsonschema:"an earlier reply's next_offset"`
 }
 
@@ -41,7 +41,7 @@ type runList struct {
 
 func (c call) runs(_ context.Context, in listArgs) (list runList, err error) {
 	runs, err := c.allRuns()
-	list.Runs, list.Next = listPage(runs, in.Offset, listRoom, shortSummary)
+	list.Runs, list.Next = listPage(runs, in.Offset, maxListBytes, shortSummary)
 	return list, err
 }
 
@@ -158,7 +158,7 @@ func (c call) events(ctx context.Context, in eventsArgs) (eventList, error) {
 		return eventList{}, err
 	}
 	v := c.engine.View(r)
-	page, next := listPage(r.Events, in.Cursor, listRoom, func(e run.Event) event {
+	page, next := listPage(r.Events, in.Cursor, maxListBytes, func(e run.Event) event {
 		news := view.Describe(v.Redact(e))
 		return event{Seq: e.Seq, Time: e.Time.Truncate(time.Second), Kind: e.Kind, Who: news.Who, Text: clip(news.Text, 600)}
 	})
