@@ -32,8 +32,9 @@ func (l Limits) Terms(r *run.Run) run.FollowTerms {
 	if l.Repairs != nil {
 		b.Repairs = *l.Repairs
 	}
-	// Each attempt takes a worker's turn and a reviewer's, and the final gate may take one more.
-	b.Ops, b.OpsFixed = cmp.Or(l.Ops, max(b.Ops, 2*(1+b.Repairs)+1)), true
+	// The final gate may take one more review after the last attempt.
+	needed := r.Contract.AttemptOps()*(1+b.Repairs) + r.Contract.Agents.ReviewOps()
+	b.Ops, b.OpsFixed = cmp.Or(l.Ops, max(b.Ops, needed)), true
 	b.Tokens, b.Millis = cmp.Or(l.Tokens, b.Tokens), cmp.Or(l.Time.Milliseconds(), b.Millis)
 	return run.FollowTerms{Rounds: cmp.Or(l.Rounds, DefaultRounds), Budget: b, UntilMerged: l.UntilMerged}
 }
