@@ -139,6 +139,10 @@ func (f *Follower) push(ctx context.Context, r *run.Run, open *round) error {
 	if offer.existing.Number != f.result.Number {
 		return problem.New(problem.Paused, "pull request %d ended while belay worked on it", f.result.Number).Then(f.followCommand())
 	}
+	if offer.leak != "" { // The approval of rounds was given before anyone had seen this.
+		return problem.New(problem.Paused, "run %s was not pushed. %sOnly you can approve that", r.ID, offer.leak).
+			Then("belay diff "+r.ID, "belay pr "+r.ID+" --stop && belay pr "+r.ID)
+	}
 	result, err := f.Publisher.Publish(ctx, offer, open.approval)
 	for _, warning := range result.Warnings {
 		f.Notify(warning)
