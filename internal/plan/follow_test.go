@@ -149,3 +149,24 @@ func FuzzRecipes(f *testing.F) {
 		Calls(filesOf(map[string]string{"justfile": justfile, "Taskfile.yml": taskfile}), "just; just t a; task; task t")
 	})
 }
+
+func TestWhateverDecidesARecipesResultIsProtected(t *testing.T) {
+	for _, c := range []struct{ command, file, content, protected string }{
+		{"just t", "justfile", "import? 'local.just'\nt:\n  true\n", "local.just"},
+		{"just t", "justfile", "run := justfile_directory() / 'ci/a.sh'\nt:\n  {{run}}\n", "ci/a.sh"},
+		{"just t", "justfile", "dir := 'ci'\nt:\n  bash {{ dir / 'a' + '.sh' }}\n", "ci/a.sh"},
+		{"task t", "Taskfile.yml", "includes: {l: {taskfile: local.yml, optional: true}}\ntasks: {t: 'true'}", "local.yml"},
+		{"task t", "Taskfile.yml", "tasks: {t: {status: [./ci/a.sh]}}", "ci/a.sh"},
+		{"task t", "Taskfile.yml", "tasks: {t: {preconditions: [{sh: ./ci/a.sh, msg: no}]}}", "ci/a.sh"},
+		{"task t:unit", "Taskfile.yml", "tasks: {'t:*': ./ci/a.sh}", "ci/a.sh"},
+		{"make t", "Makefile", "-include local.conf $(OBJECTS)\nt:\n\ttrue\n", "local.conf"},
+	} {
+		files := follow(filesOf(map[string]string{c.file: c.content}), c.command).files
+		protects := func(file string) bool {
+			return slices.ContainsFunc(files, func(script string) bool { return isScript(script, file) })
+		}
+		if !protects(c.protected) || protects("src/a.go") {
+			t.Errorf("%q protects %q", c.content, files)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -10,7 +11,7 @@ import (
 // justfile is as much of a justfile, with its imports, as says what a recipe runs.
 type justfile struct {
 	dir       string            // where its recipes run
-	variables map[string]string // those that are a string or a command in backticks, as shell text
+	variables map[string]string // as shell text
 	recipes   map[string]*justRecipe
 	aliases   map[string]string
 	modules   map[string][]string // the files that may hold each
@@ -76,8 +77,8 @@ func (j *justfile) statement(tokens []string, include func(name string)) bool {
 		if left[1] == "working-directory" {
 			j.dir += "/" + justValue(last, nil)
 		}
-	case assigns && len(left) > 0 && len(right) == 1:
-		j.variables[left[len(left)-1]] = justValue(last, j.variables)
+	case assigns && len(left) > 0:
+		j.variables[left[len(left)-1]] = justExpression(right, j.variables)
 	case tokens[0] == "import":
 		first := j.first // An imported recipe is not the default.
 		include(justValue(last, nil))
@@ -146,6 +147,20 @@ func justParameters(tokens []string, variables map[string]string) (parameters []
 		}
 	}
 	return parameters
+}
+
+// justExpression turns values that are joined by / and + into shell text.
+func justExpression(tokens []string, variables map[string]string) string {
+	var out strings.Builder
+	for out.Len() < maxCommand {
+		i := slices.IndexFunc(tokens, func(token string) bool { return token == "/" || token == "+" })
+		if i < 0 {
+			return out.String() + justValue(strings.Join(tokens, ""), variables)
+		}
+		out.WriteString(justValue(strings.Join(tokens[:i], ""), variables) + strings.TrimPrefix(tokens[i], "+"))
+		tokens = tokens[i+1:]
+	}
+	return unknownText
 }
 
 // justValue turns a string, a variable or a command in backticks into shell text. Anything else becomes a shell variable.

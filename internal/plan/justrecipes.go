@@ -134,6 +134,8 @@ func (r justRun) body(recipe *justRecipe, variables map[string]string) {
 		lines = []string{strings.Join(lines, "\n")}
 	}
 	for _, line := range lines {
-		f.recipeLine(interpolate(strings.TrimLeft(line, "@-"), func(expression string) string { return justValue(expression, variables) }))
+		f.recipeLine(interpolate(strings.TrimLeft(line, "@-"), func(expression string) string {
+			return justExpression(justToken().FindAllString(expression, -1), variables)
+		}))
 	}
 }

@@ -66,7 +66,8 @@ func (f scriptFinder) loadMakefile(name string) *makefile {
 	loaded := map[string]bool{}
 	var load func(name string)
 	load = func(name string) {
-		if file, content, ok := f.locate(strings.ReplaceAll(name, unknownText, dynamic)); ok && !loaded[file] {
+		// One that does not exist counts too, since -include would read it once a worker had made it.
+		if file, content, _ := f.locate(strings.ReplaceAll(name, unknownText, dynamic)); file != "" && !loaded[file] {
 			loaded[file] = true
 			f.findings.files = append(f.findings.files, file)
 			m.parse(content, load)

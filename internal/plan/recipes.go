@@ -55,14 +55,13 @@ func (f scriptFinder) nearest(named string, names ...string) (file string, ok bo
 }
 
 // readRecipes reads a file of recipes, and notes it as a part of the check.
+// So is one that does not exist, since an optional import would be read once a worker had made it.
 func (f scriptFinder) readRecipes(file string) (string, bool) {
 	if f.findings.recipeBytes > maxRecipeBytes {
 		return "", false
 	}
 	content, ok := readFile(f.findings.base, file)
-	if ok {
-		f.findings.files = append(f.findings.files, file)
-		f.findings.recipeBytes += len(content)
-	}
+	f.findings.files = append(f.findings.files, file)
+	f.findings.recipeBytes += len(content)
 	return content, ok
 }

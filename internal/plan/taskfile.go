@@ -25,9 +25,12 @@ type taskInclude struct {
 type taskDefinition struct {
 	Cmd        taskCommand
 	Cmds, Deps []taskCommand
-	Dir        string
-	Aliases    []string
-	Vars       taskVars
+	// These commands decide whether the others run.
+	Preconditions, Status []taskCommand
+
+	Dir     string
+	Aliases []string
+	Vars    taskVars
 }
 
 // taskCommand is a shell command or a call of another task, deferred or not.
@@ -67,12 +70,12 @@ func (c *taskCommand) UnmarshalYAML(n *yaml.Node) error {
 		return n.Decode(&c.Cmd)
 	}
 	var fields struct {
-		Cmd, Task string
-		Vars      taskVars
-		Defer     yaml.Node
+		Cmd, Sh, Task string
+		Vars          taskVars
+		Defer         yaml.Node
 	}
 	err := n.Decode(&fields)
-	c.Cmd, c.Task, c.Vars = cmp.Or(fields.Cmd, fields.Defer.Value), fields.Task, fields.Vars
+	c.Cmd, c.Task, c.Vars = cmp.Or(fields.Cmd, fields.Sh, fields.Defer.Value), fields.Task, fields.Vars
 	if deferred := fields.Defer.Content; len(deferred) > 1 && deferred[0].Value == "task" {
 		c.Task = deferred[1].Value
 	}

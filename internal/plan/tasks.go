@@ -69,6 +69,12 @@ func (f scriptFinder) loadTaskfile(file string, variables map[string]string) tas
 	content, _ := f.readRecipes(file)
 	_ = yaml.Unmarshal([]byte(content), &run.taskfile) // What does not parse runs nothing.
 	run.variables = run.taskfile.Vars.over(variables)
+	// An included file can set variables for every task, also an optional one that does not exist yet.
+	for _, namespace := range slices.Sorted(maps.Keys(run.taskfile.Includes)) {
+		if at := run.locate(run.taskfile.Includes[namespace], run.variables); path.Ext(at) == ".yml" || path.Ext(at) == ".yaml" {
+			f.findings.files = append(f.findings.files, at)
+		}
+	}
 	return run
 }
 
@@ -88,6 +94,11 @@ func (r taskRun) task(name string, variables map[string]string) {
 			return
 		}
 	}
+	for _, key := range slices.Sorted(maps.Keys(r.taskfile.Tasks)) {
+		if matches, _ := path.Match(key, name); matches { // A name can have wildcards, as in test:*.
+			r.commands(r.taskfile.Tasks[key], r.taskfile.Tasks[key].Vars.over(variables))
+		}
+	}
 	prefix, inner, _ := strings.Cut(name, ":")
 	for _, namespace := range slices.Sorted(maps.Keys(r.taskfile.Includes)) {
 		if include := r.taskfile.Includes[namespace]; include.Flatten {
@@ -105,8 +116,13 @@ func digestOf(variables map[string]string) string {
 	return string(sum.Sum(nil))
 }
 
+// locate gives the file or directory that an include names.
+func (r taskRun) locate(include taskInclude, variables map[string]string) string {
+	return path.Join(path.Dir(r.file), expandTask(include.Taskfile, variables))
+}
+
 func (r taskRun) included(include taskInclude, name string, variables map[string]string) {
-	f, at := r.finder, path.Join(path.Dir(r.file), expandTask(include.Taskfile, variables))
+	f, at := r.finder, r.locate(include, variables)
 	if include.Dir != "" {
 		f.dir = path.Join(path.Dir(r.file), expandTask(include.Dir, variables))
 	}
@@ -128,7 +144,7 @@ func (r taskRun) commands(d taskDefinition, variables map[string]string) {
 	if d.Dir != "" {
 		f.dir = f.resolve(strings.ReplaceAll(expandTask(d.Dir, variables), unknownText, dynamic))
 	}
-	for _, c := range append(slices.Clip(d.Cmds), d.Cmd) {
+	for _, c := range slices.Concat(d.Preconditions, d.Status, d.Cmds, []taskCommand{d.Cmd}) {
 		if c.Task != "" {
 			r.task(expandTask(c.Task, variables), c.Vars.over(variables))
 		} else {
