@@ -86,7 +86,8 @@ func (e *Executor) Execute(ctx context.Context, req attempt.Request, report atte
 	}
 	result, err := e.check(ctx, req)
 	// An idle runner that can do no job uses up every try, while those that could do it are busy.
-	for ctx.Err() == nil && errors.As(err, new(refusedError)) && e.onlySomeRunnersWork(ctx) {
+	giveUp := time.Now().Add(requeueLimit)
+	for ctx.Err() == nil && time.Now().Before(giveUp) && errors.As(err, new(refusedError)) && e.onlySomeRunnersWork(ctx) {
 		result, err = e.check(ctx, req)
 	}
 	switch {
@@ -105,6 +106,9 @@ func (e *Executor) Execute(ctx context.Context, req attempt.Request, report atte
 	}
 	return result, nil
 }
+
+// requeueLimit ends the tries of a job that even the runners which seem to work keep giving up.
+const requeueLimit = time.Hour
 
 // refusedError is a job that runners took, and gave up without running it.
 type refusedError struct{ error }
