@@ -182,7 +182,7 @@ func (l *Live) heartbeat(now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, who := range l.footer.newlySilent(now) {
-		l.printDescription(Description{who, "has been silent for " + text.Duration(warnAfterSilence) + "; only the time budget, or belay stop, will end it", Warn})
+		l.printDescription(Description{who, "has been silent for " + text.Duration(warnAfterSilence) + "; its turn starts again once idle_timeout has passed", Warn})
 	}
 	if l.Width != nil {
 		l.draw("")
