@@ -54,7 +54,7 @@ func (w *Worktree) download(ctx context.Context, t Target, policy sandbox.Policy
 		return nil, err
 	}
 	if len(unapproved) > 0 && len(e.terms.Downloads) > 0 {
-		e.announce(Progress{Who: t.Who, Setup: true, Command: "download nothing new for " + text.List(unapproved, 3) + ", which the scope does not list"})
+		e.announce(Progress{Who: t.Who, Setup: true, Command: "download nothing new for " + text.List(unapproved, 3) + ", which --scope does not list by its exact path"})
 	}
 	var changed, code []string
 	for _, c := range changes {

@@ -178,6 +178,13 @@ func inheritedPlan(parent *run.Run) plan.Plan {
 			}
 		}
 	}
+	if w := parent.Contract.Workflow; w != nil {
+		// A script or a model chose its steps' scopes. A manifest in the new plan would count as one that the user has listed.
+		merged.Scope = slices.DeleteFunc(merged.Scope, func(path string) bool { return run.ListsManifest(path) && !slices.Contains(w.Scope, path) })
+		if len(merged.Scope) == 0 {
+			merged.Scope = slices.Clone(w.Scope)
+		}
+	}
 	whole.Steps = []plan.Step{merged}
 	return whole
 }

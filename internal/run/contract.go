@@ -179,5 +179,10 @@ func (c Contract) ListedManifests() []string {
 	if c.Workflow != nil {
 		scopes = append(scopes, c.Workflow.Scope...)
 	}
-	return slices.DeleteFunc(scopes, func(scope string) bool { return !detect.IsManifest(scope) || strings.ContainsAny(scope, "*?") })
+	return slices.DeleteFunc(scopes, func(scope string) bool { return !ListsManifest(scope) })
+}
+
+// ListsManifest reports whether an entry of a scope is the exact path of a manifest or lock file.
+func ListsManifest(scope string) bool {
+	return detect.IsManifest(scope) && !strings.ContainsAny(scope, "*?")
 }
