@@ -1,29 +1,8 @@
 package prompt
 
-import (
-	_ "embed"
-	"regexp"
-	"strconv"
-	"strings"
-	"sync"
-)
+import _ "embed"
 
-// AnswerComments follows a worker's evidence, and asks for the replies that CommentAnswered reads.
+// AnswerComments follows a worker's evidence, and asks for the replies that run.CommentAnswered reads.
 //
 //go:embed comments.md
 var AnswerComments string
-
-var commentLabel = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^[*_\s]*comment\s*#?(\d+)[*_]*\s*[:.)–—-][*_]*`)
-})
-
-// CommentAnswered splits a worker's reply into the number of a comment and the answer to it.
-// The number is 0 for any other reply, such as one to a reviewer's finding.
-func CommentAnswered(reply string) (number int, answer string) {
-	label := commentLabel().FindStringSubmatch(reply)
-	if label == nil {
-		return 0, reply
-	}
-	number, _ = strconv.Atoi(label[1]) // One that is out of range names no comment.
-	return number, strings.TrimSpace(reply[len(label[0]):])
-}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"belay/internal/prompt"
 	"belay/internal/run"
 	"belay/internal/text"
 )
@@ -63,7 +62,7 @@ func quoteWorker(r *run.Run, number int) string {
 		for _, a := range s.Attempts {
 			var answers []string
 			for _, reply := range a.Report.Replies {
-				if n, words := prompt.CommentAnswered(reply); n == number {
+				if n, words := run.CommentAnswered(reply); n == number {
 					answers = append(answers, words)
 				}
 			}

@@ -75,7 +75,7 @@ func (a *Attempt) ApplyDispute(review *Reviewed) *Reviewed {
 	if v := &review.Verdict; a.Disputes && v.Decision == Revise {
 		v.Said, v.Decision = Revise, Human
 		dispute := "the worker and the reviewer disagree. The reviewer: " + text.Clip(text.Line(v.Summary), 300) +
-			" The worker: " + text.Clip(text.Line(strings.Join(a.Report.Replies, " ")), 300)
+			" The worker: " + text.Clip(text.Line(strings.Join(a.Report.RepliesToFindings(), " ")), 300)
 		review.Holds = append([]string{dispute}, review.Holds...)
 	}
 	return review

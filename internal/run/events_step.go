@@ -194,7 +194,7 @@ func (s *Step) judgeUnchangedTree() {
 	if before.Reviewed == nil || before.Reviewed.Verdict.Decision != Revise {
 		return
 	}
-	last.Checked, last.Disputes = before.Checked, len(last.Report.Replies) > 0
+	last.Checked, last.Disputes = before.Checked, len(last.Report.RepliesToFindings()) > 0
 	if !last.Disputes {
 		last.Reviewed = before.Reviewed
 	}

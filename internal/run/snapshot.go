@@ -69,7 +69,7 @@ func AsidePaths(aside []Aside) []string {
 type WorkerReport struct {
 	Title   string   `json:"title,omitempty"` // a commit's subject
 	Caveats []string `json:"caveats,omitempty"`
-	Replies []string `json:"replies,omitempty"` // to the reviewer's findings
+	Replies []string `json:"replies,omitempty"` // to the reviewer's findings, and to a pull request's comments
 	// Structured says that the worker ended as it was asked to, so its summary covers the whole change.
 	Structured bool `json:"structured,omitempty"`
 }
