@@ -19,9 +19,24 @@ import (
 // differs. The final gate does not rely on that: it runs setup on the final tree, and
 // keeps a result only if that gave the same files as the setup that was borrowed.
 
-// borrowedSetup names the room's layer if that was made of another tree than the subject's, or is "".
+// exactTarget asks for what setup makes of a subject's very tree.
+func exactTarget(who string, on Subject) Target {
+	return Target{Who: who, Head: on.Commit, Network: on.Network, ExactTree: on.Tree}
+}
+
+// sameMarker is a file in a layer. It exists once setup has been seen to make the same files of a target's tree.
+func (e *Env) sameMarker(l *layer, t Target) string {
+	return filepath.Join(l.dir, fmt.Sprintf("same-%s-%t", t.ExactTree, e.setupIsOnline(t)))
+}
+
+// isExact reports whether a layer is known to be what setup makes of a target's tree.
+func (e *Env) isExact(l *layer, t Target) bool {
+	return l.Files == t.files() || l.Tree == t.ExactTree || fsutil.Exists(e.sameMarker(l, t))
+}
+
+// borrowedSetup names the room's layer if that may differ from what setup makes of the subject's tree, or is "".
 func (r *Room) borrowedSetup(on Subject) string {
-	if l := r.w.layer; l != nil && l.Files != on.Commit && l.Tree != on.Tree {
+	if l := r.w.layer; l != nil && !r.env.isExact(l, exactTarget(r.who, on)) {
 		return filepath.Base(l.dir)
 	}
 	return ""
@@ -139,10 +154,8 @@ func (e *Env) compareSetups(ctx context.Context, who string, on Subject, borrowe
 		return otherSetup, nil
 	}
 	defer lock.Close()
-	t := Target{Who: who, Head: on.Commit, Network: on.Network, ExactTree: on.Tree}
-	// This file in the borrowed layer says that setup has been seen to make the same of the tree.
-	seenSame := filepath.Join(layers[0].dir, fmt.Sprintf("same-%s-%t", on.Tree, e.setupIsOnline(t)))
-	if fsutil.Exists(seenSame) {
+	t := exactTarget(who, on)
+	if e.isExact(layers[0], t) {
 		return sameSetup, nil
 	}
 	w, err := e.Acquire(ctx, workspace.Clean)
@@ -163,7 +176,7 @@ func (e *Env) compareSetups(ctx context.Context, who string, on Subject, borrowe
 		return otherSetup, context.Cause(ctx)
 	}
 	// A second copy of the same files would only fill the disk, and push useful layers out.
-	if os.WriteFile(seenSame, nil, 0o600) == nil {
+	if os.WriteFile(e.sameMarker(layers[0], t), nil, 0o600) == nil && made.Tree == on.Tree {
 		w.unlockShared()
 		made.removeIfUnused()
 	}

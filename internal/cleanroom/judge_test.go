@@ -108,3 +108,19 @@ func TestExactSetupMakesDoWhereSetupNeedsTheNetwork(t *testing.T) {
 	Equal(t, result.Passed, true)
 	Equal(t, result.BorrowedSetup != "", true)
 }
+
+// The final gate's checks run side by side, so one may need the setup after another has found it to be the same.
+func TestASetupThatWasSeenToBeTheSameIsNotMadeAgain(t *testing.T) {
+	w := newWorld(t, sandbox.Bubblewrap, "put .gitignore 'built'; put docs/a")
+	w.terms.Setup = []string{"touch built"}
+	on := w.change("put docs/b")
+	borrowed := w.judge(Case{On: on}, "test -f built").Results
+	Equal(t, borrowed[0].BorrowedSetup != "", true)
+	on.ExactSetup = true
+	Equal(t, w.judge(Case{On: on, Earlier: borrowed}, "test -f built").Results[0].Reused, true)
+	w.wantSetups(2)
+
+	result := w.judge(Case{On: on}, "test -e built").Results[0]
+	Equal(t, result.Passed && result.BorrowedSetup == "", true)
+	w.wantSetups(0)
+}

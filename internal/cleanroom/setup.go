@@ -70,7 +70,7 @@ func (w *Worktree) findLayer(ctx context.Context, t Target) (*layer, error) {
 		if e.setupIsOnline(t) && !l.Online || e.isApprovedBase(t) && !l.Approved {
 			continue
 		}
-		if t.ExactTree != "" && l.Tree != t.ExactTree && l.Files != t.files() {
+		if t.ExactTree != "" && !e.isExact(l, t) {
 			continue
 		}
 		if t.ExactTree == "" && l.Files != t.files() {
