@@ -28,7 +28,10 @@ func benchAgents(l *lab) error {
 		return err
 	}
 	belay, plain, peer := f[0], f[1], f[3]
-	if err := inOrder(f.each((*contender).weighed), f.race(l.roundsOr(3))); err != nil {
+	// The peak depends on how many sandboxes happen to be alive at once, so one round says little.
+	rounds := l.roundsOr(3)
+	weigh := slices.Repeat([]func() error{f.each((*contender).weighed)}, rounds)
+	if err := inOrder(all(weigh...), f.race(rounds)); err != nil {
 		return err
 	}
 	what := fmt.Sprintf("%d agents", agents)

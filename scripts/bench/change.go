@@ -54,7 +54,7 @@ func benchLarge(l *lab) error {
 	for _, c := range f.present() {
 		c.prepare = all(c.prepare, c.site.settle)
 	}
-	if err := inOrder(warm.untimed, f.race(l.roundsOr(3)), field{warm, cold}.each((*contender).weighed)); err != nil {
+	if err := inOrder(warm.untimed, f.race(l.roundsOr(9)), field{warm, cold}.each((*contender).weighed)); err != nil {
 		return err
 	}
 	what := "One change, " + count(files) + " files"

@@ -15,6 +15,7 @@ type contender struct {
 
 	times []time.Duration
 	peak  memory
+	peaks []memory // of each round in which it was weighed
 }
 
 // try does the work once, and fails unless its result is right.
@@ -49,8 +50,14 @@ func (c *contender) clock(work func() error) error {
 }
 
 // weighed finds peak memory in a round of its own, since sampling slows what it samples.
+// After several such rounds, the contender has the median peak.
 func (c *contender) weighed() error {
-	return c.try(func(work func() error) error { return c.peak.sample(10*time.Millisecond, work) })
+	var peak memory
+	err := c.try(func(work func() error) error { return peak.sample(10*time.Millisecond, work) })
+	c.peaks = append(c.peaks, peak)
+	slices.SortFunc(c.peaks, func(a, b memory) int { return a.tree - b.tree })
+	c.peak = c.peaks[len(c.peaks)/2]
+	return err
 }
 
 func (c *contender) median() time.Duration {
