@@ -147,6 +147,7 @@ func (s *soak) audit(status run.Status, gates map[string]string, asked int) {
 		Data struct {
 			Agent, Step, Outcome string
 			Question             *run.Question
+			Results              run.Results
 		}
 	}
 	s.decode(&history, "history", status.ID, "--json")
@@ -159,7 +160,7 @@ func (s *soak) audit(status run.Status, gates map[string]string, asked int) {
 			finished[e.Data.Agent]++
 		case e.Kind == "worked" && e.Data.Question != nil:
 			finished[e.Data.Step]-- // A turn that asks is no attempt.
-		case e.Kind == "checked":
+		case e.Kind == "checked" && !wasKilled(e.Data.Results):
 			finished[e.Data.Step+":check"]++
 		}
 	}
@@ -176,12 +177,18 @@ func (s *soak) audit(status run.Status, gates map[string]string, asked int) {
 		turns[r.TurnID] = true
 	}
 	if !maps.Equal(finished, want) || len(turns) > started {
-		s.ts.Fatalf("finished %v, want %v; the model saw %d turns, and the journal %d", finished, want, len(turns), started)
+		s.ts.Fatalf("finished %v, want %v; the model saw %d turns, and the journal %d\n%s", finished, want, len(turns), started, s.output("belay", "history", status.ID))
 	}
 	receipt := filepath.Join(s.ts.Getenv("WORK"), "receipt.json")
 	s.output("belay", "receipt", status.ID, "--format", "dsse", "-o", receipt)
 	s.output("belay", "verify", receipt)
 	s.ts.Check(os.Remove(receipt))
+}
+
+// wasKilled reports checks that a blow ended before they gave a verdict, which must run again.
+func wasKilled(results run.Results) bool {
+	failure := results.Failure()
+	return failure != nil && failure.Obstacle != nil && failure.Obstacle.Kind == run.Killed
 }
 
 func (s *soak) command(program string, args ...string) *exec.Cmd {
