@@ -80,9 +80,12 @@ func watch(mark string) (reap func(search bool), err error) {
 		return nil, err
 	}
 	return func(search bool) {
-		if !search {
-			_, _ = lifeline.WriteString("\n") // if that fails, it searches
+		end := func() { _, _ = lifeline.Close(), reaper.Wait() }
+		if search {
+			end()
+			return
 		}
-		_, _ = lifeline.Close(), reaper.Wait()
+		_, _ = lifeline.WriteString("\n") // If that fails, it searches.
+		go end()
 	}, nil
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"belay/internal/fsutil"
 )
 
@@ -27,17 +29,24 @@ const (
 // prepareScratch implements Confiner.Prepare. With mounted, layers and caches are
 // overlay mounts, so only their writes are here. Otherwise they are copied.
 func (p Policy) prepareScratch(at places, mounted bool) error {
-	err := errors.Join(newDir(p.HomeWrites()), fsutil.EmptyDir(p.tempDir()))
-	if !mounted && p.HomeLayer != "" {
-		err = errors.Join(err, fsutil.Mirror(p.HomeWrites(), []string{p.HomeLayer}, time.Time{}))
-	}
+	var g errgroup.Group
+	g.Go(func() error {
+		err := errors.Join(newDir(p.HomeWrites()), fsutil.EmptyDir(p.tempDir()))
+		if err != nil || mounted || p.HomeLayer == "" {
+			return err
+		}
+		return fsutil.Mirror(p.HomeWrites(), []string{p.HomeLayer}, time.Time{})
+	})
 	switch {
 	case p.KeepWrites:
 	case mounted:
-		err = errors.Join(err, newDir(p.cacheDir()), fsutil.RemoveAll(p.overlayDir()), fsutil.RemoveAll(p.copyRecords()))
+		g.Go(func() error {
+			return errors.Join(newDir(p.cacheDir()), fsutil.RemoveAll(p.overlayDir()), fsutil.RemoveAll(p.copyRecords()))
+		})
 	default:
-		err = errors.Join(err, p.copyLayers())
+		g.Go(p.copyLayers)
 	}
+	err := g.Wait()
 	if err == nil {
 		err = p.fillHome(at)
 	}

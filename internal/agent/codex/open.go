@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"belay/internal/agent"
 	"belay/internal/agent/execserver"
@@ -93,10 +96,10 @@ func (c *conn) open(ctx context.Context, bridge *execserver.Bridge, spec agent.S
 	if _, err := t.endpoint.Start(); err != nil {
 		return nil, err
 	}
-	if err := t.addEnvironment(ctx, bridge.Token()); err != nil {
-		return nil, err
-	}
-	if err := t.load(ctx, params); err != nil {
+	var adding errgroup.Group
+	adding.Go(func() error { return t.addEnvironment(ctx, bridge.Token()) })
+	loadErr := t.load(ctx, params)
+	if err := cmp.Or(adding.Wait(), loadErr); err != nil {
 		return nil, err
 	}
 	if err := t.selectEnvironment(ctx); err != nil {
