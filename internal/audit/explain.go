@@ -21,6 +21,8 @@ type Auditor struct {
 	Repo    *git.Repo
 	Store   *runstore.Store
 	Consent consent.Source
+
+	allRefs *allRefs // if set, it is read in place of git
 }
 
 // Explanation is where a run stands or, if it does not verify, what differs.
@@ -114,7 +116,7 @@ func (a *Auditor) examine(ctx context.Context, name string, held bool) (*examina
 		return nil, err
 	}
 	x.r.Live = x.r.Driver != nil && !held && a.Store.Locked(x.r.ID)
-	if x.refs, err = a.Repo.Refs(ctx, x.r.Ref(""), x.r.BranchRef()); err != nil {
+	if x.refs, err = a.refsOf(ctx, x.r); err != nil {
 		return nil, err
 	}
 	if err := x.checkSignatures(ctx); err != nil || len(x.r.Events) == 0 {

@@ -75,7 +75,7 @@ func (x *examination) checkBranch(ctx context.Context) error {
 	if len(x.events) > 0 && r.BranchAt != "" {
 		r.BranchAt = r.Tip()
 	}
-	err := x.store.VerifyBranch(ctx, r)
+	err := runstore.VerifyBranchAt(r, x.refs[r.BranchRef()])
 	stray, ok := errors.AsType[*runstore.StrayBranchError](err)
 	if !ok {
 		return err

@@ -14,7 +14,7 @@ import (
 
 // planRefs finds the branches and snapshots of finished runs whose work the user has merged.
 func (cl *Cleaner) planRefs(ctx context.Context, c *Plan, runs []*run.Run) error {
-	refs, err := cl.Repo.Refs(ctx, "refs/heads/", "refs/remotes/", "refs/belay/")
+	refs, err := cl.Repo.Refs(ctx, "refs/heads/", "refs/remotes/", run.RefsPrefix)
 	if err != nil {
 		return err
 	}

@@ -5,17 +5,13 @@ import (
 	"context"
 	"errors"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"belay/internal/backends"
 	"belay/internal/config"
 	"belay/internal/fsutil"
 	"belay/internal/git"
-	"belay/internal/problem"
 	"belay/internal/proposal"
 	"belay/internal/sandbox"
 	"belay/internal/sign"
@@ -124,20 +120,10 @@ func (d *Doctor) runChecks(ctx context.Context) (found []Check) {
 	if err != nil {
 		return []Check{failed(name, err, "belay explain")}
 	}
-	faults := make([]error, len(ids))
-	var g errgroup.Group
-	g.SetLimit(2 * runtime.NumCPU())
-	for i, id := range ids {
-		g.Go(func() error {
-			x, err := d.Auditor.Explain(ctx, id)
-			faults[i] = err
-			if err == nil && !x.Verifies {
-				faults[i] = problem.New(problem.Integrity, "%s does not verify: %s", id, x.Differences[0].What)
-			}
-			return nil
-		})
+	faults, err := d.Auditor.VerifyAll(ctx, ids)
+	if err != nil {
+		return []Check{failed(name, err)}
 	}
-	_ = g.Wait() // each fault is kept apart
 	for i, err := range faults {
 		if err != nil {
 			found = append(found, failed(name, err, "belay explain "+ids[i]))

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -66,41 +65,6 @@ func (r *Repo) ReadObjects(ctx context.Context, names ...string) ([][]byte, erro
 		contents[i] = o.data
 	}
 	return contents, err
-}
-
-type object struct {
-	id, kind string
-	data     []byte
-}
-
-func (r *Repo) read(ctx context.Context, names []string) ([]object, error) {
-	if len(names) == 0 {
-		return nil, nil
-	}
-	if strings.Contains(strings.Join(names, ""), "\x00") {
-		return nil, fmt.Errorf("a name with a NUL byte: %w", ErrNotFound)
-	}
-	out, err := r.git("cat-file", "--batch", "--buffer", "-z").input(terminated(names)).run(ctx)
-	if err != nil {
-		return nil, err
-	}
-	found := make([]object, len(names))
-	for i, name := range names {
-		if rest, missing := bytes.CutPrefix(out, []byte(name+" missing\n")); missing {
-			out = rest
-			continue
-		}
-		header, rest, _ := bytes.Cut(out, []byte("\n"))
-		if out = rest; bytes.HasSuffix(header, []byte(" submodule")) {
-			continue
-		}
-		var size int
-		if _, err := fmt.Sscan(string(header), &found[i].id, &found[i].kind, &size); err != nil || size >= len(rest) {
-			return nil, fmt.Errorf("git cannot read %q: %q", name, header)
-		}
-		found[i].data, out = rest[:size:size], rest[size+1:]
-	}
-	return found, nil
 }
 
 // Entry is a file, symlink or submodule in a tree.

@@ -34,7 +34,8 @@ type Repo struct {
 	Version   string // git's own
 
 	gitDir string
-	signs  bool // Commit signs
+	signs  bool          // Commit signs
+	reader *objectReader // set by ForManyReads
 }
 
 // Open finds the repository that contains dir.

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -81,6 +83,20 @@ func TestResultsDoNotDependOnTheUsersSettings(t *testing.T) {
 		t.Setenv(name, "-u0")
 	}
 	Equal(t, look(), want)
+}
+
+func TestManyReadsGiveWhatSingleOnesDo(t *testing.T) {
+	ctx, repo := t.Context(), New(t, `put empty ''; seq 100000 > large`)
+	many, stop, err := repo.ForManyReads(ctx)
+	OK(t, err)
+	// The long list is more than a pipe holds, in both directions.
+	long := slices.Repeat([]string{"HEAD", "HEAD:no\nsuch", "HEAD:empty"}, 5000)
+	for _, names := range [][]string{{"HEAD:large"}, long, {"HEAD:" + strings.Repeat("absent", 50)}, {"HEAD^{tree}"}} {
+		Equal(t, reflect.DeepEqual(Must(many.ReadObjects(ctx, names...)), Must(repo.ReadObjects(ctx, names...))), true)
+	}
+	Equal(t, len(Must(many.ReadFile(ctx, "HEAD", "large"))), 588895)
+	stop()
+	Equal(t, second(many.ReadObjects(ctx, "HEAD")) != nil, true)
 }
 
 func TestReadingObjects(t *testing.T) {

@@ -20,6 +20,7 @@ type call struct {
 	env    []string
 	config []string // keys and values, in turn
 	stdin  []byte
+	pipe   *os.File  // in place of stdin, for input that is written while git runs
 	stdout io.Writer // nil captures the output
 	stderr io.Writer // nil puts it in the error
 }
@@ -93,6 +94,8 @@ func (c call) run(ctx context.Context) ([]byte, error) {
 	}
 	if c.stdin != nil {
 		cmd.Stdin = bytes.NewReader(c.stdin)
+	} else if c.pipe != nil {
+		cmd.Stdin = c.pipe
 	}
 	if err := proc.Run(ctx, cmd); err != nil {
 		return out.Bytes(), fmt.Errorf("git %s: %w", c.args[0], err)

@@ -155,8 +155,11 @@ func (r *Run) BranchRef() string { return "refs/heads/" + r.Branch }
 // Ref names a ref that holds the run's evidence.
 func (r *Run) Ref(name string) string { return Ref(r.ID, name) }
 
+// RefsPrefix begins the name of every such ref.
+const RefsPrefix = "refs/belay/"
+
 // Ref names a ref that holds a run's evidence.
-func Ref(id, name string) string { return "refs/belay/" + id + "/" + name }
+func Ref(id, name string) string { return RefsPrefix + id + "/" + name }
 
 // AttemptRef is where the step's next snapshot is kept.
 func (r *Run) AttemptRef(s Step) string {
@@ -217,6 +220,6 @@ func (r *Run) cacheResults(results Results) {
 
 // IDOfRef gives the run that a name made by Ref belongs to.
 func IDOfRef(ref string) string {
-	id, _, _ := strings.Cut(strings.TrimPrefix(ref, "refs/belay/"), "/")
+	id, _, _ := strings.Cut(strings.TrimPrefix(ref, RefsPrefix), "/")
 	return id
 }

@@ -37,7 +37,7 @@ func (l *Ledger) verify(ctx context.Context) error {
 	}
 	for {
 		head := l.r.Head()
-		stray := l.store.VerifyBranch(ctx, l.r)
+		stray := l.store.verifyBranch(ctx, l.r)
 		if stray == nil {
 			return nil
 		}
@@ -71,15 +71,26 @@ func (s *Store) VerifyLastGate(r *run.Run) error {
 	return nil
 }
 
-// VerifyBranch allows the branch to be where it was last seen, or where the
-// journal says that it is going. The branch of a finished run, or of a follow-up, is the user's.
-func (s *Store) VerifyBranch(ctx context.Context, r *run.Run) error {
-	if r.Finalized != nil || r.Cancelled != nil || r.Branch == "" || r.Contract.FollowUp != nil {
+// ownsBranch is false for a finished run and for a follow-up, whose branch is the user's.
+func ownsBranch(r *run.Run) bool {
+	return r.Finalized == nil && r.Cancelled == nil && r.Branch != "" && r.Contract.FollowUp == nil
+}
+
+func (s *Store) verifyBranch(ctx context.Context, r *run.Run) error {
+	if !ownsBranch(r) {
 		return nil
 	}
 	found, err := s.repo.Lookup(ctx, r.BranchRef())
-	if err != nil || found == r.BranchAt || found == r.Tip() {
+	if err != nil {
 		return err
+	}
+	return VerifyBranchAt(r, found)
+}
+
+// VerifyBranchAt allows the branch to be found where it was last seen, or where the journal says that it is going.
+func VerifyBranchAt(r *run.Run, found git.Hash) error {
+	if !ownsBranch(r) || found == r.BranchAt || found == r.Tip() {
+		return nil
 	}
 	return problem.New(problem.Integrity, "run %s does not verify: %w", r.ID, &StrayBranchError{r.Branch, found, r.Tip()})
 }
