@@ -84,12 +84,7 @@ func (e *Executor) Execute(ctx context.Context, req attempt.Request, report atte
 		}
 		return e.config.Local.Execute(ctx, req, report)
 	}
-	result, err := e.check(ctx, req)
-	// An idle runner that can do no job uses up every try, while those that could do it are busy.
-	giveUp := time.Now().Add(requeueLimit)
-	for ctx.Err() == nil && time.Now().Before(giveUp) && errors.As(err, new(refusedError)) && e.onlySomeRunnersWork(ctx) {
-		result, err = e.check(ctx, req)
-	}
+	result, err := requeue(ctx, func() (attempt.Result, error) { return e.check(ctx, req) }, e.onlySomeRunnersWork)
 	switch {
 	case ctx.Err() != nil:
 		return attempt.Result{}, context.Cause(ctx)
@@ -109,6 +104,17 @@ func (e *Executor) Execute(ctx context.Context, req attempt.Request, report atte
 
 // requeueLimit ends the tries of a job that even the runners which seem to work keep giving up.
 const requeueLimit = time.Hour
+
+// requeue sends a refused job again while another runner might do it. An idle runner
+// that can do no job uses up every try, while those that could do it are busy.
+func requeue(ctx context.Context, send func() (attempt.Result, error), anotherMight func(context.Context) bool) (attempt.Result, error) {
+	result, err := send()
+	giveUp := time.Now().Add(requeueLimit)
+	for ctx.Err() == nil && time.Now().Before(giveUp) && errors.As(err, new(refusedError)) && anotherMight(ctx) {
+		result, err = send()
+	}
+	return result, err
+}
 
 // refusedError is a job that runners took, and gave up without running it.
 type refusedError struct{ error }
