@@ -31,6 +31,7 @@ type Request struct {
 type Result struct {
 	Exit      int // -1 after a timeout
 	TimedOut  bool
+	Started   time.Time
 	Duration  time.Duration
 	Tail      string // a few KB of redacted output: the end, and the first failures before it
 	Digest    string // the SHA-256 of the log file, in hex
@@ -95,7 +96,7 @@ func execute(ctx context.Context, args []string, req Request, output io.Writer) 
 	if err == nil {
 		err = wait()
 	}
-	result := Result{Duration: time.Since(start), Sandboxed: req.Confiner.Name() != sandbox.Off}
+	result := Result{Started: start, Duration: time.Since(start), Sandboxed: req.Confiner.Name() != sandbox.Off}
 	code, exited := proc.ExitCode(err)
 	switch {
 	case err != nil && ctx.Err() != nil:

@@ -158,7 +158,7 @@ func (e *Env) execute(ctx context.Context, logPrefix string, c plan.Check, polic
 	got, err := check.Run(ctx, request)
 	result := run.CheckResult{
 		Command: c.Run, Passed: got.Passed(), Exit: got.Exit, TimedOut: got.TimedOut, Sandboxed: got.Sandboxed,
-		Millis: got.Duration.Milliseconds(), Tail: got.Tail, Log: run.Log{File: log, SHA256: got.Digest},
+		Started: got.Started.UTC(), Millis: got.Duration.Milliseconds(), Tail: got.Tail, Log: run.Log{File: log, SHA256: got.Digest},
 	}
 	if result.Passed {
 		result.Tail = text.Tail(result.Tail, passedTail)

@@ -14,7 +14,7 @@ type Link struct {
 	Millis int64  `json:"ms"`
 }
 
-// slack allows for the start of a check being worked out from its end.
+// slack allows for times that were rounded, or worked out from when a result came.
 const slack = 5 * time.Millisecond
 
 // criticalPath walks back from the span that ended last, each time to the last of the spans that it had to wait for.
@@ -31,10 +31,13 @@ func criticalPath(spans []span, start time.Time) []Link {
 	path := []Link{}
 	for at := len(spans) - 1; at >= 0; {
 		s := spans[at]
-		// A step waits for others to end before it starts, for its needs or a free place, and again when it lands.
-		joins := first[s.owner] == at || s.landing || s.owner == run.FinalID
+		endedBefore := func(p span) bool { return !p.to.After(s.from.Add(slack)) }
+		// A step starts once others have ended, as it needs their work or their place.
+		starts := first[s.owner] == at || !endedBefore(spans[first[s.owner]])
+		// A landing or the final gate may wait for any step, and for any check's slot.
+		joins := s.landing || s.owner == run.FinalID
 		for at--; at >= 0; at-- {
-			if p := spans[at]; !p.to.After(s.from.Add(slack)) && (p.owner == s.owner || joins && last[p.owner] == at) {
+			if p := spans[at]; endedBefore(p) && (p.owner == s.owner || joins || starts && last[p.owner] == at) {
 				break
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"belay/internal/run"
 )
 
 func TestCriticalPath(t *testing.T) {
@@ -18,6 +20,10 @@ func TestCriticalPath(t *testing.T) {
 			"a/work 0 2, a/check 2 3, c/work 0 4, c/check 4 6, b/work 5 9", "0+a/work 0+a/check 2+b/work"},
 		"a landing waits for another": {
 			"a/work 0 2, a/land 2 6, b/work 0 3, b/land 6 9", "0+a/work 0+a/land 0+b/land"},
+		"a landing's check waits for the slot of a step that goes on": {
+			"a/work 0 2, b/work 0 1, a/land 2 4, b/land 4 8, a/land 4 6", "0+a/work 0+a/land 0+b/land"},
+		"a check of the base runs beside the worker": {
+			"a/work 0 2, b/work 2 9, b/base 3 5, b/check 9 10", "0+a/work 0+b/work 0+b/check"},
 	} {
 		start := time.Unix(0, 0)
 		var spans []span
@@ -37,5 +43,16 @@ func TestCriticalPath(t *testing.T) {
 		if strings.Join(got, " ") != c.want {
 			t.Errorf("%s: got %v, want %s", name, got, c.want)
 		}
+	}
+}
+
+func TestChecksThatRanAtOnceAreOneLink(t *testing.T) {
+	check := func(command string, millis int64) run.CheckResult {
+		return run.CheckResult{Command: command, Started: time.Unix(1, 0), Millis: millis, Log: run.Log{File: command}}
+	}
+	train := run.Event{Time: time.Unix(9, 0), Body: &run.Combined{Step: "a", Results: run.Results{check("slow", 3000), check("quick", 2000)}}}
+	path := timeSpent(&run.Run{Created: time.Unix(0, 0), Events: []run.Event{train}}).Path
+	if want := (Link{What: "check of a: slow", Before: 1000, Millis: 3000}); len(path) != 1 || path[0] != want {
+		t.Errorf("got %+v, want only %+v", path, want)
 	}
 }

@@ -46,39 +46,29 @@ func spansOf(r *run.Run) (spans []span) {
 		}
 	}
 	for _, event := range r.Events {
-		end := event.Time // an event's checks ran one after another, just before it
-		_, own := event.Body.(*run.Checked)
-		for _, source := range slices.Backward(inOrder(event)) {
-			if c := source.Check; c != nil {
-				start := end.Add(-time.Duration(c.Millis) * time.Millisecond)
-				what := "check of " + source.Step
-				if c.Runner != nil {
-					what += " on " + c.Runner.Name
-				}
-				spans = append(spans, span{part: "checks", what: what + ": " + c.Command, owner: source.Step, landing: !own, from: start, to: end})
-				end = start
-			}
-		}
+		spans = append(spans, checkSpans(event)...)
 	}
 	slices.SortStableFunc(spans, func(a, b span) int { return a.from.Compare(b.from) })
 	return spans
 }
 
-// inOrder puts an event's checks of the base first, since they mostly ran beside the worker.
-func inOrder(event run.Event) []run.LogSource {
-	checked, ok := event.Body.(*run.Checked)
-	if !ok {
-		return event.Logs()
-	}
-	var base, change []run.LogSource
+func checkSpans(event run.Event) (spans []span) {
+	var step string
+	var results run.Results
 	for _, source := range event.Logs() {
-		if slices.ContainsFunc(checked.OnBase, func(c run.CheckResult) bool { return c.Log == source.Log }) {
-			base = append(base, source)
-		} else {
-			change = append(change, source)
+		if source.Check != nil {
+			step, results = source.Step, append(results, *source.Check)
 		}
 	}
-	return append(base, change...)
+	_, own := event.Body.(*run.Checked)
+	for _, c := range results.Timed(event.Time) {
+		what := "check of " + step
+		if c.Runner != nil {
+			what += " on " + c.Runner.Name
+		}
+		spans = append(spans, span{part: "checks", what: what + ": " + c.Command, owner: step, landing: !own, from: c.Started, to: c.Ended()})
+	}
+	return spans
 }
 
 func timeSpent(r *run.Run) Performance {

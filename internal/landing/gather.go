@@ -70,7 +70,7 @@ func (l *Lander) longestWait(r *run.Run, queue []*entry) (limit time.Duration) {
 	for id := range repeated {
 		if last := r.Step(id).Last(); last != nil && last.Checked != nil {
 			for _, result := range last.Checked.Results {
-				limit += time.Duration(result.Millis) * time.Millisecond
+				limit += result.Duration()
 			}
 		}
 	}

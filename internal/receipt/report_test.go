@@ -3,6 +3,7 @@ package receipt
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"html"
 	"regexp"
 	"slices"
@@ -189,6 +190,28 @@ func TestTimelineKeepsSetupAndShortensAPause(t *testing.T) {
 	}
 	if want := []string{"(setup) 0.00 30.00", "(setup) 41.00 49.00", "a 30.00 10.00", "b 90.00 10.00"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestTimelinePlacesChecksWhenTheyRan(t *testing.T) {
+	from := func(second int64) run.CheckResult {
+		return run.CheckResult{Passed: true, Started: time.Unix(second, 0), Millis: 2000}
+	}
+	unstamped, reused := run.CheckResult{Passed: true, Millis: 2000}, from(1)
+	reused.Reused = true
+	for want, body := range map[string]run.Body{
+		"a 90-93":               &run.Combined{Step: "a", Results: run.Results{from(91), from(90), reused}},
+		"(base) 10-12, a 97-99": &run.Checked{Step: "a", Results: run.Results{from(97)}, OnBase: run.Results{from(10)}},
+		"a 96-100":              &run.Checked{Step: "a", Results: run.Results{unstamped}, OnBase: run.Results{unstamped}},
+		"a 100-100":             &run.Checked{Step: "a", Results: run.Results{reused}},
+	} {
+		var got []string
+		for _, s := range timeline(&run.Run{Events: []run.Event{{Time: time.Unix(100, 0), Body: body}}}, cleaner{}) {
+			got = append(got, fmt.Sprint(s.Lane, " ", s.Start.Unix(), "-", s.End.Unix()))
+		}
+		if strings.Join(got, ", ") != want {
+			t.Errorf("got %q, want %s", got, want)
+		}
 	}
 }
 

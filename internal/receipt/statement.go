@@ -152,7 +152,7 @@ type Usage struct {
 
 // Span is a stretch of work: an agent's turn, a run of checks, or setup. A gate is a span of no length.
 type Span struct {
-	Lane    string    `json:"lane"` // the step, or else the agent or setupLane
+	Lane    string    `json:"lane"` // the step, or else the agent, setupLane or baseLane
 	Kind    string    `json:"kind"` // a role, checks, setup or gate
 	Start   time.Time `json:"start"`
 	End     time.Time `json:"end"`

@@ -8,8 +8,11 @@ import (
 	"belay/internal/run"
 )
 
-// setupLane has the spans of kind setup. No step or agent can have this id.
-const setupLane = "(setup)"
+// No step or agent can have these ids.
+const (
+	setupLane = "(setup)" // has the spans of kind setup
+	baseLane  = "(base)"  // has the checks of a base, which may run beside the worker
+)
 
 // timeline lists every turn, run of checks, gate and stretch of setup, by when it began.
 func timeline(r *run.Run, clean cleaner) []Span {
@@ -29,11 +32,7 @@ func timeline(r *run.Run, clean cleaner) []Span {
 	for _, e := range r.Events {
 		switch b := e.Body.(type) {
 		case *run.Checked:
-			also := b.OnBase
-			if b.Proof != nil {
-				also = b.Proof.Results
-			}
-			spans = append(spans, checkSpan(b.Step, e.Time, b.Results, also))
+			spans = append(spans, checkedSpans(b, e.Time)...)
 		case *run.Combined:
 			if len(b.Results) > 0 {
 				spans = append(spans, checkSpan(b.Step, e.Time, b.Results, nil))
@@ -97,13 +96,24 @@ func later(a, b time.Time) time.Time {
 	return a
 }
 
-// checkSpan counts back from when the results were journaled. Those in also took time, but do not decide the outcome.
-func checkSpan(step string, end time.Time, results, also run.Results) Span {
-	s := Span{Lane: step, Kind: "checks", Start: end, End: end, Outcome: "passed"}
-	for _, c := range slices.Concat(results, also) {
-		if !c.Reused {
-			s.Start = s.Start.Add(-time.Duration(c.Millis) * time.Millisecond)
-		}
+// checkedSpans gives the base's checks a span of their own, if it is known when they ran.
+func checkedSpans(b *run.Checked, journaled time.Time) (spans []Span) {
+	also := b.OnBase
+	if len(also) > 0 && !also[0].Started.IsZero() {
+		spans, also = []Span{checkSpan(baseLane, journaled, also, nil)}, nil
+	}
+	if b.Proof != nil {
+		also = slices.Concat(also, b.Proof.Results)
+	}
+	return append(spans, checkSpan(b.Step, journaled, b.Results, also))
+}
+
+// checkSpan reaches from the first check's start to the last one's end. Those in also took time, but do not decide the outcome.
+func checkSpan(lane string, journaled time.Time, results, also run.Results) Span {
+	s := Span{Lane: lane, Kind: "checks", Start: journaled, End: journaled, Outcome: "passed"}
+	if ran := slices.Concat(results, also).Timed(journaled); len(ran) > 0 {
+		s.Start = slices.MinFunc(ran, func(a, b run.CheckResult) int { return a.Started.Compare(b.Started) }).Started
+		s.End = ran.Ended()
 	}
 	if results.Failure() != nil {
 		s.Outcome = "failed"

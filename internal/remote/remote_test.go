@@ -60,6 +60,13 @@ func TestOnlyWhatAListedRunnerSignedIsAccepted(t *testing.T) {
 	gittest.Equal(t, string(gittest.Must(os.ReadFile(filepath.Join(logs, "a.log")))), "ok")
 }
 
+func TestARunnersTimesAreMovedToThisMachinesClock(t *testing.T) {
+	first, second := &run.CheckResult{Started: time.Unix(5000, 0), Millis: 1000}, &run.CheckResult{Started: time.Unix(5003, 0), Millis: 2000}
+	endAt([]*run.CheckResult{second, first}, time.Unix(100, 0))
+	gittest.Equal(t, first.Started.Unix(), 95)
+	gittest.Equal(t, second.Started.Unix(), 98)
+}
+
 func TestWhatStaysLocal(t *testing.T) {
 	repo := gittest.New(t, "put a.txt")
 	withModule := gittest.Sh(t, repo.Root, "put .gitmodules '[submodule]'; git add .; git write-tree")

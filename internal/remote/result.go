@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"time"
 
 	"belay/internal/attempt"
 	"belay/internal/run"
@@ -77,16 +78,26 @@ func (s Signed) accept(t Ticket, keys []string, logs string) (attempt.Result, er
 	case statement.Problem != "" || statement.Result.Checked == nil:
 		return attempt.Result{}, fmt.Errorf("%s: %s", by, text.Block(text.Clip(statement.Problem, 4000)))
 	}
-	for _, result := range resultsOf(statement.Result.Checked) {
-		if result.Reused {
-			continue
-		}
+	fresh := slices.DeleteFunc(resultsOf(statement.Result.Checked), func(r *run.CheckResult) bool { return r.Reused })
+	endAt(fresh, time.Now().UTC())
+	for _, result := range fresh {
 		if err := s.storeLog(result.Log, logs); err != nil {
 			return attempt.Result{}, fmt.Errorf("%s: %w", by, err)
 		}
 		result.Runner = &by
 	}
 	return attempt.Result{Checked: statement.Result.Checked}, nil
+}
+
+// endAt moves results in time, so that the last of them ends at end. A runner's clock may differ from this machine's.
+func endAt(results []*run.CheckResult, end time.Time) {
+	if len(results) == 0 {
+		return
+	}
+	last := slices.MaxFunc(results, func(a, b *run.CheckResult) int { return a.Ended().Compare(b.Ended()) }).Ended()
+	for _, result := range results {
+		result.Started = end.Add(result.Started.Sub(last))
+	}
 }
 
 var logName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,80}\.log$`)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"belay/internal/detect"
 	"belay/internal/git"
@@ -30,6 +31,8 @@ type CheckResult struct {
 	Log       Log       `json:"log"`
 
 	Tests *TestSummary `json:"tests,omitempty"` // nil for an unknown runner, which only the exit code judges
+	// Started is by the clock of the machine that keeps the journal. Belay 0.1.0 left it zero.
+	Started time.Time `json:"started,omitzero"`
 	// Runner is nil for a check that ran on the user's machine.
 	Runner *Runner `json:"runner,omitempty"`
 	// SecondTry says that it failed, and then passed on the same tree.
@@ -40,6 +43,12 @@ type CheckResult struct {
 	// gate clears it once the tree's own setup has made the same files.
 	BorrowedSetup string `json:"borrowed_setup,omitempty"`
 }
+
+// Duration is how long the check took.
+func (c CheckResult) Duration() time.Duration { return time.Duration(c.Millis) * time.Millisecond }
+
+// Ended is when the check ended, if it has a start.
+func (c CheckResult) Ended() time.Time { return c.Started.Add(c.Duration()) }
 
 // CheckKey is what a result may be reused for.
 type CheckKey struct {
@@ -75,6 +84,29 @@ func (rs Results) Join(more Results) Results {
 		}
 	}
 	return rs
+}
+
+// Timed gives the results that were not reused, each with a start. Those that have
+// none are taken to have run one after another, just before they were journaled.
+func (rs Results) Timed(journaled time.Time) Results {
+	timed := slices.DeleteFunc(slices.Clone(rs), func(c CheckResult) bool { return c.Reused })
+	for i, c := range slices.Backward(timed) {
+		if c.Started.IsZero() {
+			journaled = journaled.Add(-c.Duration())
+			timed[i].Started = journaled
+		}
+	}
+	return timed
+}
+
+// Ended is when the last of the checks ended.
+func (rs Results) Ended() (last time.Time) {
+	for _, c := range rs {
+		if c.Ended().After(last) {
+			last = c.Ended()
+		}
+	}
+	return last
 }
 
 // Checked is the checks' results on an attempt's snapshot.
