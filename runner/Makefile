@@ -14,7 +14,7 @@ test: temporal
 	$(MAKE) -C .. codex
 	go test -parallel 3 $(TESTFLAGS) ./...
 
-# 32 checks of 2 s on one runner, and then on four.
+# 32 checks of 2 s, and a whole plan, on one runner and then on four.
 bench: temporal
 	$(MAKE) -C .. codex
 	go test -tags measure ./e2e -run TestSpeedup -count=1 -v

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -52,8 +53,33 @@ func TestSpeedup(t *testing.T) {
 		e.Close()
 		return time.Since(start)
 	}
+	l.compareRunners(timed)
+}
+
+// TestSpeedupOfAPlan times the whole of belay run, for twelve independent steps with a check of 2 s each.
+func TestSpeedupOfAPlan(t *testing.T) {
+	l := newLab(t)
+	l.play(workers)
+	file, source := filepath.Join(l.dir, "plan.yaml"), "goal: Many files\nsteps:\n"
+	for i := range 12 {
+		source += fmt.Sprintf("  - {id: s%[1]d, goal: Write it, scope: [s%[1]d.txt], checks: [sleep 2 && test -e s%[1]d.txt]}\n", i)
+	}
+	l.write(file, source)
+	l.compareRunners(func(keys []string) time.Duration {
+		l.trust(keys...)
+		start := time.Now()
+		running := l.belay("run", "--plan", file, "--parallel", "8", "--runners", "--yes")
+		<-running.done // With one runner it takes longer than expect would wait.
+		took := time.Since(start)
+		l.expect(running, 0, `\(12 gates\)`)
+		return took
+	})
+}
+
+// compareRunners times some work on one runner, and then on four.
+func (l *lab) compareRunners(timed func(keys []string) time.Duration) {
 	keys := l.addRunners("r1")
 	one := timed(keys)
 	four := timed(append(keys, l.addRunners("r2", "r3", "r4")...))
-	t.Logf("one runner: %.1f s; four: %.1f s; %.2fx", one.Seconds(), four.Seconds(), one.Seconds()/four.Seconds())
+	l.t.Logf("one runner: %.1f s; four: %.1f s; %.2fx", one.Seconds(), four.Seconds(), one.Seconds()/four.Seconds())
 }
