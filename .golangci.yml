@@ -19,6 +19,7 @@ linters:
     - durationcheck
     - errorlint
     - gocheckcompilerdirectives
+    - gocritic
     - makezero
     - nilnesserr
     - nolintlint
@@ -29,6 +30,9 @@ linters:
   exclusions:
     presets: [std-error-handling] # Close, Flush, Remove and printing
   settings:
+    gocritic:
+      disable-all: true
+      enabled-checks: [initClause] # An if statement does not hide a call before its condition.
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -62,7 +62,8 @@ func (s *soak) all(ts *script, _ bool, _ []string) {
 	s.ts = ts
 	want := s.oneRun()
 	for s.disturb = true; s.dealt < *kills; {
-		if s.runs++; s.oneRun() != want {
+		s.runs++
+		if s.oneRun() != want {
 			ts.Fatalf("the final tree is not that of the undisturbed run, %s", want)
 		}
 	}

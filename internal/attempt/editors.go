@@ -132,7 +132,8 @@ func (e *editing) run(ctx context.Context, edit cleanroom.Edit, hook *run.Hook) 
 		return err
 	}
 	if edited.Result.Passed {
-		if e.tree = edited.Tree; strings.TrimSpace(edited.Message) != "" {
+		e.tree = edited.Tree
+		if strings.TrimSpace(edited.Message) != "" {
 			e.snapshot.Message = inert.CommitMessage(e.session.setting.redactor.String(edited.Message))
 		}
 		return nil

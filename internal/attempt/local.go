@@ -118,7 +118,8 @@ func (l *Local) sessionFor(ctx context.Context, req Request) (*session, error) {
 		s.background, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
 		l.sessions[req.Step] = s
 	}
-	if s.terms = req.Terms; s.setting != setting {
+	s.terms = req.Terms
+	if s.setting != setting {
 		return nil, errors.New("a step's terms changed before it was finished")
 	}
 	return s, nil

@@ -156,10 +156,12 @@ func asSource(data []byte) (source string, ok bool) {
 		if r == 0 && previous == 0 {
 			continue
 		}
-		if all++; r == utf8.RuneError || unicode.IsControl(r) && !unicode.IsSpace(r) {
+		all++
+		if r == utf8.RuneError || unicode.IsControl(r) && !unicode.IsSpace(r) {
 			odd++
 		}
-		if previous = r; r == 0 {
+		previous = r
+		if r == 0 {
 			r = '␀'
 		}
 		out.WriteRune(r)

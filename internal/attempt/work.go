@@ -61,7 +61,8 @@ func (s *session) work(ctx context.Context, req Work, report Reporter) (result R
 			return result, err
 		}
 	}
-	if turn.Prompt = prompt.Work(task); task.Last != nil || len(task.Documents) > 0 {
+	turn.Prompt = prompt.Work(task)
+	if task.Last != nil || len(task.Documents) > 0 {
 		turn.Prompt = s.worker.redactPrompt(turn.Prompt)
 	}
 	result.Turn, err = s.worker.take(ctx, exchange{agent: s.step, role: run.Worker, turn: turn, finish: func(ctx context.Context, answer string) (err error) {

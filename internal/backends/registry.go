@@ -101,7 +101,8 @@ func (r *Registry) Retire() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for name, b := range r.started {
-		if delete(r.started, name); b.close != nil {
+		delete(r.started, name)
+		if b.close != nil {
 			go func() { _ = b.close() }() // Close waits for it, and has its error
 		}
 	}

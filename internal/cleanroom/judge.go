@@ -122,7 +122,8 @@ func (j *judgement) checkAll(ctx context.Context) (results run.Results, err erro
 			return nil, err
 		}
 		j.skipped = j.skipped || reused
-		if results = append(results, result); !result.Passed {
+		results = append(results, result)
+		if !result.Passed {
 			return results, j.leave(false)
 		}
 		if !reused && result.Tests == nil {
@@ -145,7 +146,8 @@ func (j *judgement) checkAll(ctx context.Context) (results run.Results, err erro
 // leave ends the visit.
 func (j *judgement) leave(passed bool) error {
 	v := j.visit
-	if j.visit = nil; v == nil || !passed && j.c.On.Commit != j.room.env.terms.Base {
+	j.visit = nil
+	if v == nil || !passed && j.c.On.Commit != j.room.env.terms.Base {
 		return nil
 	}
 	return j.room.holdCacheWrites(j.c.On, v.policy, passed)
@@ -173,7 +175,8 @@ func (j *judgement) reuse(ctx context.Context, c plan.Check) (result run.CheckRe
 	case j.c.On.ExactSetup && result.BorrowedSetup != "":
 		var found setupMatch
 		found, err = j.room.env.matchSetup(ctx, j.room.who, j.c.On, result.BorrowedSetup)
-		if ok = found != otherSetup; found == sameSetup {
+		ok = found != otherSetup
+		if found == sameSetup {
 			result.BorrowedSetup = ""
 		}
 	}
@@ -187,7 +190,8 @@ func (j *judgement) noteEarlierFailure(result *run.CheckResult) {
 	if !found || before.Passed || before.Obstacle != nil {
 		return
 	}
-	if result.SecondTry = true; result.Tests != nil && before.Tests != nil {
+	result.SecondTry = true
+	if result.Tests != nil && before.Tests != nil {
 		result.Tests.Flaky = before.Tests.Failures
 	}
 }

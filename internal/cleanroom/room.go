@@ -189,7 +189,8 @@ func (r *Room) holdCacheWrites(on Subject, policy sandbox.Policy, passed bool) e
 // Keep says that a tree has earned a gate. What its setup and checks wrote to
 // ~/.cache may now speed up those of other trees.
 func (r *Room) Keep(tree git.Hash) error {
-	if r.awaitWarm(); r.w == nil || r.cacheWritesOf != tree {
+	r.awaitWarm()
+	if r.w == nil || r.cacheWritesOf != tree {
 		return nil
 	}
 	r.cacheWritesOf = ""
@@ -198,7 +199,8 @@ func (r *Room) Keep(tree git.Hash) error {
 
 // Release gives the room's worktree back. The room can be used again.
 func (r *Room) Release() {
-	if r.awaitWarm(); r.w != nil {
+	r.awaitWarm()
+	if r.w != nil {
 		r.w.Release()
 		r.w, r.at, r.cacheWritesOf = nil, "", ""
 	}

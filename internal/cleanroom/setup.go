@@ -154,7 +154,8 @@ func (w *Worktree) runSetup(ctx context.Context, t Target, policy sandbox.Policy
 		if err != nil {
 			return err
 		}
-		if result.InSetup = true; !result.Passed {
+		result.InSetup = true
+		if !result.Passed {
 			return &SetupError{Result: result, OnBase: t.files() == e.terms.Base}
 		}
 	}

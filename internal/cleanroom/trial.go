@@ -78,9 +78,11 @@ func (v *visit) try(ctx context.Context, c plan.Check, verbose bool) (t trial, e
 		t.result.Passed, t.result.Obstacle = false, &run.Obstacle{Kind: run.WorktreeGone}
 		return t, nil
 	}
-	if t.report = parser.Report(); c.Report != "" {
+	t.report = parser.Report()
+	if c.Report != "" {
 		report, err := readReports(r.w.Pooled.Dir, c.Report)
-		if t.report = report.Redacted(e.output.Redactor.String); err != nil {
+		t.report = report.Redacted(e.output.Redactor.String)
+		if err != nil {
 			t.unreadable = text.Clip(text.Line(e.output.Redactor.String(err.Error())), 300)
 		}
 	}

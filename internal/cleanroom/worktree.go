@@ -96,7 +96,8 @@ func (w *Worktree) Provision(ctx context.Context, t Target) error {
 	if err := w.install(ctx, t, made, sandbox.LocalEnvironments(w.env.host.repo.Root)); err != nil {
 		return err
 	}
-	if w.layer = made; !t.ByHand {
+	w.layer = made
+	if !t.ByHand {
 		return nil
 	}
 	for _, l := range w.Policy.Layers {

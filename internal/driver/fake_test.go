@@ -165,7 +165,8 @@ func (f *fake) drive(steps []string, budget run.Budget, bounds run.Bounds) (*run
 		c.Plan.Steps = append(c.Plan.Steps, plan.Step{ID: ids[0], Goal: "Write " + ids[0], Scope: ids[:1], Needs: ids[1:], Checks: []plan.Check{{Run: "test -f " + ids[0]}}})
 	}
 	gittest.OK(t, c.Plan.Normalize())
-	if c.Budget.Millis = time.Hour.Milliseconds(); !c.Budget.OpsFixed {
+	c.Budget.Millis = time.Hour.Milliseconds()
+	if !c.Budget.OpsFixed {
 		c.Budget.Ops = c.NeededOps()
 	}
 	f.store = runstore.New(f.repo, runstore.Keys{ConfigDir: t.TempDir()})

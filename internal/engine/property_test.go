@@ -139,7 +139,8 @@ func TestRandomPlans(t *testing.T) {
 			var meddle func(*run.Event) // is called for each event of a command
 			check := invariants(t, &order.Bounds.Parallel)
 			e.Yes, e.Backoff, e.Observe = true, time.Microsecond, func(u engine.Update) {
-				if check(u); u.Event != nil && meddle != nil {
+				check(u)
+				if u.Event != nil && meddle != nil {
 					meddle(u.Event)
 				}
 			}
@@ -157,7 +158,8 @@ func TestRandomPlans(t *testing.T) {
 				order.Bounds = run.Bounds{Parallel: 1 + random.IntN(4), Steps: random.IntN(4), Jobs: random.IntN(3)}
 				before := len(r.Gates)
 				var err error
-				if meddle = nil; r.Contract.Workflow == nil && random.IntN(4) == 0 {
+				meddle = nil
+				if r.Contract.Workflow == nil && random.IntN(4) == 0 {
 					r = revise(t, e, r, random)
 				}
 				if commands < 20 && random.IntN(3) == 0 {

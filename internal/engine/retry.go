@@ -53,7 +53,8 @@ func (e *Engine) Retry(ctx context.Context, name string, what Retry, o Order) (*
 		if err != nil {
 			return l.Run(), err
 		}
-		if retried.By = grant.By; grant.Policy == consent.Trusted {
+		retried.By = grant.By
+		if grant.Policy == consent.Trusted {
 			retried.Ops = 0
 		}
 		if !l.Run().Approved() { // first, so that the operations are added to the cap that holds

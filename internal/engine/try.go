@@ -64,7 +64,8 @@ func (e *Engine) Try(ctx context.Context, name string, t Trial) error {
 	room := env.NewRoom("try")
 	defer room.Release()
 	seat, err := room.Review(ctx, on)
-	if e.feed.flush(); err != nil {
+	e.feed.flush()
+	if err != nil {
 		return cleanroom.Explain(err, c.Sandbox, "belay try "+r.ID)
 	}
 	if !seat.SetUp {

@@ -70,7 +70,8 @@ func (in *Inspector) Logs(ctx context.Context, r *run.Run, q LogQuery, each func
 		if err := in.readLive(r, q, live, each); err != nil {
 			return err
 		}
-		if open = growing; !q.Follow || !r.Live {
+		open = growing
+		if !q.Follow || !r.Live {
 			return nil
 		}
 		if err := errors.Join(ctxutil.Sleep(ctx, runstore.PollEvery), in.Store.Refresh(r)); err != nil {

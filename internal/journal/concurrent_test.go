@@ -56,7 +56,8 @@ func TestProcessesCreateAndWriteAtOnce(t *testing.T) {
 	for finished := 0; finished < processes; {
 		select {
 		case err := <-done:
-			if finished++; err != nil {
+			finished++
+			if err != nil {
 				t.Error(err)
 			}
 		default:

@@ -19,7 +19,8 @@ func (l *Lander) Merge(ctx context.Context) error {
 	var tip git.Hash
 	var byHand []string
 	l.ledger.Read(func(r *run.Run) {
-		if onto, tip = r.Onto, r.Tip(); r.Finalized == nil {
+		onto, tip = r.Onto, r.Tip()
+		if r.Finalized == nil {
 			byHand = []string{"belay finalize " + l.ledger.ID}
 		}
 		byHand = append(byHand, r.MergeCommand())

@@ -92,7 +92,8 @@ func (p *Proposer) bindScript(ctx context.Context, c *run.Contract, w *run.Workf
 	}
 	if !slices.Contains(w.Given, "checks") {
 		c.Rules.FinalOnly = nil // They are worked out again for the script's checks.
-		if c.Plan.Checks = meta.Checks; len(meta.Checks) == 0 {
+		c.Plan.Checks = meta.Checks
+		if len(meta.Checks) == 0 {
 			c.Plan.Checks = plan.ChecksIn("", p.Settings.Checks)
 		}
 	}

@@ -16,7 +16,8 @@ func withoutHTML(report string) string {
 		before, rest, _ := strings.Cut(report, "<pre>\n")
 		b.WriteString(entities.Replace(before))
 		var output string
-		if output, report, _ = strings.Cut(rest, "\n</pre>"); rest != "" {
+		output, report, _ = strings.Cut(rest, "\n</pre>")
+		if rest != "" {
 			b.WriteString(fenced(html.UnescapeString(output)))
 		}
 	}

@@ -108,7 +108,8 @@ func TestRedaction(t *testing.T) {
 	r := must(Parse(sealed))
 	for _, format := range []Format{Markdown, HTML, JSON} {
 		got := string(must(r.Render(format, must(r.Patch(t.Context(), s.repo, redactor)))))
-		if contains(t, got, "~/notes", "redacted"); strings.Contains(got, secret) || strings.Contains(got, "/home/dev") || strings.Contains(got, "document's text") {
+		contains(t, got, "~/notes", "redacted")
+		if strings.Contains(got, secret) || strings.Contains(got, "/home/dev") || strings.Contains(got, "document's text") {
 			t.Errorf("%s leaks:\n%s", format, got)
 		}
 	}
@@ -153,7 +154,8 @@ func TestLargePatchSaysWhereItIsCut(t *testing.T) {
 	if first.Path != `a "é".txt` || first.Lines[len(first.Lines)-1] != (PatchLine{"added", "+++ y"}) {
 		t.Errorf("got %+v", first)
 	}
-	if contains(t, patch.Note, "cut at 4 MiB"); len(second.Lines) != fileLines || second.Cut == 0 {
+	contains(t, patch.Note, "cut at 4 MiB")
+	if len(second.Lines) != fileLines || second.Cut == 0 {
 		t.Errorf("%d lines, %d cut", len(second.Lines), second.Cut)
 	}
 }

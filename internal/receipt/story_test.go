@@ -196,7 +196,8 @@ func (s *story) finish() *story {
 	if len(s.run.Gates) > 1 {
 		s.review(run.FinalID, string(last.Tree))
 	}
-	if s.emit(&run.Passed{Commit: last.Commit}); !s.run.Passed() {
+	s.emit(&run.Passed{Commit: last.Commit})
+	if !s.run.Passed() {
 		s.t.Fatal("the story's run did not pass")
 	}
 	return s

@@ -85,7 +85,8 @@ func TestWhatStaysLocal(t *testing.T) {
 		"logins":     {terms: cleanroom.Terms{Downloads: []detect.Download{{Logins: true}}}},
 		"submodules": {commit: withModule},
 	} {
-		if c.terms.Base = "HEAD"; c.commit == "" {
+		c.terms.Base = "HEAD"
+		if c.commit == "" {
 			c.commit = "HEAD"
 		}
 		got := gittest.Must(WhyLocal(t.Context(), repo, c.terms, []plan.Check{{Run: c.check}}, c.commit))

@@ -184,7 +184,8 @@ func TestWritesNeverReachALayer(t *testing.T) {
 
 func TestThrowawayWorktreeIsShared(t *testing.T) {
 	everyConfiner(t, func(*world) {}, func(w *world) {
-		if w.policy.Throwaway = true; !w.confiner.Overlays() {
+		w.policy.Throwaway = true
+		if !w.confiner.Overlays() {
 			if _, err := w.confiner.Start(w.Context(), w.policy, Command{Args: []string{"/bin/true"}}); err == nil {
 				w.Error("it started without a way to throw writes away")
 			}
@@ -236,7 +237,8 @@ func TestNoProcessOutlivesTheSandbox(t *testing.T) {
 			}
 			return false
 		}
-		if w.sh("setsid sleep " + name + " >/dev/null 2>&1 & sleep 0.05"); running() {
+		w.sh("setsid sleep " + name + " >/dev/null 2>&1 & sleep 0.05")
+		if running() {
 			w.Error("a process outlived its command")
 		}
 		cause := errors.New("stopped by the test")

@@ -97,7 +97,8 @@ func (t *mountTable) arguments() (args []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if args = append(args, options...); len(options) > 0 {
+		args = append(args, options...)
+		if len(options) > 0 {
 			mounted = append(mounted, m)
 		}
 	}

@@ -57,7 +57,8 @@ func startNamespace(ctx context.Context, cmd proc.Cmd, options, command []string
 		defer killGroup()
 		err := waitOuter()
 		interrupted := !stop()
-		if end(); err != nil && interrupted {
+		end()
+		if err != nil && interrupted {
 			return context.Cause(ctx)
 		}
 		return err

@@ -94,7 +94,8 @@ func TestScreenFitsAndTextStaysText(t *testing.T) {
 		s.keys("g")
 		for range s.list.rows {
 			for range tabs {
-				if check("tab"); s.list.current().kind == agentRow && s.detail.tab == promptTab {
+				check("tab")
+				if s.list.current().kind == agentRow && s.detail.tab == promptTab {
 					s.await(`\x1b[2J`, "[prompt]")
 				}
 				check("enter", "pgdown")

@@ -36,7 +36,8 @@ func (w *Worktree) setClaim(c claim) error {
 	if err := w.held(); err != nil {
 		return err
 	}
-	if w.claim = c; c.Ref == "" {
+	w.claim = c
+	if c.Ref == "" {
 		return fsutil.RemoveAll(w.own(claimFile))
 	}
 	if w.state == nil {

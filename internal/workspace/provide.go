@@ -239,7 +239,8 @@ func (s *state) withdrawSetup() (files []string) {
 	files, s.Setup, s.Layers = s.Layers, "", nil
 	for name, p := range s.Provided {
 		if !p.copied() {
-			if delete(s.Provided, name); !p.Stamp.Mode.IsDir() {
+			delete(s.Provided, name)
+			if !p.Stamp.Mode.IsDir() {
 				files = append(files, name)
 			}
 		}

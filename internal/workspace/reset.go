@@ -96,7 +96,8 @@ func (w *Worktree) reset(ctx context.Context, head git.Hash, files string) error
 			return finish()
 		})
 	}
-	if w.seen, w.untouched = nil, err == nil; err == nil {
+	w.seen, w.untouched = nil, err == nil
+	if err == nil {
 		w.seen = &drift{added: map[string]stamp{}}
 	}
 	return err
@@ -153,7 +154,8 @@ func (w *Worktree) update(ctx context.Context, d *drift, files string) (err erro
 	stale := slices.AppendSeq(slices.Clone(d.changed), maps.Keys(d.added))
 	dirs := setOf(d.dirs)
 	for _, c := range changes {
-		if write[c.Path] = true; c.Deleted() {
+		write[c.Path] = true
+		if c.Deleted() {
 			delete(write, c.Path)
 			delete(s.Tracked, c.Path)
 		}

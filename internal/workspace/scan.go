@@ -100,7 +100,8 @@ func walk(ctx context.Context, root, dir string, skip []string, visit func(strin
 				visit(name, tooDeep)
 				continue
 			}
-			if visit(name, stampOf(info)); info.IsDir() && !slices.Contains(skip, name) {
+			visit(name, stampOf(info))
+			if info.IsDir() && !slices.Contains(skip, name) {
 				if info.Mode()&0o700 != 0o700 {
 					_ = os.Chmod(filepath.Join(root, name), info.Mode()|0o700) // if it is still closed, reading it says so
 				}
@@ -141,11 +142,13 @@ func (w *Worktree) scan(ctx context.Context) (*drift, error) {
 			d.dirs = append(d.dirs, name)
 		}
 		if was, ok := s.Tracked[name]; ok && now.storable() {
-			if tracked = append(tracked, name); now != was {
+			tracked = append(tracked, name)
+			if now != was {
 				d.changed = append(d.changed, name)
 			}
 		} else if was, ok := s.Provided[name]; ok && was.Stamp.Mode.IsDir() == now.Mode.IsDir() {
-			if provided = append(provided, name); now != was.Stamp {
+			provided = append(provided, name)
+			if now != was.Stamp {
 				d.spoiled = append(d.spoiled, name)
 			}
 		} else if !now.Mode.IsDir() {

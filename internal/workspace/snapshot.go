@@ -177,7 +177,8 @@ func copyOut(root *os.Root, name, to string) error {
 func (w *Worktree) Modified(ctx context.Context) ([]string, error) {
 	return locked(w, func() ([]string, error) {
 		d, err := w.scan(ctx)
-		if w.seen = d; err != nil || len(d.edited()) == 0 {
+		w.seen = d
+		if err != nil || len(d.edited()) == 0 {
 			return nil, err
 		}
 		names := slices.DeleteFunc(d.edited(), func(name string) bool { return !w.state.inModule(name) })

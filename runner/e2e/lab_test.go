@@ -35,7 +35,8 @@ const (
 var numbers atomic.Int32 // of links and ports, which parallel tests must not share
 
 func TestMain(m *testing.M) {
-	if flag.Parse(); testing.Short() {
+	flag.Parse()
+	if testing.Short() {
 		return
 	}
 	// The programs are built before the network goes.
@@ -166,7 +167,8 @@ func (l *lab) until(what string, done func() bool) {
 
 func (m *machine) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	if cmd.Env, cmd.Dir = m.env, m.home; args[0] == "belay" && m == m.lab.user {
+	cmd.Env, cmd.Dir = m.env, m.home
+	if args[0] == "belay" && m == m.lab.user {
 		cmd.Dir = m.lab.repo
 	}
 	return cmd
@@ -181,7 +183,8 @@ func (m *machine) start(args ...string) *process {
 	gittest.OK(t, p.cmd.Start())
 	go func() { _ = p.cmd.Wait(); close(p.done) }()
 	t.Cleanup(func() {
-		if p.kill(); t.Failed() {
+		p.kill()
+		if t.Failed() {
 			t.Logf("%s\n%s", args, p.output())
 		}
 	})

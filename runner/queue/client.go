@@ -50,7 +50,8 @@ func Answer(ctx context.Context, in io.Reader, out io.Writer) error {
 		end(nil) // Belay is gone. Its job goes on, for the next driver to take up.
 	}()
 	reply, err := answer(ctx, call, replies)
-	if reply.Done = true; err != nil {
+	reply.Done = true
+	if err != nil {
 		reply.Problem = err.Error()
 	}
 	return replies.Encode(reply)

@@ -39,7 +39,8 @@ func benchDeclared(l *lab) error {
 		}
 		done, phases := 0, map[string]bool{}
 		for _, a := range status.Agents {
-			if phases[a.Phase] = true; a.State == run.AgentDone {
+			phases[a.Phase] = true
+			if a.State == run.AgentDone {
 				done++
 			}
 		}

@@ -35,7 +35,8 @@ func (c *conn) describe(ctx context.Context) (agent.Info, error) {
 	asking.Go(func() { loginErr = c.checkLogin(ctx) })
 	asking.Go(func() { models, modelsErr = list[listedModel](ctx, c, "model/list", listParams{IncludeHidden: true}) })
 	user, err := c.userSettings(ctx)
-	if asking.Wait(); err != nil {
+	asking.Wait()
+	if err != nil {
 		return agent.Info{}, err
 	}
 	info := agent.Info{

@@ -65,7 +65,8 @@ func TestAThreadGetsOnlyTheServersThatItLists(t *testing.T) {
 		thread = f.open(spec)
 		o := f.ask(thread, "go")
 		has(t, o.text(agent.Tool)+o.text(agent.Output), "docs.look", "LOOKED")
-		if thread.Close(); spec.Resume != "" && thread.ID() != spec.Resume {
+		thread.Close()
+		if spec.Resume != "" && thread.ID() != spec.Resume {
 			t.Errorf("%s was resumed as %s", spec.Resume, thread.ID())
 		}
 		spec.Resume = thread.ID()

@@ -99,7 +99,8 @@ func TestPrewalkHandsOffAtTheFirstEditAfterTheList(t *testing.T) {
 			if n := o.requests()[planner]; n != int64(len(c.replies)) {
 				t.Errorf("the planner finished %d steps of %d", n, len(c.replies))
 			}
-			if f.ask(thread, "repair"); f.last(thread).Model != executor {
+			f.ask(thread, "repair")
+			if f.last(thread).Model != executor {
 				t.Errorf("a repair went to %s", f.last(thread).Model)
 			}
 		})

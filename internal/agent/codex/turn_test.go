@@ -131,7 +131,8 @@ func TestLongPromptsAndOverlongOnes(t *testing.T) {
 	prompt := strings.Repeat("é<\"\n", 60_000)
 	for _, spec := range []agent.Spec{f.reviewer(), f.worker()} {
 		thread := f.open(spec)
-		if f.ask(thread, prompt); f.last(thread).Prompt != prompt {
+		f.ask(thread, prompt)
+		if f.last(thread).Prompt != prompt {
 			t.Error("the prompt did not arrive whole")
 		}
 	}
@@ -152,7 +153,8 @@ func TestResumeKeepsHistoryAndCountsUsageOnce(t *testing.T) {
 	thread := f.open(spec)
 	f.ask(thread, "FIRST")
 	for _, restart := range []bool{false, true} {
-		if thread.Close(); restart {
+		thread.Close()
+		if restart {
 			f.restart()
 		}
 		spec = f.worker()

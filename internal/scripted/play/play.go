@@ -176,7 +176,8 @@ func (p *Play) advance(c Request) (actions []Action, step string) {
 func (p *Play) choose(role, prompts string) (replies [][]Action) {
 	for _, t := range p.turns {
 		if (t.role == role || t.role == "any") && strings.Contains(prompts, t.match) {
-			if replies = t.replies; !t.used {
+			replies = t.replies
+			if !t.used {
 				t.used = true
 				break
 			}
