@@ -24,32 +24,32 @@ type Question struct {
 
 // Ask puts a question to a fresh thread. It reports and returns as Execute does.
 func (l *Local) Ask(ctx context.Context, q Question, report Reporter) (result Result, err error) {
-	in, err := l.settingFor(ctx, q.Terms.Room)
+	shared, err := l.environmentFor(ctx, q.Terms.Room)
 	if err != nil {
 		return result, err
 	}
-	skills, err := l.machine.Commits.Skills(ctx, in.terms.Base, q.Commit)
+	skills, err := l.machine.Commits.Skills(ctx, shared.terms.Base, q.Commit)
 	if err != nil {
 		return result, err
 	}
-	seat, release, err := in.readers.Acquire(ctx, q.Agent, q.Commit)
+	seat, release, err := shared.readers.Acquire(ctx, q.Agent, q.Commit)
 	if err != nil {
 		return result, err
 	}
 	defer release()
-	talk, err := l.newConversation(ctx, in, q.Backend, q.Role, agent.Spec{Sandbox: seat.Policy, Model: q.Turn.Model, Skills: skills}, seat.SetUp)
+	conv, err := l.newConversation(ctx, shared, q.Backend, q.Role, agent.Spec{Sandbox: seat.Policy, Model: q.Turn.Model, Skills: skills}, seat.SetUp)
 	if err != nil {
 		return result, err
 	}
-	defer talk.close()
-	result.Turn, err = talk.take(ctx, exchange{agent: q.Agent, role: q.Role, turn: q.Turn, accept: func(answer string) (err error) {
+	defer conv.close()
+	result.Turn, err = conv.runTurn(ctx, exchange{agent: q.Agent, role: q.Role, turn: q.Turn, accept: func(answer string) (err error) {
 		result.Answer, err = q.Accept(answer)
 		return err
 	}}, report)
 	return result, err
 }
 
-// inCheckout stands for the role of an agent in the user's own checkout, which has no standing orders of belay's.
+// inCheckout stands for the role of an agent in the user's own checkout, which gets no role's instructions.
 const inCheckout run.Role = ""
 
 // CheckoutEdit is one turn of a prewalk in the user's own checkout.
@@ -66,20 +66,20 @@ type CheckoutEdit struct {
 
 // EditCheckout runs such a turn. It reports and returns as Execute does.
 func (l *Local) EditCheckout(ctx context.Context, req CheckoutEdit, report Reporter) (result Result, err error) {
-	in, err := l.settingFor(ctx, req.Terms.Room)
+	shared, err := l.environmentFor(ctx, req.Terms.Room)
 	if err != nil {
 		return result, err
 	}
-	policy, release, err := in.env.InCheckout(ctx, l.machine.Secrets.EnvFiles())
+	policy, release, err := shared.env.InCheckout(ctx, l.machine.Secrets.EnvFiles())
 	if err != nil {
 		return result, err
 	}
 	defer release()
-	talk, err := l.newConversation(ctx, in, req.Backend, inCheckout, agent.Spec{Sandbox: policy, Model: req.Model, Prewalk: true, Resume: req.Thread}, false)
+	conv, err := l.newConversation(ctx, shared, req.Backend, inCheckout, agent.Spec{Sandbox: policy, Model: req.Model, Prewalk: true, Resume: req.Thread}, false)
 	if err != nil {
 		return result, err
 	}
-	defer talk.close()
+	defer conv.close()
 	turn := agent.Turn{Prompt: req.Prompt, Model: req.Model}
 	if req.Handoff != nil {
 		turn.Handoff = &agent.Handoff{Executor: req.Handoff.Executor, Nudges: req.Handoff.Nudges, Edited: func(ctx context.Context) (bool, error) {
@@ -88,8 +88,8 @@ func (l *Local) EditCheckout(ctx context.Context, req CheckoutEdit, report Repor
 		}}
 		turn.Handoff.Listed = req.Thread != "" // That turn was cut short, and may have made the list.
 	}
-	result.Turn, err = talk.take(ctx, exchange{agent: req.Agent, role: run.Worker, turn: turn, finish: func(_ context.Context, answer string) (err error) {
-		result.Answer, err = json.Marshal(in.redactor.String(answer))
+	result.Turn, err = conv.runTurn(ctx, exchange{agent: req.Agent, role: run.Worker, turn: turn, finish: func(_ context.Context, answer string) (err error) {
+		result.Answer, err = json.Marshal(shared.redactor.String(answer))
 		return err
 	}}, report)
 	return result, err

@@ -71,7 +71,7 @@ func (s *session) assess(ctx context.Context, snapshot *run.Snapshot, d draft, s
 		snapshot.Criteria = append(snapshot.Criteria, "The change is complete without what was set aside: "+text.List(wanted, mostNamed))
 	}
 	for i, criterion := range snapshot.Criteria {
-		snapshot.Criteria[i] = text.Line(s.setting.redactor.String(criterion))
+		snapshot.Criteria[i] = text.Line(s.shared.redactor.String(criterion))
 	}
 	return nil
 }

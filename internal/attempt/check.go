@@ -31,11 +31,11 @@ func (s *session) check(ctx context.Context, req Check) (Result, error) {
 }
 
 func (l *Local) checkApart(ctx context.Context, req Request) (Result, error) {
-	in, err := l.settingFor(ctx, req.Terms.Room)
+	shared, err := l.environmentFor(ctx, req.Terms.Room)
 	if err != nil {
 		return Result{}, err
 	}
-	room := in.env.NewRoom(req.Step)
+	room := shared.env.NewRoom(req.Step)
 	defer room.Release()
 	return judge(ctx, room, req.Terms, *req.Check)
 }

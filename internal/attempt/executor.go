@@ -99,6 +99,14 @@ type Collect struct {
 	Base   git.Hash `json:"base"` // the commit that it was assigned at
 }
 
+// Retake gives a new Snapshot of existing work, under the step's revised scope.
+type Retake struct {
+	Step     plan.Step      `json:"step"`
+	Ref      string         `json:"ref"`
+	Attempts []run.Snapshot `json:"attempts"`
+	SetAside []string       `json:"set_aside,omitempty"`
+}
+
 // Review is one turn of a fresh reviewer. It gives Reviewed.
 type Review struct {
 	Agent   string            `json:"agent"`

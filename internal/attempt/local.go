@@ -39,31 +39,31 @@ type Local struct {
 	logs    string
 	started func(cleanroom.Progress)
 
-	mu       sync.Mutex
-	settings map[string]*setting // by the digest of their terms
-	sessions map[string]*session // by step
+	mu           sync.Mutex
+	environments map[string]*environment // by the digest of their terms
+	sessions     map[string]*session     // by step
 }
 
 var _ Executor = (*Local)(nil)
 
 // NewLocal keeps logs in a directory, and calls started for each setup command and check.
 func NewLocal(machine Machine, logs string, started func(cleanroom.Progress)) *Local {
-	return &Local{machine: machine, logs: logs, started: started, settings: map[string]*setting{}, sessions: map[string]*session{}}
+	return &Local{machine: machine, logs: logs, started: started, environments: map[string]*environment{}, sessions: map[string]*session{}}
 }
 
-// setting is what all requests with the same terms share.
-type setting struct {
+// environment is what all requests with the same terms share.
+type environment struct {
 	terms    cleanroom.Terms
 	env      *cleanroom.Env
 	readers  *cleanroom.ReaderPool
 	redactor *redact.Redactor
 }
 
-func (l *Local) settingFor(ctx context.Context, terms cleanroom.Terms) (*setting, error) {
+func (l *Local) environmentFor(ctx context.Context, terms cleanroom.Terms) (*environment, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	key := run.Digest(terms)
-	if s := l.settings[key]; s != nil {
+	if s := l.environments[key]; s != nil {
 		return s, nil
 	}
 	redactor := l.machine.Secrets.Redactor(terms.Base, terms.Copy)
@@ -71,58 +71,8 @@ func (l *Local) settingFor(ctx context.Context, terms cleanroom.Terms) (*setting
 	if err != nil {
 		return nil, err
 	}
-	l.settings[key] = &setting{terms: terms, env: env, readers: env.NewReaderPool(), redactor: redactor}
-	return l.settings[key], nil
-}
-
-// session keeps a step's worktrees and its worker's thread from one request to the
-// next. That only saves time: a request has all that is needed to start without it.
-type session struct {
-	local   *Local
-	repo    *git.Repo
-	setting *setting
-	terms   Terms
-	step    string
-
-	background context.Context // for work that outlasts a request
-	cancel     context.CancelFunc
-
-	room    *cleanroom.Room
-	tree    *cleanroom.Worktree // the worker's, or nil
-	holds   git.Hash            // the snapshot whose work is still in tree, or ""
-	working *work               // an attempt that has no snapshot yet, or nil
-	worker  *conversation
-	// unconfirmed is the ref of a snapshot that the caller may not have journaled yet, or "".
-	unconfirmed string
-}
-
-// confirmSnapshot ends the worktree's claim. Until then a crash leaves its work to be saved once more.
-func (s *session) confirmSnapshot() error {
-	if s.unconfirmed == "" {
-		return nil
-	}
-	s.unconfirmed = ""
-	return s.tree.Pooled.Unclaim()
-}
-
-func (l *Local) sessionFor(ctx context.Context, req Request) (*session, error) {
-	setting, err := l.settingFor(ctx, req.Terms.Room)
-	if err != nil {
-		return nil, err
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	s := l.sessions[req.Step]
-	if s == nil {
-		s = &session{local: l, repo: l.machine.Repo, setting: setting, step: req.Step, room: setting.env.NewRoom(req.Step)}
-		s.background, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
-		l.sessions[req.Step] = s
-	}
-	s.terms = req.Terms
-	if s.setting != setting {
-		return nil, errors.New("a step's terms changed before it was finished")
-	}
-	return s, nil
+	l.environments[key] = &environment{terms: terms, env: env, readers: env.NewReaderPool(), redactor: redactor}
+	return l.environments[key], nil
 }
 
 // Execute implements Executor.
@@ -184,25 +134,25 @@ func (l *Local) Finish(step string, how Standing) (err error) {
 
 // Close ends background work, and gives back the readers' worktrees. No request may be under way.
 func (l *Local) Close() {
-	for _, s := range l.settings {
+	for _, s := range l.environments {
 		s.env.Close()
 		s.readers.Close()
 	}
 }
 
 // newConversation prepares a role's thread. Only a worker's is kept, or gets the user's skills and servers.
-func (l *Local) newConversation(ctx context.Context, in *setting, backend string, role run.Role, spec agent.Spec, setUp bool) (*conversation, error) {
-	base, err := l.machine.Commits.Get(ctx, in.terms.Base)
+func (l *Local) newConversation(ctx context.Context, shared *environment, backend string, role run.Role, spec agent.Spec, setUp bool) (*conversation, error) {
+	base, err := l.machine.Commits.Get(ctx, shared.terms.Base)
 	if err != nil {
 		return nil, err
 	}
 	p := spec.Sandbox
 	spec.Instructions = prompt.Instructions(role, base.AgentsMD, prompt.Surroundings{
 		Confined: !p.Off, Network: p.Network, Ports: config.PortNames(p.Ports), Readable: p.Readable, Writable: p.Writable,
-		HasSetup: len(in.terms.Setup) > 0, SetUp: setUp,
+		HasSetup: len(shared.terms.Setup) > 0, SetUp: setUp,
 	})
-	spec.Confiner = in.env.Confiner()
+	spec.Confiner = shared.env.Confiner()
 	spec.Keep = role == run.Worker || role == inCheckout
 	spec.Isolated = !spec.Keep
-	return &conversation{backend: l.machine.Backends.Get(ctx, backend), spec: spec, logs: l.logs, redactor: in.redactor}, nil
+	return &conversation{backend: l.machine.Backends.Get(ctx, backend), spec: spec, logs: l.logs, redactor: shared.redactor}, nil
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"belay/internal/git"
-	"belay/internal/plan"
 	"belay/internal/run"
 )
 
@@ -63,12 +62,4 @@ func (s *session) bringBack(ctx context.Context, tree, older git.Hash, edits []g
 		}
 	}
 	return tree, nil
-}
-
-// Retake gives a new Snapshot of existing work, under the step's revised scope.
-type Retake struct {
-	Step     plan.Step      `json:"step"`
-	Ref      string         `json:"ref"`
-	Attempts []run.Snapshot `json:"attempts"`
-	SetAside []string       `json:"set_aside,omitempty"`
 }

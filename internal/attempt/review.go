@@ -21,7 +21,7 @@ func (s *session) review(ctx context.Context, req Review, report Reporter) (resu
 		g     errgroup.Group
 		diff  *reviewDiff
 		shape *schema.Schema
-		talk  *conversation
+		conv  *conversation
 	)
 	c, on := req.Case, req.On
 	if req.Step.ID != run.FinalID && !c.JudgesWholeGoal() { // The whole goal is judged against the documents, so that review has them all.
@@ -31,26 +31,26 @@ func (s *session) review(ctx context.Context, req Review, report Reporter) (resu
 	}
 	g.Go(func() (err error) { diff, err = readDiff(ctx, s.repo, on.Base, on.Commit); return err })
 	g.Go(func() (err error) { shape, err = prompt.VerdictSchema(c); return err })
-	g.Go(func() (err error) { talk, err = s.reviewer(ctx, req); return err })
+	g.Go(func() (err error) { conv, err = s.reviewer(ctx, req); return err })
 	if err := g.Wait(); err != nil {
 		return result, err
 	}
-	defer talk.close()
+	defer conv.close()
 	c.Diff, c.Unshown, c.Decoded = diff.quoted, diff.unshown, diff.decoded
 	var verdict run.Verdict
-	result.Turn, err = talk.take(ctx, exchange{
+	result.Turn, err = conv.runTurn(ctx, exchange{
 		agent: req.Agent, role: run.Reviewer,
-		turn: agent.Turn{Prompt: talk.redactPrompt(prompt.Review(c)), Model: req.Model, Schema: shape.Strict()},
+		turn: agent.Turn{Prompt: conv.redactPrompt(prompt.Review(c)), Model: req.Model, Schema: shape.Strict()},
 		accept: func(answer string) (err error) {
 			verdict, err = prompt.ReadVerdict(c, shape, answer)
 			return err
 		},
 	}, report)
 	if err == nil {
-		verdict = verdict.Rewrite(s.setting.redactor.String)
+		verdict = verdict.Rewrite(s.shared.redactor.String)
 		result.Reviewed = &run.Reviewed{Tree: on.Tree, Verdict: verdict, Holds: s.personNeeded(req, verdict, &diff.whole)}
 		for _, path := range diff.unshown {
-			result.Reviewed.Unshown = append(result.Reviewed.Unshown, s.setting.redactor.String(path))
+			result.Reviewed.Unshown = append(result.Reviewed.Unshown, s.shared.redactor.String(path))
 		}
 	}
 	return result, err
@@ -69,7 +69,7 @@ func (s *session) reviewer(ctx context.Context, req Review) (*conversation, erro
 		return nil, err
 	}
 	spec := agent.Spec{Sandbox: seat.Policy, Model: req.Model, Skills: skills}
-	return s.local.newConversation(ctx, s.setting, req.Backend, run.Reviewer, spec, seat.SetUp)
+	return s.local.newConversation(ctx, s.shared, req.Backend, run.Reviewer, spec, seat.SetUp)
 }
 
 // personNeeded lists the reasons why an attempt that passes must still wait for a person.
@@ -101,7 +101,7 @@ func (s *session) personNeeded(req Review, verdict run.Verdict, diff *boundedBuf
 	if step.Tests == plan.TestsAsk {
 		add("it changes tests", changed(plan.IsTest))
 	}
-	add("it seems to add a credential", s.setting.redactor.Added(diff.kept.Bytes()))
+	add("it seems to add a credential", s.shared.redactor.Added(diff.kept.Bytes()))
 	if diff.cut {
 		reasons = append(reasons, "its diff is too large to search for credentials")
 	}

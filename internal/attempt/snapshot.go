@@ -34,7 +34,7 @@ type draft struct {
 
 // snapshot turns the worker's files into an attempt. The commit-msg hook judges the report's title.
 func (s *session) snapshot(ctx context.Context, c Change, base git.Hash, summary string, report run.WorkerReport) (*run.Snapshot, error) {
-	d := draft{step: c.Task.Step, ref: c.Ref, base: base, summary: text.Tail(s.setting.redactor.String(summary), maxSummary), report: report}
+	d := draft{step: c.Task.Step, ref: c.Ref, base: base, summary: text.Tail(s.shared.redactor.String(summary), maxSummary), report: report}
 	if last := c.Task.Last; last != nil {
 		d.withheld = last.Withheld
 	}
@@ -56,7 +56,7 @@ func (s *session) snapshot(ctx context.Context, c Change, base git.Hash, summary
 		if err := s.tree.Pooled.Restore(ctx, snapshot.Tree, snapshot.Formatted); err != nil {
 			return nil, err
 		}
-		s.holds = snapshot.Commit
+		s.inTree = snapshot.Commit
 	}
 	s.working, s.unconfirmed = nil, c.Ref
 	return &snapshot, nil
@@ -86,7 +86,7 @@ func (s *session) takeSnapshot(ctx context.Context, d draft) (snapshot run.Snaps
 	if err != nil {
 		return snapshot, err
 	}
-	tree, edits, err := s.runEditors(ctx, &snapshot, d, scope, tree)
+	tree, edits, err := s.formatAndRunHooks(ctx, &snapshot, d, scope, tree)
 	if err != nil {
 		return snapshot, err
 	}

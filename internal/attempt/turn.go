@@ -67,8 +67,8 @@ type exchange struct {
 	finish func(ctx context.Context, answer string) error
 }
 
-// take runs a turn and logs it. It gives nil if the turn did not start.
-func (c *conversation) take(ctx context.Context, x exchange, report Reporter) (*run.TurnEnded, error) {
+// runTurn runs a turn and logs it. It gives nil if the turn did not start.
+func (c *conversation) runTurn(ctx context.Context, x exchange, report Reporter) (*run.TurnEnded, error) {
 	if err := c.open(ctx); err != nil {
 		return nil, err
 	}

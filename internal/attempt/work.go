@@ -65,8 +65,8 @@ func (s *session) work(ctx context.Context, req Work, report Reporter) (result R
 	if task.Last != nil || len(task.Documents) > 0 {
 		turn.Prompt = s.worker.redactPrompt(turn.Prompt)
 	}
-	result.Turn, err = s.worker.take(ctx, exchange{agent: s.step, role: run.Worker, turn: turn, finish: func(ctx context.Context, answer string) (err error) {
-		ending := prompt.ReadEnding(answer, s.setting.redactor.String)
+	result.Turn, err = s.worker.runTurn(ctx, exchange{agent: s.step, role: run.Worker, turn: turn, finish: func(ctx context.Context, answer string) (err error) {
+		ending := prompt.ReadEnding(answer, s.shared.redactor.String)
 		ending.Report.Title = cmp.Or(ending.Report.Title, s.terms.Agents.Titles[s.step])
 		if result.Snapshot, err = s.snapshot(ctx, req.Change, w.base, ending.Summary, ending.Report); err == nil {
 			result.Snapshot.Restarted, result.Question = w.lost, ending.Question
@@ -77,7 +77,7 @@ func (s *session) work(ctx context.Context, req Work, report Reporter) (result R
 		return report(p)
 	})
 	if result.Question != nil {
-		s.holds = "" // The answer may grant the network, so the next turn needs a new sandbox.
+		s.inTree = "" // The answer may grant the network, so the next turn needs a new sandbox.
 	}
 	return result, err
 }
@@ -93,11 +93,11 @@ func (s *session) openWorker(ctx context.Context, req Work) (err error) {
 	if step := req.Change.Task.Step; s.worker == nil {
 		policy := s.tree.Policy
 		policy.Network, policy.Env = step.Network, []string{"BELAY_BASE=HEAD"}
-		if err := s.setting.env.Confiner().Prepare(policy); err != nil {
+		if err := s.shared.env.Confiner().Prepare(policy); err != nil {
 			return err
 		}
 		spec := agent.Spec{Sandbox: policy, Model: req.Model, Resume: req.Thread, Prewalk: req.Prewalk, Integrations: step.Integrations}
-		if s.worker, err = s.local.newConversation(ctx, s.setting, req.Backend, run.Worker, spec, s.tree.SetUp()); err != nil {
+		if s.worker, err = s.local.newConversation(ctx, s.shared, req.Backend, run.Worker, spec, s.tree.SetUp()); err != nil {
 			return err
 		}
 	}
@@ -118,13 +118,13 @@ func (s *session) prepare(ctx context.Context, c Change, byHand bool) (_ *work, 
 		return nil, err
 	}
 	if s.tree == nil {
-		if s.tree, err = s.setting.env.Acquire(ctx, workspace.Work); err != nil {
+		if s.tree, err = s.shared.env.Acquire(ctx, workspace.Work); err != nil {
 			return nil, err
 		}
 	}
-	last, holds := c.Task.Last, s.holds
-	s.holds = ""
-	if last != nil && holds == last.Commit && w.base == last.Base {
+	last, inTree := c.Task.Last, s.inTree
+	s.inTree = ""
+	if last != nil && inTree == last.Commit && w.base == last.Base {
 		// The worker's build output stays, which makes its repair quicker.
 		err = s.tree.Pooled.Restore(ctx, last.Tree, run.AsidePaths(last.SetAside))
 	} else {
@@ -212,7 +212,7 @@ func (s *session) collect(ctx context.Context, req Collect) (result Result, err 
 	base := req.Base
 	switch pinned, err := s.local.machine.Pool.Reopen(ctx, req.Change.PartialRef); {
 	case err == nil:
-		s.tree = s.setting.env.Adopt(pinned)
+		s.tree = s.shared.env.Adopt(pinned)
 	case errors.Is(err, workspace.ErrNotPinned): // It was cleaned away, which saved its work first.
 		w, err := s.prepare(ctx, req.Change, true)
 		if err != nil {

@@ -30,9 +30,9 @@ type editing struct {
 	tree     git.Hash
 }
 
-// runEditors runs the format commands and then the hooks on a tree, up to the first that refuses it.
+// formatAndRunHooks runs the format commands and then the hooks on a tree, up to the first that refuses it.
 // It gives the tree with their edits, and those edits. What else they found goes into the snapshot.
-func (s *session) runEditors(ctx context.Context, snapshot *run.Snapshot, d draft, scope plan.Scope, tree git.Hash) (git.Hash, []git.Change, error) {
+func (s *session) formatAndRunHooks(ctx context.Context, snapshot *run.Snapshot, d draft, scope plan.Scope, tree git.Hash) (git.Hash, []git.Change, error) {
 	terms := s.terms.Commits
 	if len(terms.Format)+len(terms.Hooks) == 0 {
 		return tree, nil, nil
@@ -82,7 +82,7 @@ func (e *editing) runHook(ctx context.Context, hook run.Hook) error {
 // addUntracked gives an edit those files of the user's hooks that no commit has.
 func (e *editing) addUntracked(ctx context.Context, hook run.Hook, edit *cleanroom.Edit) error {
 	repo := e.session.repo
-	base, err := e.session.setting.env.Files(ctx, e.draft.base)
+	base, err := e.session.shared.env.Files(ctx, e.draft.base)
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (e *editing) addUntracked(ctx context.Context, hook run.Hook, edit *cleanro
 
 func (e *editing) commit() commitmsg.Commit {
 	s := e.session
-	commit := commitmsg.Of(run.IDOfRef(e.draft.ref), e.draft.step, s.setting.redactor)
+	commit := commitmsg.Of(run.IDOfRef(e.draft.ref), e.draft.step, s.shared.redactor)
 	commit.Conventional, commit.Signoff = s.terms.Commits.Conventional, s.terms.Commits.Signoff
 	commit.Title, commit.Summary, commit.Checkout = e.draft.report.Title, e.draft.summary, s.repo.Root
 	return commit
@@ -134,7 +134,7 @@ func (e *editing) run(ctx context.Context, edit cleanroom.Edit, hook *run.Hook) 
 	if edited.Result.Passed {
 		e.tree = edited.Tree
 		if strings.TrimSpace(edited.Message) != "" {
-			e.snapshot.Message = inert.CommitMessage(e.session.setting.redactor.String(edited.Message))
+			e.snapshot.Message = inert.CommitMessage(e.session.shared.redactor.String(edited.Message))
 		}
 		return nil
 	}
@@ -189,7 +189,7 @@ func (e *editing) runOn(ctx context.Context, tree git.Hash, edit cleanroom.Edit,
 	if edit.Tree, err = s.apply(ctx, tree, slices.DeleteFunc(changes, func(c git.Change) bool { return !isHook(c.Path) })); err != nil {
 		return edited, err
 	}
-	if edited, err = s.setting.env.Edit(ctx, edit); err != nil {
+	if edited, err = s.shared.env.Edit(ctx, edit); err != nil {
 		return edited, err
 	}
 	edits, err := s.repo.Changes(ctx, edit.Tree, edited.Tree)
@@ -221,13 +221,15 @@ func (e *editing) passesOnBase(ctx context.Context, edit cleanroom.Edit) (bool, 
 		}
 		plain := e.commit()
 		plain.Summary, plain.Goal, messages = "", "", recent
-		for _, plain.Title = range []string{"fix: handle an empty list", "feat: accept a list"} {
+		for _, title := range []string{"fix: handle an empty list", "feat: accept a list"} {
+			plain.Title = title
 			messages = append(messages, plain.Message())
 		}
 	}
 	edit.Tree = edit.Base
-	for _, edit.Message = range messages {
-		if edited, err := s.setting.env.Edit(ctx, edit); err != nil || edited.Result.Passed {
+	for _, message := range messages {
+		edit.Message = message
+		if edited, err := s.shared.env.Edit(ctx, edit); err != nil || edited.Result.Passed {
 			return err == nil, err
 		}
 	}
