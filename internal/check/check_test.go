@@ -21,8 +21,8 @@ func TestResultAndLog(t *testing.T) {
 		got, err := Run(s.Context(), req)
 		log, _ := os.ReadFile(req.Log)
 		const output = "it's \"a\"\nbase\nDB_PASSWORD=[redacted]\n~/x"
-		want := Result{Exit: 7, Duration: got.Duration, Tail: output, Digest: fmt.Sprintf("%x", sha256.Sum256(log)), Sandboxed: !s.policy.Off}
-		if err != nil || got != want || string(log) != output {
+		want := Result{Exit: 7, Started: got.Started, Duration: got.Duration, Tail: output, Digest: fmt.Sprintf("%x", sha256.Sum256(log)), Sandboxed: !s.policy.Off}
+		if err != nil || got != want || got.Started.IsZero() || string(log) != output {
 			s.Errorf("got %+v, %v and the log %q; want %+v", got, err, log, want)
 		}
 	})
