@@ -154,7 +154,8 @@ func dependencyDirs(root string) (dirs []string) {
 
 func holdsAtLeast(dir string, n int) bool {
 	_ = filepath.WalkDir(dir, func(string, fs.DirEntry, error) error {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			return fs.SkipAll
 		}
 		return nil

@@ -115,7 +115,8 @@ func (s *sharedWorktree) release() {
 	if s == nil {
 		return
 	}
-	if s.users--; s.users == 0 {
+	s.users--
+	if s.users == 0 {
 		s.w.Release()
 	}
 }

@@ -244,7 +244,8 @@ func revise(t *testing.T, e *engine.Engine, r *run.Run, random *rand.Rand) *run.
 // sendCommand has another engine pause the run, stop it or answer a step, after some events.
 func sendCommand(t *testing.T, other *engine.Engine, id string, after, which int) func(*run.Event) {
 	return func(*run.Event) {
-		if after--; after != -1 {
+		after--
+		if after != -1 {
 			return
 		}
 		var err error

@@ -33,7 +33,8 @@ func LinkEscapes(path string, target func(path string) (string, bool)) bool {
 				continue
 			}
 			to = strings.ReplaceAll(to, `\`, "/")
-			if hops++; hops > maxHops || pattern.IsAbs(to) {
+			hops++
+			if hops > maxHops || pattern.IsAbs(to) {
 				return true
 			}
 			at, todo = at[:len(at)-1], append(strings.Split(to, "/"), todo...)

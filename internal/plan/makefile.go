@@ -158,7 +158,8 @@ func cutReference(s string) (name, rest string) {
 		case '(', '{':
 			depth++
 		case ')', '}':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return s[1:i], s[i+1:]
 			}
 		}

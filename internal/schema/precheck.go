@@ -61,7 +61,8 @@ func (p *prechecker) expand(s *value) error {
 	if p.open[s] {
 		return errors.New("a $ref leads back to itself")
 	}
-	if p.parts++; p.parts > maxParts {
+	p.parts++
+	if p.parts > maxParts {
 		return errTooManyParts()
 	}
 	p.open[s] = true

@@ -32,7 +32,8 @@ type converter struct {
 // becomes a string of JSON text. Anything else is converted by its type.
 func (c *converter) convert(s *value) *form {
 	f := &form{strict: object()}
-	if c.forms++; c.forms > maxParts {
+	c.forms++
+	if c.forms > maxParts {
 		return f
 	}
 	if ref := s.get("$ref"); ref != nil && s != c.doc && s.get("properties") == nil {

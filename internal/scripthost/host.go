@@ -46,7 +46,8 @@ func (h *host) Phase(title string) { h.record(&run.Phase{Title: title}) }
 // Log journals a script's line, unless an earlier pass did.
 func (h *host) Log(line string) {
 	line = text.Clip(h.driver.Redactor().String(line), 4000)
-	if h.logged[line]--; h.logged[line] < 0 {
+	h.logged[line]--
+	if h.logged[line] < 0 {
 		h.record(&run.Noted{Text: line})
 	}
 }

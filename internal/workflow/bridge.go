@@ -65,7 +65,8 @@ func (m *interpreter) handle(msg message, body string) (string, error) {
 	case "step":
 		return "", m.step(msg, []byte(body))
 	case "lines", "changes":
-		if m.counts.lookups++; m.counts.lookups > maxLookups {
+		m.counts.lookups++
+		if m.counts.lookups > maxLookups {
 			return "", limitError("the script calls lines() or changes() more than %d times", maxLookups)
 		}
 		if msg.Op == "changes" {
@@ -73,7 +74,8 @@ func (m *interpreter) handle(msg message, body string) (string, error) {
 		}
 		return "", m.queue(request{promise: msg.Promise, size: len(body), path: body})
 	case "phase":
-		if m.counts.phases++; m.counts.phases > maxPhaseChanges {
+		m.counts.phases++
+		if m.counts.phases > maxPhaseChanges {
 			return "", limitError("the script changes phase more than %d times", maxPhaseChanges)
 		}
 		m.notes = append(m.notes, note{phase: true, text: body})
@@ -118,7 +120,8 @@ func (m *interpreter) agent(msg message, body []byte) error {
 	if err != nil {
 		return err
 	}
-	if m.counts.agents++; m.counts.agents > m.agentCap() {
+	m.counts.agents++
+	if m.counts.agents > m.agentCap() {
 		return limitError("the script starts more than its limit of %s; meta.maxAgents can be up to %d",
 			text.Count(m.agentCap(), "agent"), MaxAgents)
 	}
@@ -148,7 +151,8 @@ func (m *interpreter) step(msg message, body []byte) error {
 	if err := json.Unmarshal(body, &asked); err != nil {
 		return err
 	}
-	if m.counts.steps++; m.counts.steps > plan.MaxSteps {
+	m.counts.steps++
+	if m.counts.steps > plan.MaxSteps {
 		return limitError("the script starts more than %d steps", plan.MaxSteps)
 	}
 	call := &StepCall{Call: m.names.call(body, asked.ID, cmp.Or(asked.Phase, msg.Phase), asked.Goal), Step: asked.Step, Likely: asked.Likely}
@@ -165,7 +169,8 @@ func (m *interpreter) queue(r request) error {
 }
 
 func (m *interpreter) log(line string) {
-	switch m.counts.logs++; {
+	m.counts.logs++
+	switch {
 	case m.counts.logs <= maxLogLines:
 		m.notes = append(m.notes, note{text: text.Clip(line, maxLogRunes)})
 	case m.counts.logs == maxLogLines+1:

@@ -78,7 +78,8 @@ func offset(s string, line, column int) int {
 		case line > 1 && r == '\n':
 			line--
 		case line <= 1:
-			if column--; column <= 0 {
+			column--
+			if column <= 0 {
 				return i
 			}
 		}

@@ -35,7 +35,8 @@ func planning(replies ...scripted.Reply) script {
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		if asked[r.Thread]++; asked[r.Thread] > len(replies) {
+		asked[r.Thread]++
+		if asked[r.Thread] > len(replies) {
 			return scripted.Hang()
 		}
 		return replies[asked[r.Thread]-1]
