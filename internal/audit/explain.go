@@ -115,7 +115,7 @@ func (a *Auditor) examine(ctx context.Context, name string, held bool) (*examina
 	if err != nil {
 		return nil, err
 	}
-	x.r.Live = x.r.Driver != nil && !held && a.Store.Locked(x.r.ID)
+	x.r.Live = !held && a.Store.Live(x.r)
 	if x.refs, err = a.refsOf(ctx, x.r); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@
 package proc
 
 import (
+	"errors"
 	"os"
 	"syscall"
 )
@@ -23,6 +24,9 @@ func (p *Process) guard(c *Cmd) error {
 	c.Args, c.Stdin = append([]string{Shell, "-c", watch, "sh"}, c.Args...), watched
 	return nil
 }
+
+// Gone reports that no process has this id, as far as this one can see.
+func Gone(pid int) bool { return errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }
 
 func killGroup(p *os.Process) error { return syscall.Kill(-p.Pid, syscall.SIGKILL) }
 

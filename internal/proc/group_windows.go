@@ -11,6 +11,9 @@ const Shell = "sh"
 // Windows has no process groups to guard.
 func (*Process) guard(*Cmd) error { return nil }
 
+// Gone is always false, since belay drives no run on Windows itself.
+func Gone(int) bool { return false }
+
 func killGroup(p *os.Process) error { return p.Kill() }
 
 func detached() *syscall.SysProcAttr {

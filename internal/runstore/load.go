@@ -68,7 +68,7 @@ func (s *Store) Refresh(r *run.Run) error {
 	for {
 		// The lock is looked at first: a driver journals its end before it lets go.
 		driver := r.Driver
-		held := driver != nil && s.Locked(r.ID)
+		held := s.Live(r)
 		records, err := j.Read(r.ID, r.Head())
 		if err := errors.Join(r.Fold(records), err); err != nil {
 			return err
@@ -105,7 +105,7 @@ func (s *Store) Runs() ([]run.Summary, error) {
 	err = j.ReadAll(func(id string, records []journal.Record, broken error) {
 		r := run.New(id)
 		err := errors.Join(r.Fold(records), broken)
-		r.Live = r.Driver != nil && s.Locked(id)
+		r.Live = s.Live(r)
 		summary := r.Summary()
 		if err != nil {
 			summary.State, summary.Reason, summary.Next = run.StateBlocked, "its journal does not verify", []string{"belay explain " + id}
@@ -132,7 +132,7 @@ func (s *Store) VerifiedRuns() (runs []*run.Run, err error) {
 	}
 	err = j.ReadAll(func(id string, records []journal.Record, broken error) {
 		if r := run.New(id); broken == nil && r.Fold(records) == nil && s.VerifyLastGate(r) == nil {
-			r.Live = r.Driver != nil && s.Locked(id)
+			r.Live = s.Live(r)
 			runs = append(runs, r)
 		}
 	})

@@ -10,11 +10,15 @@ import (
 	"github.com/gofrs/flock"
 
 	"belay/internal/problem"
+	"belay/internal/proc"
 	"belay/internal/run"
 )
 
 // lockTimeout outlasts a reader, which holds a run's lock for an instant to see whether it is free.
+// It also outlasts the children of a killed driver.
 const lockTimeout = 500 * time.Millisecond
+
+const lockPoll = 5 * time.Millisecond
 
 func (s *Store) lockFile(id string) string { return filepath.Join(s.Dir(), "locks", id) }
 
@@ -27,7 +31,7 @@ func (l *Ledger) Lock(ctx context.Context) (unlock func(), err error) {
 	waiting, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	lock := flock.New(path)
-	_, err = lock.TryLockContext(waiting, 5*time.Millisecond)
+	_, err = lock.TryLockContext(waiting, lockPoll)
 	switch {
 	case ctx.Err() != nil:
 		return nil, errors.Join(context.Cause(ctx), lock.Close())
@@ -45,6 +49,23 @@ func (s *Store) Locked(id string) bool {
 	defer lock.Close()
 	free, err := lock.TryRLock()
 	return err == nil && !free
+}
+
+// Live reports whether the run's driver still holds its lock.
+//
+// A child that a killed driver had forked shares the lock until it execs or dies, so a lock whose
+// driver is gone gets a moment to come free. The lock still decides, since a driver in
+// another container also seems gone. A run that was already found live does not wait again.
+func (s *Store) Live(r *run.Run) bool {
+	if r.Driver == nil {
+		return false
+	}
+	for deadline := time.Now().Add(lockTimeout); s.Locked(r.ID); time.Sleep(lockPoll) {
+		if r.Live || !proc.Gone(r.Driver.PID) || time.Now().After(deadline) {
+			return true
+		}
+	}
+	return false
 }
 
 // ErrDriven is wrapped by the error for a run that another process drives.
