@@ -29,8 +29,7 @@ type trial struct {
 
 // findings are the results of a trial.
 type findings struct {
-	Opened  map[string]fileID
-	Reached bool
+	Opened map[string]fileID
 }
 
 // fileID tells the host's file from what a sandbox has at the same path.
@@ -66,7 +65,7 @@ func (t trial) run() findings {
 		}
 	}
 	if conn, err := net.DialTimeout("tcp", t.Listener, time.Second); err == nil {
-		found.Reached = conn.Close() == nil
+		_ = conn.Close() // Belay looks for the connection from outside.
 	}
 	return found
 }
@@ -97,14 +96,18 @@ func probe(ctx context.Context, c Confiner, o Options) (Report, error) {
 		}
 	}
 	found, err := runTrial(ctx, c, p, t)
+	if err != nil {
+		return Report{}, err
+	}
+	reached, err := wasDialed(listener)
 	switch {
 	case err != nil:
-		return Report{}, err
+		return Report{}, fmt.Errorf("cannot try the sandbox: %w", err)
 	case !fsutil.Exists(inside):
 		return Report{}, notConfining("a command cannot write in its worktree")
 	case fsutil.Exists(outside):
 		return Report{}, notConfining("a command can write outside its worktree")
-	case found.Reached && runtime.GOOS == "linux":
+	case reached && runtime.GOOS == "linux":
 		return Report{}, notConfining("a command shares this machine's network")
 	}
 	for path, seen := range found.Opened {
@@ -112,7 +115,25 @@ func probe(ctx context.Context, c Confiner, o Options) (Report, error) {
 			return Report{}, notConfining("a command can read " + text.Line(path))
 		}
 	}
-	return Report{Confiner: c.Name(), HostLoopback: found.Reached}, nil
+	return Report{Confiner: c.Name(), HostLoopback: reached}, nil
+}
+
+// wasDialed reports whether a connection waits at the listener. That the helper could connect would not show
+// it, because Codex's proxy listens on random ports of the private loopback, and one may have the same number.
+//
+// It connects once itself and sees who is first in the queue, so that the answer depends on no timeout.
+func wasDialed(listener net.Listener) (bool, error) {
+	own, err := net.Dial("tcp", listener.Addr().String())
+	if err != nil {
+		return false, err
+	}
+	defer own.Close()
+	first, err := listener.Accept()
+	if err != nil {
+		return false, err
+	}
+	defer first.Close()
+	return first.RemoteAddr().String() != own.LocalAddr().String(), nil
 }
 
 // makeProbeDir makes a worktree and a cache in belay's own directory, which no setting opens.
