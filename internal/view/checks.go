@@ -20,7 +20,7 @@ func describeChecks(b *run.Checked) Description {
 	var took time.Duration
 	for _, c := range b.Results {
 		if !c.Reused {
-			commands, took = append(commands, text.Clip(c.Command, 60)), took+time.Duration(c.Millis)*time.Millisecond
+			commands, took = append(commands, text.Clip(c.Command, 60)), took+c.Duration()
 			tests, where = tests+testLines(c), onRunner(c)
 		}
 	}
